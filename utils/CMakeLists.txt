@@ -1,9 +1,10 @@
 # The gpufeat command. It needs neither LLVM nor CUDA to run.
 find_package(CLI11 REQUIRED)
 
-file(GLOB viewSources CONFIGURE_DEPENDS views/*.cpp)
+file(GLOB viewSources CONFIGURE_DEPENDS views/*.cpp html/*.cpp)
 add_library(gpufeat_views STATIC ${viewSources})
 target_link_libraries(gpufeat_views PUBLIC gpufeat_models)
+include(html/Embed.cmake)
 
 # Compiles sources into reports. It finds the plugin and the headers for nvcc's
 # dialect from the running executable, which must therefore lie in bin/.

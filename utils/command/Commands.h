@@ -29,6 +29,8 @@ struct OutputOptions {
 
   /// As named; else by the file's extension; else text.
   Format format() const;
+  /// Likewise. `format` is then `Text`, which gives the sheets for a person.
+  bool isHtml() const;
   void write(std::string_view text) const { writeOutput(file, text); }
 };
 

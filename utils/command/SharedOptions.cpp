@@ -20,6 +20,11 @@ Format OutputOptions::format() const {
   return found == formats.end() ? Format::Text : found->second;
 }
 
+bool OutputOptions::isHtml() const {
+  return formatName.empty() ? file.ends_with(".html") || file.ends_with(".htm")
+                            : formatName == "html";
+}
+
 void addOutputOptions(CLI::App &command, OutputOptions &options,
                       const std::vector<std::string> &extraFormats) {
   std::vector<std::string> formats = {"text", "json", "csv", "markdown"};

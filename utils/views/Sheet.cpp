@@ -28,13 +28,6 @@ struct CellText {
   std::string operator()(auto value) const { return fmt::to_string(value); }
 };
 
-std::vector<std::string> textsOf(const Sheet::Row &row) {
-  std::vector<std::string> texts;
-  for (const Cell &cell : row.cells)
-    texts.push_back(std::visit(CellText(), cell));
-  return texts;
-}
-
 /// Users' text must not move a terminal's cursor or end a table's row.
 std::string withoutControls(std::string text) {
   std::ranges::replace_if(
@@ -135,6 +128,13 @@ std::string renderJson(const Sheet &sheet) {
 }
 
 } // namespace
+
+std::vector<std::string> textsOf(const Sheet::Row &row) {
+  std::vector<std::string> texts;
+  for (const Cell &cell : row.cells)
+    texts.push_back(std::visit(CellText(), cell));
+  return texts;
+}
 
 std::string render(const Sheet &sheet, Format format) {
   switch (format) {

@@ -33,6 +33,8 @@ inline bool isForPrograms(Format format) {
   return format == Format::Json || format == Format::Csv;
 }
 
+std::vector<std::string> textsOf(const Sheet::Row &row);
+
 std::string render(const Sheet &sheet, Format format);
 
 } // namespace gpufeat
