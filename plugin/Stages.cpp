@@ -1,6 +1,7 @@
 // What each stage does, and what is left of it after a crash.
 #include "plugin/Stages.h"
 
+#include "models/report/SourceText.h"
 #include "models/support/Error.h"
 #include "models/support/Files.h"
 #include "models/support/Text.h"
@@ -177,6 +178,7 @@ Report assemble(const Job &job, const Options &options, Report source,
   for (LaunchSite &site : report.sites)
     site.location.file = absolutePath(site.location.file);
   attachResources(report.kernels, job, options);
+  digestSources(report);
   return report;
 }
 

@@ -167,6 +167,14 @@ StoredHint readHint(const Json &json) {
   return {json.at("text"), json.at("origin"), std::move(*file)};
 }
 
+Json writeSourceFile(const SourceFile &file) {
+  return {{"name", file.name}, {"path", file.path}, {"digest", file.digest}};
+}
+
+SourceFile readSourceFile(const Json &json) {
+  return {json.at("name"), json.at("path"), json.at("digest")};
+}
+
 /// Drops the library's "[json.exception.type_error.302] ".
 std::string_view causeOf(const Json::exception &error) {
   const std::string_view text = error.what();
@@ -185,6 +193,7 @@ std::string serializeReport(const Report &report) {
   json["hints"] = writeAll(report.hints, writeHint);
   json["exported_functions"] = report.exportedFunctions;
   json["imported_functions"] = report.importedFunctions;
+  json["source_files"] = writeAll(report.sourceFiles, writeSourceFile);
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
@@ -202,7 +211,10 @@ Report parseReport(std::string_view text) try {
           .variables = readAll(json, "variables", readBuffer),
           .hints = readAll(json, "hints", readHint),
           .exportedFunctions = json.at("exported_functions"),
-          .importedFunctions = json.at("imported_functions")};
+          .importedFunctions = json.at("imported_functions"),
+          .sourceFiles = json.contains("source_files")
+                             ? readAll(json, "source_files", readSourceFile)
+                             : std::vector<SourceFile>()};
 } catch (const Json::exception &error) {
   throw Error("not a whole gpufeat report: {:.200}", causeOf(error));
 }

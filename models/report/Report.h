@@ -17,6 +17,12 @@ struct StoredHint {
   std::vector<std::uint8_t> file;
 };
 
+/// A file that lines of kernels lie in.
+struct SourceFile {
+  std::string name; ///< As locations have it.
+  std::string path, digest;
+};
+
 struct Report {
   std::string source; ///< An absolute path.
   /// Each kernel once for each architecture that it was compiled for.
@@ -27,6 +33,7 @@ struct Report {
   /// Device functions that other files can call, and that this one leaves to
   /// them. Mangled.
   std::vector<std::string> exportedFunctions, importedFunctions;
+  std::vector<SourceFile> sourceFiles;
 };
 
 constexpr std::string_view ReportSuffix = ".gpufeat.json";

@@ -107,6 +107,7 @@ public:
       if (!bound.unset.contains(name))
         assume({}, fmt::format("{} is {}, the source's default", name, value),
                {name});
+    bound.defaults = {used.defaults.begin(), used.defaults.end()};
     if (used.guessedLoopExit)
       assume({}, "a host loop does not end early", {});
     return std::move(bound);

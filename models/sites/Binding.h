@@ -36,6 +36,7 @@ struct BoundSite {
   /// For each parameter, what to set where its value is unknown.
   std::vector<Names> parameterNeeds;
   std::vector<Assumption> assumptions;
+  Settings defaults; ///< The source's own values of what was not set.
 
   /// What to set for `Prediction::unsetParameters`.
   Names needs(const std::vector<unsigned> &parameters) const;

@@ -1,0 +1,72 @@
+// Finds the files that kernels' lines lie in, and digests them with FNV-1a,
+// which is the same on every machine.
+#include "models/report/SourceText.h"
+
+#include "models/support/Error.h"
+#include "models/support/Files.h"
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+namespace gpufeat {
+namespace {
+
+constexpr std::uint64_t MaxSourceBytes = 16 << 20;
+
+/// Empty for what cannot be read, and for a pipe, which might never end.
+std::string readSource(const std::filesystem::path &path) try {
+  std::error_code absent;
+  return is_regular_file(path, absent) ? readFile(path, MaxSourceBytes) : "";
+} catch (const Error &) {
+  return "";
+}
+
+std::string digestOf(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : text)
+    hash = (hash ^ byte) * 0x100000001b3;
+  return fmt::format("{:016x}", hash);
+}
+
+/// Debug information drops the folders that a path shares with the current one.
+std::string locate(const std::string &name) {
+  std::error_code error;
+  std::filesystem::path folder = std::filesystem::current_path(error);
+  while (!exists(folder / name, error) && folder.has_relative_path())
+    folder = folder.parent_path();
+  return absolutePath(folder / name);
+}
+
+} // namespace
+
+void digestSources(Report &report) {
+  std::set<std::string> names;
+  for (const Kernel &kernel : report.kernels) {
+    names.insert(kernel.location.file);
+    if (kernel.program)
+      for (const SourceLocation &location : kernel.program->locations)
+        names.insert(location.file);
+  }
+  for (const std::string &name : names) {
+    const std::string path = locate(name);
+    if (const std::string text = readSource(path); !text.empty())
+      report.sourceFiles.push_back({name, path, digestOf(text)});
+  }
+}
+
+std::vector<std::string> readSourceLines(const Report &report,
+                                         std::string_view file) {
+  const auto known =
+      std::ranges::find(report.sourceFiles, file, &SourceFile::name);
+  if (known == report.sourceFiles.end())
+    return {};
+  std::istringstream text(readSource(known->path));
+  std::vector<std::string> lines;
+  if (digestOf(text.view()) == known->digest)
+    for (std::string line; std::getline(text, line);)
+      lines.push_back(line.substr(0, line.size() - line.ends_with('\r')));
+  return lines;
+}
+
+} // namespace gpufeat
