@@ -23,6 +23,8 @@ struct SourceFile {
   std::string path, digest;
 };
 
+struct OpenAcc;
+
 struct Report {
   std::string source; ///< An absolute path.
   /// Each kernel once for each architecture that it was compiled for.
@@ -33,6 +35,7 @@ struct Report {
   /// Device functions that other files can call, and that this one leaves to
   /// them. Mangled.
   std::vector<std::string> exportedFunctions, importedFunctions;
+  std::shared_ptr<const OpenAcc> openAcc; ///< Null for CUDA.
   std::vector<SourceFile> sourceFiles;
 };
 
