@@ -2,6 +2,7 @@
 #include "models/device/DeviceFile.h"
 
 #include "models/support/Error.h"
+#include "models/support/Json.h"
 
 #include <nlohmann/json.hpp>
 
@@ -12,7 +13,7 @@
 namespace gpufeat {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
 
 constexpr std::string_view formatName = "gpufeat-device";
 constexpr int formatVersion = 1;
@@ -174,7 +175,7 @@ std::span<const DeviceFigure> deviceFigures() { return figures; }
 
 Device parseDevice(std::string_view json, std::string_view origin) {
   try {
-    return readDevice(Json::parse(json));
+    return readDevice(parseJson(json));
   } catch (const Json::exception &error) {
     const std::string_view what = error.what();
     throw Error("{}: not valid JSON: {}", origin,
@@ -185,6 +186,7 @@ Device parseDevice(std::string_view json, std::string_view origin) {
 }
 
 std::string formatDevice(const Device &device) {
+  using Json = nlohmann::ordered_json;
   Json groups = Json::array();
   for (const DeviceFigure &figure : figures) {
     const auto known = device.sources.find(figure.key);

@@ -3,6 +3,7 @@
 #include "models/predict/Predictor.h"
 #include "models/support/Error.h"
 #include "models/support/Files.h"
+#include "models/support/Json.h"
 
 #include <nlohmann/json.hpp>
 
@@ -149,7 +150,7 @@ Model parseModel(std::string_view bytes) {
   if (body.empty() || sum != checksum(body))
     throw Error("it is damaged or not a gpufeat model");
   try {
-    return fromJson(Json::from_cbor(body));
+    return fromJson(parseCbor(body));
   } catch (const Json::exception &) {
     throw Error("it is damaged or not a gpufeat model");
   }

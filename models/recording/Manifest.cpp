@@ -2,8 +2,8 @@
 #include "models/recording/Manifest.h"
 
 #include "models/recording/ProcessFile.h"
-#include "models/support/Error.h"
-#include "models/support/Files.h"
+#include "models/support/Json.h"
+#include "models/support/ParseFile.h"
 
 #include <nlohmann/json.hpp>
 
@@ -34,7 +34,7 @@ std::vector<fs::path> filesLike(const fs::path &prefix,
 }
 
 Manifest readManifestFile(const fs::path &path) try {
-  const Json json = Json::parse(readFile(path, maxManifestBytes));
+  const auto json = parseFile(path, maxManifestBytes, parseJson);
   if (json.at("format") != formatName || json.at("version") != formatVersion)
     throw Error("{}: not a recording of version {}", path.string(),
                 formatVersion);

@@ -1,8 +1,8 @@
 // Writes reports as JSON and reads them back, trusting nothing in the file.
 #include "models/report/Report.h"
 
-#include "models/support/Error.h"
-#include "models/support/Files.h"
+#include "models/support/Json.h"
+#include "models/support/ParseFile.h"
 #include "models/support/Text.h"
 
 #include <nlohmann/json.hpp>
@@ -198,7 +198,7 @@ std::string serializeReport(const Report &report) {
 }
 
 Report parseReport(std::string_view text) try {
-  const Json json = Json::parse(text);
+  const Json json = parseJson(text);
   if (!json.contains("format") || json["format"] != FormatName)
     throw Error("not a gpufeat report");
   if (const unsigned version = count(json, "version"); version != FormatVersion)
@@ -228,12 +228,7 @@ void saveReport(const Report &report, const std::filesystem::path &path) {
 }
 
 Report loadReport(const std::filesystem::path &path) {
-  const std::string text = readFile(path, MaxReportBytes);
-  try {
-    return parseReport(text);
-  } catch (const Error &error) {
-    throw Error("{}: {}", path.string(), error.what());
-  }
+  return parseFile(path, MaxReportBytes, parseReport);
 }
 
 } // namespace gpufeat

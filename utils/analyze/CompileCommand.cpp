@@ -1,8 +1,8 @@
 // Reads compile_commands.json, shell quoting and response files.
 #include "utils/analyze/CompileCommand.h"
 
-#include "models/support/Error.h"
-#include "models/support/Files.h"
+#include "models/support/Json.h"
+#include "models/support/ParseFile.h"
 #include "models/support/Text.h"
 
 #include <nlohmann/json.hpp>
@@ -125,8 +125,13 @@ std::vector<std::string> expandResponseFiles(const CompileCommand &command) {
 std::vector<CompileCommand>
 readCompileCommands(const fs::path &database,
                     std::vector<std::string> &errors) {
-  const auto entries = nlohmann::json::parse(
-      readFile(database, MaxDatabaseBytes), nullptr, false);
+  nlohmann::json entries;
+  try {
+    entries = parseFile(database, MaxDatabaseBytes, parseJson);
+  } catch (const nlohmann::json::exception &error) {
+    throw Error("{}: not a JSON list of compile commands: {:.200}",
+                database.string(), error.what());
+  }
   if (!entries.is_array())
     throw Error("{}: not a JSON list of compile commands", database.string());
   std::vector<CompileCommand> commands;
