@@ -17,14 +17,14 @@ Launch launchOfRow(const Table &table, const Table::Row &row,
     throw Error("{}", row.error);
   const auto count = [&](std::string_view column, std::uint64_t ifAbsent) {
     return table.findColumn(column)
-               ? parseCount(table.cell(row, column), column)
+               ? parseCount(table.plainCell(row, column), column)
                : ifAbsent;
   };
   return {
       .grid = {count("grid_x", 1), count("grid_y", 1), count("grid_z", 1)},
       .block = {count("block_x", 1), count("block_y", 1), count("block_z", 1)},
       .dynamicSharedBytes = count("dynamic_shared_bytes", 0),
-      .arguments = parseArguments(table.cell(row, "args"), kernel)};
+      .arguments = parseArguments(table.plainCell(row, "args"), kernel)};
 }
 
 } // namespace gpufeat

@@ -15,12 +15,11 @@ namespace {
 
 double numberIn(const Table &table, const Table::Row &row,
                 std::string_view column) {
-  const std::string_view text = table.cell(row, column);
+  const std::string text = table.plainCell(row, column);
   const auto number = parseNumber(text);
   if (!text.empty() && !(number && *number >= 0 && std::isfinite(*number)))
-    throw Error(
-        "line {}: {} is '{}', not a number from zero up with a decimal point",
-        row.line, column, text);
+    throw Error("line {}: {} is '{}', not a number from zero up", row.line,
+                column, text);
   return static_cast<double>(number.value_or(0));
 }
 

@@ -1,17 +1,19 @@
 // Reads and writes CSV as RFC 4180 has it, and as spreadsheets save it.
 #include "models/table/Table.h"
 
-#include "models/support/Error.h"
-#include "models/support/Files.h"
+#include "models/support/ParseFile.h"
 #include "models/support/Text.h"
+#include "models/table/Numbers.h"
 
 #include <algorithm>
-#include <cctype>
+#include <cmath>
 
 namespace gpufeat {
 namespace {
 
 constexpr std::uint64_t MaxTableBytes = 1 << 30;
+constexpr size_t MaxColumns = 4096, MaxLines = 10'000'000,
+                 MaxCells = 200'000'000;
 /// Titles and notes above the header take no more than this.
 constexpr unsigned MaxLinesAboveHeader = 50;
 
@@ -22,11 +24,15 @@ public:
 
   bool done() const { return rest.empty(); }
 
-  Table::Row next() {
+  Table::Row next(size_t usualCells = 0) {
     Table::Row row{.line = line};
-    do
+    row.cells.reserve(usualCells);
+    do {
+      if (row.cells.size() == MaxColumns)
+        throw Error("line {} has more cells than the limit of {}", line,
+                    MaxColumns);
       row.cells.push_back(nextCell());
-    while (skip(separator));
+    } while (skip(separator));
     skip('\r');
     skip('\n');
     ++line;
@@ -40,8 +46,9 @@ private:
     return found;
   }
 
-  std::string_view takeUntil(std::string_view stops) {
-    const auto taken = rest.substr(0, rest.find_first_of(stops));
+  std::string_view takeUntil(auto isStop) {
+    const std::string_view taken(rest.begin(),
+                                 std::ranges::find_if(rest, isStop));
     rest.remove_prefix(taken.size());
     return taken;
   }
@@ -52,7 +59,7 @@ private:
     if (first != std::string_view::npos && rest[first] == '"') {
       rest.remove_prefix(first + 1);
       for (;; cell += '"') {
-        cell += takeUntil("\"");
+        cell += takeUntil([](char c) { return c == '"'; });
         if (!skip('"'))
           throw Error("the quote opened on line {} is never closed", line);
         if (!skip('"'))
@@ -60,7 +67,9 @@ private:
       }
       line += std::ranges::count(cell, '\n');
     }
-    return cell += takeUntil(std::string{separator, '\r', '\n'});
+    return cell += takeUntil([&](char c) {
+             return c == separator || c == '\r' || c == '\n';
+           });
   }
 
   std::string_view rest;
@@ -69,13 +78,46 @@ private:
 };
 
 bool sameName(std::string_view a, std::string_view b) {
-  const auto fold = [](unsigned char c) {
-    return c == ' ' || c == '-' ? '_' : std::tolower(c);
+  const auto fold = [](char c) {
+    return c == ' ' || c == '-'   ? '_'
+           : c >= 'A' && c <= 'Z' ? c - 'A' + 'a'
+                                  : c;
   };
-  return std::ranges::equal(trim(a), trim(b), {}, fold, fold);
+  return std::ranges::equal(a, b, {}, fold, fold);
 }
 
 bool isBlank(const std::string &cell) { return trim(cell).empty(); }
+
+void checkSize(std::string_view text, size_t columns) {
+  const size_t lines =
+      std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
+  if (lines > MaxLines)
+    throw Error("more lines than the limit of {}", MaxLines);
+  if (lines * columns > MaxCells)
+    throw Error("more cells than the limit of {}", MaxCells);
+}
+
+/// A column's own numbers decide where they can: 0,5 and 1.234,5 show a comma.
+/// Else the separator tells which mark is the usual one, and a number that has
+/// the other stays ambiguous. In a table of semicolons, that is 1.000.
+char findDecimalMark(const Table &table, size_t column, char separator) {
+  const char usual = separator == ';' ? ',' : '.';
+  bool point = false, comma = false, unusual = false;
+  for (const Table::Row &row : table.rows) {
+    if (row.cells[column].find('.') == std::string::npos &&
+        row.cells[column].find(',') == std::string::npos)
+      continue;
+    const std::string_view text = trim(row.cells[column]);
+    const bool withPoint = plainNumber(text, '.').has_value(),
+               withComma = plainNumber(text, ',').has_value();
+    point |= withPoint && !withComma;
+    comma |= withComma && !withPoint;
+    unusual |= withPoint && withComma && text.find(usual) == text.npos;
+  }
+  if (point != comma)
+    return point ? '.' : ',';
+  return point || unusual ? '\0' : usual;
+}
 
 void readBody(RowReader &reader, Table &table) {
   const std::vector<std::string> header = table.columns;
@@ -86,7 +128,7 @@ void readBody(RowReader &reader, Table &table) {
     if (!isBlank(header[i]) && table.findColumn(header[i]) != i)
       throw Error("two columns are named '{}'", header[i]);
   while (!reader.done()) {
-    Table::Row row = reader.next();
+    Table::Row row = reader.next(width);
     if (std::ranges::all_of(row.cells, isBlank) || row.cells == header)
       continue;
     while (row.cells.size() > width && isBlank(row.cells.back()))
@@ -102,8 +144,9 @@ void readBody(RowReader &reader, Table &table) {
 } // namespace
 
 std::optional<size_t> Table::findColumn(std::string_view name) const {
+  name = trim(name);
   for (size_t i = 0; i < columns.size(); ++i)
-    if (sameName(columns[i], name))
+    if (columns[i].size() >= name.size() && sameName(trim(columns[i]), name))
       return i;
   return std::nullopt;
 }
@@ -111,6 +154,33 @@ std::optional<size_t> Table::findColumn(std::string_view name) const {
 std::string_view Table::cell(const Row &row, std::string_view column) const {
   const auto index = findColumn(column);
   return index ? trim(row.cells[*index]) : std::string_view();
+}
+
+std::string Table::plainCell(const Row &row, std::string_view column) const {
+  const auto index = findColumn(column);
+  if (!index)
+    return "";
+  const std::string_view text = trim(row.cells[*index]);
+  const char mark = *index < decimalMarks.size() ? decimalMarks[*index] : '.';
+  if (auto plain = mark ? plainNumber(text, mark) : std::nullopt)
+    return std::move(*plain);
+  const auto withPoint = plainNumber(text, '.'),
+             withComma = plainNumber(text, ',');
+  if (withPoint && withComma && withPoint != withComma)
+    throw Error("{} is '{}', which could be {} or {}: save the table with "
+                "commas between cells, decimal points and no thousands "
+                "separators",
+                column, text, *withPoint, *withComma);
+  return withPoint.value_or(withComma.value_or(std::string(text)));
+}
+
+std::optional<double> Table::number(const Row &row,
+                                    std::string_view column) const {
+  const std::string text = plainCell(row, column);
+  const auto value = parseNumber(text);
+  if (!text.empty() && !(value && std::isfinite(*value)))
+    throw Error("{} is '{:.40}', not a number", column, text);
+  return value;
 }
 
 Table parseTable(std::string_view text,
@@ -129,26 +199,26 @@ Table parseTable(std::string_view text,
         if (!table.findColumn(name))
           missing.emplace_back(name);
       if (missing.empty() && !std::ranges::all_of(table.columns, isBlank)) {
+        checkSize(text, table.columns.size());
         readBody(reader, table);
+        for (size_t column = 0; column < table.columns.size(); ++column)
+          table.decimalMarks += findDecimalMark(table, column, separator);
         return table;
       }
       if (missing.size() < fewestMissing.size())
         fewestMissing = std::move(missing);
     }
-    text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+    text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size() - 1));
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
   }
   throw Error("the table has no column {}", listSome(fewestMissing));
 }
 
 Table readTable(const std::filesystem::path &path,
                 const std::vector<std::string_view> &required) {
-  const std::string text =
-      readFile(path == "-" ? "/dev/stdin" : path, MaxTableBytes);
-  try {
-    return parseTable(text, required);
-  } catch (const Error &error) {
-    throw Error("{}: {}", path.string(), error.what());
-  }
+  return parseFile(
+      path == "-" ? "/dev/stdin" : path, MaxTableBytes,
+      [&](std::string_view text) { return parseTable(text, required); });
 }
 
 std::string csvLine(std::span<const std::string> cells) {

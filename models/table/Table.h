@@ -19,11 +19,18 @@ struct Table {
 
   std::vector<std::string> columns;
   std::vector<Row> rows;
+  /// By column: '.' or ',', or 0 where that is not clear. Without, all are '.'.
+  std::string decimalMarks;
 
   /// Letter case is ignored, and a space or hyphen stands for an underscore.
   std::optional<size_t> findColumn(std::string_view name) const;
   /// The trimmed cell; empty where the table has no such column.
   std::string_view cell(const Row &row, std::string_view column) const;
+  /// The same, but a number has a decimal point and no grouping. Throws for one
+  /// that could be read in two ways.
+  std::string plainCell(const Row &row, std::string_view column) const;
+  /// Nothing for an empty cell. Throws for all else that is no finite number.
+  std::optional<double> number(const Row &row, std::string_view column) const;
 };
 
 /// The header is the first line that has every `required` column, and decides

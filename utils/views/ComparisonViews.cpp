@@ -16,9 +16,8 @@ using Sum = Comparison::Sum;
 
 double timeIn(const Table &table, const Table::Row &row,
               std::string_view column) {
-  const auto time =
-      static_cast<double>(parseNumber(table.cell(row, column)).value_or(0));
-  if (!std::isfinite(time) || time <= 0)
+  const double time = table.number(row, column).value_or(0);
+  if (time <= 0)
     throw Error("{} is '{}', not a positive number", column,
                 table.cell(row, column));
   return time;
@@ -90,7 +89,7 @@ void Comparison::addRow(const Table &table, const Table::Row &row,
   const std::uint64_t count =
       table.cell(row, "count").empty()
           ? 1
-          : parseCount(table.cell(row, "count"), "count");
+          : parseCount(table.plainCell(row, "count"), "count");
   if (count == 0)
     return;
   const auto times = static_cast<double>(count);
