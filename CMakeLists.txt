@@ -23,6 +23,15 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 # Clang 22 finds such calls inside the std::stable_sort of libstdc++ 12.
 add_compile_options(-Wno-deprecated-declarations)
 
+option(GPUFEAT_FUZZ "Build for libFuzzer, under ASan and UBSan" OFF)
+if(GPUFEAT_FUZZ)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")
+  add_compile_definitions(_GLIBCXX_ASSERTIONS GPUFEAT_PORTABLE_LANES)
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link
+    -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 find_package(nlohmann_json REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)

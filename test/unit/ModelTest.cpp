@@ -3,6 +3,7 @@
 #include "models/learn/Boosting.h"
 #include "models/predict/Predictor.h"
 #include "models/support/Error.h"
+#include "test/unit/ModelChecksum.h"
 
 #include <gmock/gmock.h>
 
@@ -93,10 +94,7 @@ std::string savedWith(std::string_view ours, std::string_view theirs) {
   std::string bytes = serializeModel(*bundledModel());
   bytes.resize(bytes.size() - sizeof(std::uint32_t));
   bytes.replace(bytes.find(ours), ours.size(), theirs);
-  std::uint32_t hash = 2166136261U;
-  for (const unsigned char byte : bytes)
-    hash = (hash ^ byte) * 16777619U;
-  return bytes.append(reinterpret_cast<const char *>(&hash), sizeof hash);
+  return withModelChecksum(bytes);
 }
 
 TEST(Model, IsRefusedFromAnotherVersion) {

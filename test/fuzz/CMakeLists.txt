@@ -1,0 +1,34 @@
+# Each NAME.cpp here becomes fuzz-NAME, whose seeds are the files in Inputs/NAME.
+# With GPUFEAT_FUZZ it is a libFuzzer program; without, it replays given files.
+add_library(fuzz_frame OBJECT EXCLUDE_FROM_ALL frame/Frame.cpp)
+target_link_libraries(fuzz_frame PUBLIC gpufeat_models)
+target_compile_definitions(fuzz_frame PRIVATE
+  GPUFEAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+if(GPUFEAT_FUZZ)
+  target_sources(fuzz_frame PRIVATE frame/Mutator.cpp)
+  target_compile_options(fuzz_frame PRIVATE -fno-sanitize=all)
+  target_link_options(fuzz_frame PUBLIC -fsanitize=fuzzer)
+else()
+  target_sources(fuzz_frame PRIVATE frame/Replay.cpp)
+  target_compile_options(fuzz_frame PUBLIC -O0)
+endif()
+
+file(GLOB targets CONFIGURE_DEPENDS *.cpp)
+foreach(source ${targets})
+  cmake_path(GET source STEM name)
+  add_executable(fuzz-${name} EXCLUDE_FROM_ALL ${source})
+  set_target_properties(fuzz-${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
+  target_link_libraries(fuzz-${name} PRIVATE fuzz_frame)
+  add_dependencies(test-programs fuzz-${name})
+endforeach()
+
+# What some need from outside models/.
+set(analyze ${PROJECT_SOURCE_DIR}/utils/analyze)
+target_sources(fuzz-Commands PRIVATE ${analyze}/CompileCommand.cpp
+  ${analyze}/ClangFlags.cpp ${analyze}/NvccFlags.cpp)
+find_package(LLVM 22.1 CONFIG REQUIRED HINTS ${LLVM_DIR})
+target_sources(fuzz-Cubin PRIVATE ${PROJECT_SOURCE_DIR}/plugin/cubin/Cubin.cpp)
+target_include_directories(fuzz-Cubin SYSTEM PRIVATE
+  ${LLVM_INCLUDE_DIRS} ${LZ4_INCLUDE_DIR})
+target_link_libraries(fuzz-Cubin PRIVATE LLVM ${LZ4_LIBRARY})

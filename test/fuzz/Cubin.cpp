@@ -1,0 +1,14 @@
+// A fatbin, an offload binary or a host object, and its machine code.
+#include "plugin/cubin/Cubin.h"
+#include "models/machine/Regions.h"
+#include "test/fuzz/Fuzz.h"
+
+void gpufeat::fuzz(std::string_view input) {
+  for (const auto &[key, resources] : readResources(std::string(input))) {
+    const Program program{.functions = {{{.op = Op::Return}}},
+                          .machineCode =
+                              outlineMachineCode(resources.code, key.first)};
+    verify(program);
+    findRegions(program.machineCode);
+  }
+}

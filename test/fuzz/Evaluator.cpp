@@ -1,0 +1,37 @@
+// A kernel program, run for the launch in its extra key "launch": the grid's x
+// and y, the block's x and y, then the arguments that are not pointers.
+#include "models/launch/Arguments.h"
+#include "models/support/Json.h"
+#include "test/fuzz/Fuzz.h"
+
+#include <nlohmann/json.hpp>
+
+void gpufeat::fuzz(std::string_view input) {
+  constexpr std::size_t kGeometry = 4, kParameters = 16;
+  Kernel kernel{.architecture = 90};
+  std::vector<std::uint64_t> numbers;
+  try {
+    const nlohmann::json json = parseJson(input);
+    kernel.program = json.get<Program>();
+    for (const nlohmann::json &number : json.at("launch"))
+      numbers.push_back(number.is_number_integer() ? number.get<std::uint64_t>()
+                                                   : 1);
+  } catch (const nlohmann::json::exception &) {
+    return;
+  }
+  numbers.resize(kGeometry + kParameters, 100);
+
+  Launch launch{{numbers[0], numbers[1]}, {numbers[2], numbers[3]}};
+  kernel.parameters.resize(kParameters, {.bytes = sizeof(std::uint64_t)});
+  for (std::size_t index = 0; index < kParameters; ++index)
+    launch.arguments.push_back(
+        numberArgument(numbers[kGeometry + index], kernel.parameters[index]));
+  for (const Instruction &each : kernel.program->functions[0])
+    if (const auto index = static_cast<std::size_t>(each.immediate);
+        each.op == Op::Argument && each.type == Type::pointer() &&
+        index < kParameters) {
+      kernel.parameters[index].kind = Parameter::Kind::Pointer;
+      launch.arguments[index].bytes.back() = index + 1;
+    }
+  predictSoundly(kernel, launch);
+}
