@@ -25,6 +25,10 @@
 // RUN:   a = sum(int(r["count"]) * float(r["predicted_us"] or 0) for r in R(open("each.csv"))); \
 // RUN:   b = float(list(R(open("both.csv")))[-1]["predicted_us"]); assert abs(a / b - 1) < 1e-4'
 //
+// A spreadsheet's row of sums is no kernel.
+// RUN: sed -e '$a Total,83,448,,,8,1401' -e '$a ,Sum:,,,,8,1401' %S/Inputs/times.csv > sums.csv
+// RUN: gpufeat compare . sums.csv --format csv | diff - both.csv
+//
 // RUN: sed 's/,299$/,soon/' %S/Inputs/times.csv > bad.csv
 // RUN: not gpufeat compare . bad.csv 2>&1 | grep "bad.csv:5: measured_us is 'soon'"
 // RUN: gpufeat record -o other -- on-standin forks

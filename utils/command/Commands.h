@@ -39,6 +39,8 @@ void addOutputOptions(CLI::App &command, OutputOptions &options,
                       const std::vector<std::string> &extraFormats = {});
 /// --device, --set, --hint, --model and --cache.
 void addQuestionOptions(CLI::App &command, QuestionOptions &options);
+/// After those: lets --device take several.
+void allowDeviceSweep(CLI::App &command, QuestionOptions &options);
 /// REPORT…
 void addReportArguments(CLI::App &command, std::vector<std::string> &paths);
 /// --launches, or --kernel with its geometry.

@@ -1,4 +1,5 @@
 // gpufeat compare: predicted beside measured, for each kernel of a run.
+#include "models/launch/Settings.h"
 #include "models/support/Error.h"
 #include "utils/command/Commands.h"
 #include "utils/command/LaunchInput.h"
@@ -13,38 +14,6 @@ struct Options {
   OutputOptions output;
 };
 
-/// The launches by the name of the GPU that they ran on, which may be empty.
-std::map<std::string, LaunchInput> splitByGpu(const LaunchInput &all) {
-  LaunchInput none = all;
-  none.table.rows.clear();
-  none.hints.clear();
-  std::map<std::string, LaunchInput> parts;
-  for (size_t i = 0; i < all.table.rows.size(); ++i) {
-    const Table::Row &row = all.table.rows[i];
-    LaunchInput &part =
-        parts.try_emplace(std::string(all.table.cell(row, "gpu")), none)
-            .first->second;
-    part.table.rows.push_back(row);
-    if (i < all.hints.size())
-      part.hints.push_back(all.hints[i]);
-  }
-  return parts;
-}
-
-/// Empty, for the report's default, where that GPU is not bundled.
-std::string deviceNamed(const std::string &gpu) {
-  try {
-    return gpu.empty() ? "" : bundledDevice(gpu).id;
-  } catch (const Error &) {
-    fmt::print(stderr,
-               "gpufeat: warning: the run was on {:?}, but the predictions are "
-               "for another GPU; "
-               "name it with --device, or add it with 'gpufeat calibrate'\n",
-               gpu);
-    return "";
-  }
-}
-
 void compare(Options options) {
   if (options.paths.size() < 2)
     throw Error(
@@ -54,21 +23,17 @@ void compare(Options options) {
   const LaunchInput launches(run);
   if (!launches.table.findColumn("measured_us"))
     throw Error("{} has no column measured_us", run);
+  // A list in --set would count each launch several times.
+  if (parseSettings(options.question.assignments).size() > 1)
+    throw Error("compare takes one value for each --set");
 
-  Comparison comparison;
-  for (const auto &[gpu, part] : splitByGpu(launches)) {
-    QuestionOptions question = options.question;
-    if (question.device.empty())
-      question.device = deviceNamed(gpu);
-    const Inquiry inquiry(options.paths, question);
-    const Answers answers = inquiry.askAbout(part, run);
-    comparison.add(part.table, answers);
-    Inquiry::reportUnusedOptions({{&inquiry, &answers}});
-  }
-  options.output.write(render(comparison.sheet(options.output.format()),
-                              options.output.format()));
-  if (!comparison.pairsAnyKernel())
-    throw Error("no kernel of {} is in these reports", run);
+  Inquiry inquiry(options.paths, options.question);
+  const Answers answers = inquiry.askAboutRun(launches, run);
+  for (const AnswerRow &row : answers.rows)
+    if (!row.measured)
+      reportFailure(row.place() + ": measured_us is empty");
+  const Format format = options.output.format();
+  options.output.write(render(comparisonSheet(answers, format), format));
 }
 
 } // namespace

@@ -1,4 +1,5 @@
-// Answers every subject at every combination of settings, on all cores.
+// Answers every subject on every device and at every combination of settings,
+// on all cores.
 #include "utils/command/Inquiry.h"
 
 #include "models/answer/Describe.h"
@@ -17,18 +18,37 @@
 namespace gpufeat {
 namespace {
 
-/// Every answer is held in memory until it is printed.
+/// Of answers that are in memory together, each of which takes about 2 KB.
 constexpr size_t MaxAnswers = 1'000'000;
+/// Enough to keep every core busy.
+constexpr size_t AnswersInPart = 16'384;
 
 Question questionOf(const QuestionOptions &options) {
   Question question{.model = chooseModel(options.model),
                     .cache =
                         options.cache == "cold" ? Cache::Cold : Cache::Warm};
-  if (!options.device.empty())
-    question.device = findDevice(options.device);
   for (const std::string &hint : options.hints)
     question.hints.push_back(UserHint::read(hint, "--hint", ""));
   return question;
+}
+
+/// Without --device, one empty entry: the default of each report.
+std::vector<std::optional<Device>> devicesOf(const QuestionOptions &options) {
+  const std::string &names = options.device;
+  std::vector<std::optional<Device>> devices;
+  if (std::error_code absent; std::filesystem::is_regular_file(names, absent))
+    devices.emplace_back(findDevice(names));
+  else
+    for (const std::string_view name : splitWords(names, ","))
+      if (lowerCase(name) == "all")
+        devices.insert(devices.end(), bundledDevices().begin(),
+                       bundledDevices().end());
+      else
+        devices.emplace_back(findDevice(name));
+  if (devices.size() > 1 && !options.sweepsDevices)
+    throw Error("this command takes one --device");
+  devices.resize(std::max<size_t>(devices.size(), 1));
+  return devices;
 }
 
 ReportSet loadReports(const std::vector<std::string> &paths) {
@@ -74,103 +94,9 @@ std::string inertPath(const std::string &path) {
   return path.find_first_of("=+-@") == 0 ? "./" + path : path;
 }
 
-} // namespace
-
-Inquiry::Inquiry(const std::vector<std::string> &reportPaths,
-                 const QuestionOptions &options)
-    : settings(parseSettings(options.assignments)),
-      question(questionOf(options)), reports(loadReports(reportPaths)),
-      answerer(reports, question) {}
-
-Answers Inquiry::ask(const LaunchOptions &options) const {
-  return options.empty() ? sites() : launches(options);
-}
-
-Answers Inquiry::askAndCheck(const LaunchOptions &options) const {
-  Answers answers = ask(options);
-  reportBadRows(answers);
-  reportUnusedOptions({{this, &answers}});
-  return answers;
-}
-
-void Inquiry::reportBadRows(const Answers &answers) {
-  for (const AnswerRow &row : answers.rows)
-    if (!row.answer.error.empty())
-      reportFailure(fmt::format(
-          "{}{}{}", row.place().empty() ? "" : row.place() + ": ",
-          row.answer.found.kernel ? row.name + ": " : "", row.answer.error));
-}
-
-void Inquiry::reportUnusedOptions(
-    const std::vector<std::pair<const Inquiry *, const Answers *>> &asked) {
-  Names settable;
-  for (const auto &[inquiry, answers] : asked) {
-    settable.merge(Names(answers->settable));
-    // A kernel that was not found might have had a use for them.
-    for (const AnswerRow &row : answers->rows)
-      if (!row.answer.found.kernel && !row.answer.error.empty())
-        return;
-  }
-  const Inquiry &first = *asked.front().first;
-  for (const auto &[name, value] : first.settings.front())
-    if (!settable.contains(name))
-      reportFailure(fmt::format(
-          "--set {} has no effect; what can be set here: {}", name,
-          settable.empty() ? "nothing"
-                           : listSome({settable.begin(), settable.end()})));
-  for (const UserHint &hint : first.question.hints)
-    if (std::ranges::none_of(asked, [&](const auto &one) {
-          return hint.appliesTo(one.first->reports);
-        }))
-      reportFailure(hint.describeMismatch());
-}
-
-Answers Inquiry::answerEach(size_t count, const AnswerOne &answerOne) const {
-  if (count * settings.size() > MaxAnswers)
-    throw Error("more than {} rows are asked for", MaxAnswers);
-  Answers answers{.rows = std::vector<AnswerRow>(count * settings.size()),
-                  .cache = question.cache};
-  std::mutex lock;
-  parallelFor(answers.rows.size(), [&](size_t i) {
-    AnswerRow &row = answers.rows[i];
-    row.settings = settings[i % settings.size()];
-    Names names;
-    answerOne(i / settings.size(), row, names);
-    const std::scoped_lock guard(lock);
-    answers.settable.merge(names);
-  });
-  return answers;
-}
-
-Answers Inquiry::sites() const {
-  const std::vector<Subject> subjects = answerer.subjects();
-  Answers answers = answerEach(subjects.size(), [&](size_t i, AnswerRow &row,
-                                                    Names &names) {
-    const Subject &subject = subjects[i];
-    row.location = subject.location();
-    row.location.file =
-        inertPath(shortPath(row.location.file.empty() ? subject.report->source
-                                                      : row.location.file));
-    names = answerer.settableNames(subject);
-    row.answer = answerer.answer(subject, row.settings);
-    row.name = subject.name();
-    row.leading =
-        launchCells(subject.site ? subject.site->kernel : "", row.answer);
-    row.leading.insert(row.leading.begin(),
-                       {row.location.file, std::uint64_t(row.location.line)});
-    row.leading.push_back(row.answer.count ? Cell(*row.answer.count) : Cell());
-  });
-  answers.areSites = true;
-  answers.leadingColumns = launchColumns();
-  answers.leadingColumns.insert(answers.leadingColumns.begin(),
-                                {"source", "line"});
-  answers.leadingColumns.emplace_back("count");
-  return answers;
-}
-
-void Inquiry::answerLaunch(
-    AnswerRow &row, Names &names, std::string_view source,
-    const std::function<Launch(const Kernel &)> &build) const {
+void answerLaunch(const Answerer &answerer, AnswerRow &row, Names &names,
+                  std::string_view source,
+                  const std::function<Launch(const Kernel &)> &build) {
   try {
     if (row.name.empty())
       throw Error("the row names no kernel");
@@ -188,38 +114,247 @@ void Inquiry::answerLaunch(
   }
 }
 
-Answers Inquiry::launches(const LaunchOptions &options) const {
-  if (options.table.empty()) {
-    Answers answers = answerEach(1, [&](size_t, AnswerRow &row, Names &names) {
-      row.name = options.kernel;
-      answerLaunch(row, names, options.source, [&](const Kernel &kernel) {
-        return Launch{
-            parseDimensions(options.grid, "--grid", row.settings, names),
-            parseDimensions(options.block, "--block", row.settings, names),
-            parseExtent(options.sharedBytes, "--shared", row.settings, names),
-            parseArguments(options.arguments, kernel)};
-      });
-      row.leading = launchCells(options.kernel, row.answer);
-    });
-    answers.leadingColumns = launchColumns();
-    return answers;
+void reportBadRow(const AnswerRow &row) {
+  if (!row.answer.error.empty())
+    reportFailure(fmt::format(
+        "{}{}{}", row.place().empty() ? "" : row.place() + ": ",
+        row.answer.found.kernel ? row.name + ": " : "", row.answer.error));
+}
+
+bool lacksKernel(const AnswerRow &row) {
+  return !row.answer.found.kernel && !row.answer.error.empty();
+}
+
+} // namespace
+
+Inquiry::Inquiry(const std::vector<std::string> &reportPaths,
+                 const QuestionOptions &options)
+    : settings(parseSettings(options.assignments)) {
+  Question question = questionOf(options);
+  const auto devices = devicesOf(options);
+  reports = loadReports(reportPaths);
+  for (const std::optional<Device> &device : devices) {
+    question.device = device;
+    chosen.emplace_back(reports, question);
   }
-  return askAbout(LaunchInput(options.table), options.table);
+}
+
+Answers Inquiry::ask(const LaunchOptions &options) const {
+  if (!options.table.empty())
+    return askAbout(LaunchInput(options.table), options.table);
+  return options.empty() ? sites() : oneLaunch(options);
 }
 
 Answers Inquiry::askAbout(const LaunchInput &launches,
                           const std::string &path) const {
+  return tableRows(launches, path, /*onOwnGpu=*/false);
+}
+
+Answers Inquiry::askAndCheck(const LaunchOptions &options) const {
+  Answers answers = ask(options);
+  reportBadRows(answers);
+  reportUnusedOptions({{this, &answers}});
+  return answers;
+}
+
+void Inquiry::askInParts(
+    const LaunchOptions &options,
+    const std::function<void(const Answers &)> &use) const {
+  if (options.table.empty())
+    return use(askAndCheck(options));
+  Answers seen; // As much as decides whether an option had an effect.
+  const size_t answersPerRow = settings.size() * chosen.size();
+  LaunchInput::readInParts(
+      options.table, std::max<size_t>(1, AnswersInPart / answersPerRow),
+      [&](const LaunchInput &part) {
+        Answers answers = askAbout(part, options.table);
+        reportBadRows(answers);
+        use(answers);
+        seen.settable.merge(answers.settable);
+        if (const auto row = std::ranges::find_if(answers.rows, lacksKernel);
+            row != answers.rows.end())
+          seen.rows = {*row};
+      });
+  reportUnusedOptions({{this, &seen}});
+}
+
+void Inquiry::addGpuOfRun(const std::string &gpu) {
+  if (byGpuOfRun.contains(gpu))
+    return;
+  Question asked = question();
+  try {
+    if (!gpu.empty())
+      asked.device = bundledDevice(gpu);
+  } catch (const Error &) {
+    fmt::print(stderr,
+               "gpufeat: warning: the run was on {:?}, but the predictions are "
+               "for another GPU; "
+               "name it with --device, or add it with 'gpufeat calibrate'\n",
+               gpu);
+  }
+  byGpuOfRun.try_emplace(gpu, reports, std::move(asked));
+}
+
+Answers Inquiry::askAboutRun(const LaunchInput &run, const std::string &path) {
+  const bool onOwnGpu = !question().device;
+  if (onOwnGpu)
+    for (const Table::Row &row : run.table.rows)
+      addGpuOfRun(std::string(run.table.cell(row, "gpu")));
+  Answers answers = tableRows(run, path, onOwnGpu);
+  for (AnswerRow &row : answers.rows)
+    try {
+      row.answer.count = 0;
+      row.measured = run.measurementOf(row.subject);
+      row.answer.count = run.countOf(row.subject);
+      // A run also holds the kernels of libraries, which no report has.
+      if (row.answer.count > 0 && !(row.measured && lacksKernel(row)))
+        reportBadRow(row);
+      // A time that was measured once belongs to no point of a sweep.
+      if (settings.size() * chosen.size() > 1)
+        row.measured.reset();
+    } catch (const Error &error) {
+      reportFailure(fmt::format("{}: {}", row.place(), error.what()));
+    }
+  std::erase_if(answers.rows,
+                [](const AnswerRow &row) { return row.answer.count == 0; });
+  if (std::ranges::all_of(answers.rows, lacksKernel))
+    reportFailure(fmt::format("no kernel of {} is in these reports", path));
+  reportUnusedOptions({{this, &answers}});
+  return answers;
+}
+
+void Inquiry::reportBadRows(const Answers &answers) {
+  std::ranges::for_each(answers.rows, reportBadRow);
+}
+
+void Inquiry::reportUnusedOptions(
+    const std::vector<std::pair<const Inquiry *, const Answers *>> &asked) {
+  Names settable;
+  for (const auto &[inquiry, answers] : asked) {
+    settable.merge(Names(answers->settable));
+    // A kernel that was not found might have had a use for them.
+    if (std::ranges::any_of(answers->rows, lacksKernel))
+      return;
+  }
+  const Inquiry &first = *asked.front().first;
+  for (const auto &[name, value] : first.settings.front())
+    if (!settable.contains(name))
+      reportFailure(fmt::format(
+          "--set {} has no effect; what can be set here: {}", name,
+          settable.empty() ? "nothing"
+                           : listSome({settable.begin(), settable.end()})));
+  for (const UserHint &hint : first.question().hints)
+    if (std::ranges::none_of(asked, [&](const auto &one) {
+          return hint.appliesTo(one.first->reports);
+        }))
+      reportFailure(hint.describeMismatch());
+}
+
+/// The device changes fastest from row to row, then the settings.
+Answers Inquiry::answerEach(size_t count, const AnswerOne &answerOne) const {
+  const size_t answersEach = settings.size() * chosen.size();
+  if (count * answersEach > MaxAnswers)
+    throw Error("more than {} rows are asked for", MaxAnswers);
+  Answers answers{.rows = std::vector<AnswerRow>(count * answersEach),
+                  .cache = question().cache,
+                  .deviceCount = chosen.size(),
+                  .combinations = settings};
+  std::mutex lock;
+  parallelFor(answers.rows.size(), [&](size_t i) {
+    AnswerRow &row = answers.rows[i];
+    row.subject = i / answersEach;
+    row.settings = settings[i % answersEach / chosen.size()];
+    Names names;
+    answerOne(i % chosen.size(), row, names);
+    const std::scoped_lock guard(lock);
+    answers.settable.merge(names);
+  });
+  return answers;
+}
+
+Answers Inquiry::sites() const {
+  // The lists differ only in which build of a kernel they hold.
+  std::vector<std::vector<Subject>> subjects;
+  for (const Asker &asker : chosen)
+    subjects.push_back(asker.answerer.subjects());
+  Answers answers = answerEach(subjects[0].size(), [&](size_t device,
+                                                       AnswerRow &row,
+                                                       Names &names) {
+    const Subject &subject = subjects[device].at(row.subject);
+    row.site = subject.site;
+    row.location = subject.location();
+    row.location.file =
+        inertPath(shortPath(row.location.file.empty() ? subject.report->source
+                                                      : row.location.file));
+    names = answerer().settableNames(subject);
+    row.answer = chosen[device].answerer.answer(subject, row.settings);
+    row.name = subject.name();
+    row.leading =
+        launchCells(subject.site ? subject.site->kernel : "", row.answer);
+    row.leading.insert(row.leading.begin(),
+                       {row.location.file, std::uint64_t(row.location.line)});
+    row.leading.push_back(row.answer.count ? Cell(*row.answer.count) : Cell());
+  });
+  answers.areSites = true;
+  answers.leadingColumns = launchColumns();
+  answers.leadingColumns.insert(answers.leadingColumns.begin(),
+                                {"source", "line"});
+  answers.leadingColumns.emplace_back("count");
+  return answers;
+}
+
+Answers Inquiry::oneLaunch(const LaunchOptions &options) const {
+  Answers answers = answerEach(1, [&](size_t device, AnswerRow &row,
+                                      Names &names) {
+    row.name = options.kernel;
+    const auto build = [&](const Kernel &kernel) {
+      return Launch{
+          parseDimensions(options.grid, "--grid", row.settings, names),
+          parseDimensions(options.block, "--block", row.settings, names),
+          parseExtent(options.sharedBytes, "--shared", row.settings, names),
+          parseArguments(options.arguments, kernel)};
+    };
+    answerLaunch(chosen[device].answerer, row, names, options.source, build);
+    row.leading = launchCells(options.kernel, row.answer);
+  });
+  answers.leadingColumns = launchColumns();
+  return answers;
+}
+
+/// Rows that ask the same are answered once.
+Answers Inquiry::tableRows(const LaunchInput &launches, const std::string &path,
+                           bool onOwnGpu) const {
   const Table &table = launches.table;
+  const std::vector<size_t> firstAlike = launches.firstAlike();
   Answers answers = answerEach(
-      table.rows.size(), [&](size_t i, AnswerRow &row, Names &names) {
+      table.rows.size(), [&](size_t device, AnswerRow &row, Names &names) {
+        const size_t i = row.subject;
         const Table::Row &input = table.rows[i];
         row.leading.assign(input.cells.begin(), input.cells.end());
         row.location = {path, input.line};
+        if (firstAlike[i] != i)
+          return;
         row.name = table.cell(input, "kernel");
+        const Asker &asker =
+            onOwnGpu ? byGpuOfRun.find(table.cell(input, "gpu"))->second
+                     : chosen[device];
         answerLaunch(
-            row, names, table.cell(input, "source"),
+            asker.answerer, row, names, table.cell(input, "source"),
             [&](const Kernel &kernel) { return launches.launchOf(i, kernel); });
       });
+  const size_t answersEach = settings.size() * chosen.size();
+  parallelFor(answers.rows.size(), [&](size_t i) {
+    AnswerRow &row = answers.rows[i];
+    const AnswerRow &first =
+        answers.rows[firstAlike[row.subject] * answersEach + i % answersEach];
+    if (&first != &row) {
+      row.name = first.name;
+      row.answer = first.answer;
+    }
+  });
+  std::erase_if(answers.rows, [&](const AnswerRow &row) {
+    return lacksKernel(row) && launches.readsAsTotal(row.subject);
+  });
   answers.leadingColumns = table.columns;
   return answers;
 }

@@ -4,6 +4,7 @@
 
 #include "utils/views/AnswerViews.h"
 
+#include <deque>
 #include <functional>
 
 namespace gpufeat {
@@ -13,6 +14,7 @@ struct LaunchInput;
 struct QuestionOptions {
   std::string device, model, cache;
   std::vector<std::string> assignments, hints;
+  bool sweepsDevices = false; ///< Whether `device` may be a list, or "all".
 };
 
 struct LaunchOptions {
@@ -38,25 +40,46 @@ public:
   Answers askAbout(const LaunchInput &launches, const std::string &path) const;
   /// As `ask`, and reports bad rows and options that had no effect.
   Answers askAndCheck(const LaunchOptions &options) const;
+  /// As `askAndCheck`, but a long table is answered a part at a time.
+  void askInParts(const LaunchOptions &options,
+                  const std::function<void(const Answers &)> &use) const;
+  /// As `askAndCheck`, with each launch's count and measured time, and by
+  /// default on the GPU that it ran on.
+  Answers askAboutRun(const LaunchInput &run, const std::string &path);
 
   static void reportBadRows(const Answers &answers);
   /// Reports each --set and --hint that none of these inquiries has a use for.
   static void reportUnusedOptions(
       const std::vector<std::pair<const Inquiry *, const Answers *>> &asked);
 
-private:
-  Answers sites() const;
-  Answers launches(const LaunchOptions &options) const;
-  using AnswerOne = std::function<void(size_t, AnswerRow &, Names &)>;
+  const ReportSet &reportSet() const { return reports; }
+  /// These two are for the first device.
+  const Question &question() const { return chosen.front().question; }
+  const Answerer &answerer() const { return chosen.front().answerer; }
 
+private:
+  /// The question for one device. It cannot move, as its answerer borrows it.
+  struct Asker {
+    Asker(const ReportSet &reports, Question asked)
+        : question(std::move(asked)), answerer(reports, question) {}
+    Asker(const Asker &) = delete;
+
+    Question question;
+    Answerer answerer;
+  };
+  using AnswerOne = std::function<void(size_t device, AnswerRow &, Names &)>;
+
+  Answers sites() const;
+  Answers oneLaunch(const LaunchOptions &options) const;
+  Answers tableRows(const LaunchInput &launches, const std::string &path,
+                    bool onOwnGpu) const;
   Answers answerEach(size_t count, const AnswerOne &answerOne) const;
-  void answerLaunch(AnswerRow &row, Names &names, std::string_view source,
-                    const std::function<Launch(const Kernel &)> &build) const;
+  void addGpuOfRun(const std::string &gpu);
 
   std::vector<Settings> settings;
-  Question question;
-  ReportSet reports;
-  Answerer answerer;
+  ReportSet reports{std::vector<Report>()};
+  std::deque<Asker> chosen;
+  std::map<std::string, Asker, std::less<>> byGpuOfRun;
 };
 
 } // namespace gpufeat

@@ -1,12 +1,31 @@
 // A recording is read as the table that `gpufeat export` would write of it.
 #include "utils/command/LaunchInput.h"
 
+#include "models/support/Error.h"
+#include "models/support/Text.h"
 #include "utils/views/RecordingViews.h"
 
 namespace gpufeat {
+namespace {
+
+bool isRecording(const std::string &path) {
+  std::error_code absent;
+  return std::filesystem::is_directory(path, absent);
+}
+
+std::optional<double> timeIn(const Table &table, const Table::Row &row,
+                             std::string_view column) {
+  const auto time = table.number(row, column);
+  if (time && *time <= 0)
+    throw Error("{} is '{}', not a positive number", column,
+                table.cell(row, column));
+  return time;
+}
+
+} // namespace
 
 LaunchInput::LaunchInput(const std::string &path) {
-  if (std::error_code absent; !std::filesystem::is_directory(path, absent)) {
+  if (!isRecording(path)) {
     table = readLaunchTable(path);
     return;
   }
@@ -19,11 +38,84 @@ LaunchInput::LaunchInput(const std::string &path) {
     hints.push_back(distinct.launch.hints);
 }
 
+void LaunchInput::readInParts(
+    const std::string &path, size_t rows,
+    const std::function<void(const LaunchInput &)> &use) {
+  if (isRecording(path))
+    return use(LaunchInput(path));
+  Table whole = readLaunchTable(path);
+  LaunchInput part(Table{whole.columns, {}, whole.decimalMarks});
+  for (Table::Row &row : whole.rows) {
+    if (part.table.rows.size() == rows) {
+      use(part);
+      part.table.rows.clear();
+    }
+    part.table.rows.push_back(std::move(row));
+  }
+  use(part);
+}
+
 Launch LaunchInput::launchOf(size_t row, const Kernel &kernel) const {
   Launch launch = launchOfRow(table, table.rows[row], kernel);
   if (row < hints.size())
     launch.hints = hints[row];
   return launch;
+}
+
+std::uint64_t LaunchInput::countOf(size_t row) const {
+  const std::string text = table.plainCell(table.rows[row], "count");
+  return text.empty() ? 1 : parseCount(text, "count");
+}
+
+std::optional<Measurement> LaunchInput::measurementOf(size_t row) const {
+  const Table::Row &input = table.rows[row];
+  if (!input.error.empty())
+    throw Error("{}", input.error);
+  const auto count = static_cast<double>(countOf(row));
+  if (count == 0)
+    return std::nullopt;
+  const auto typicalUs = timeIn(table, input, "measured_us"),
+             totalUs = timeIn(table, input, "total_us");
+  if (!typicalUs && !totalUs)
+    return std::nullopt;
+  return Measurement{typicalUs ? *typicalUs : *totalUs / count,
+                     totalUs ? *totalUs : *typicalUs * count,
+                     std::string(table.cell(input, "gpu"))};
+}
+
+std::vector<size_t> LaunchInput::firstAlike() const {
+  std::vector<std::string> names = launchColumns();
+  names.insert(names.end(), {"source", "gpu"});
+  std::vector<size_t> columns, firsts;
+  for (const std::string &name : names)
+    if (const auto column = table.findColumn(name))
+      columns.push_back(*column);
+  std::unordered_map<std::string, size_t> firstByKey;
+  for (const Table::Row &row : table.rows) {
+    // A recording's rows are distinct, if only in their buffers.
+    std::string key = hints.empty() ? row.error : std::to_string(firsts.size());
+    for (const size_t column : columns)
+      (key += '\0') += row.cells[column];
+    firsts.push_back(
+        firstByKey.try_emplace(std::move(key), firsts.size()).first->second);
+  }
+  return firsts;
+}
+
+bool LaunchInput::readsAsTotal(size_t row) const {
+  static const Names labels = {"total", "totals", "subtotal", "grand total",
+                               "sum"};
+  const Table::Row &input = table.rows[row];
+  const auto isLabel = [](std::string_view cell) {
+    return labels.contains(lowerCase(trim(cell.substr(0, cell.find(':')))));
+  };
+  const std::string_view kernel = table.cell(input, "kernel");
+  // A launch of an unknown kernel called `sum` has a block, and no capital.
+  if (!kernel.empty())
+    return isLabel(kernel) && kernel.find("::") == kernel.npos &&
+           (table.cell(input, "block_x").empty() ||
+            kernel != lowerCase(kernel));
+  return std::ranges::any_of(input.cells, isLabel);
 }
 
 } // namespace gpufeat

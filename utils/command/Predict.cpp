@@ -1,4 +1,5 @@
-// gpufeat predict and gpufeat features: two views of the same launches.
+// gpufeat report, predict and features: views of the source's own launches, or
+// of any others.
 #include "models/support/Error.h"
 #include "utils/command/Commands.h"
 
@@ -15,25 +16,48 @@ struct Options {
 std::shared_ptr<Options> addOptions(CLI::App &command) {
   auto options = std::make_shared<Options>();
   addReportArguments(command, options->reports);
-  addLaunchOptions(command, options->launch);
   addQuestionOptions(command, options->question);
-  addOutputOptions(command, options->output);
+  allowDeviceSweep(command, options->question);
   return options;
 }
 
+/// Standard output gets each part at once. A file is replaced in one step.
+void printAnswers(const Options &options,
+                  std::string (*print)(const Answers &, SheetPrinter &)) {
+  const Inquiry inquiry(options.reports, options.question);
+  SheetPrinter printer(options.output.format());
+  std::string text;
+  inquiry.askInParts(options.launch, [&](const Answers &part) {
+    text += print(part, printer);
+    if (options.output.file.empty())
+      options.output.write(std::exchange(text, {}));
+  });
+  options.output.write(text += printer.finish());
+}
+
 } // namespace
+
+void addReport(CLI::App &app) {
+  CLI::App &command =
+      addSubcommand(app, "report", "The time of each launch in the source",
+                    "gpufeat report build/ --set n=4096,8192");
+  const auto options = addOptions(command);
+  addOutputOptions(command, options->output);
+  command.callback([options] { printAnswers(*options, printTimes); });
+}
 
 void addPredict(CLI::App &app) {
   CLI::App &command = addSubcommand(app, "predict", "The time of any launch",
                                     "gpufeat predict build/ --kernel saxpy "
                                     "--grid 64 --block 256 --set n=9999");
-  command.callback([options = addOptions(command)] {
+  const auto options = addOptions(command);
+  addLaunchOptions(command, options->launch);
+  addOutputOptions(command, options->output);
+  command.callback([options] {
     if (options->launch.empty())
       throw Error("give --launches TABLE, or --kernel with --grid and --block; "
                   "'gpufeat report' shows the source's own launches");
-    const Inquiry inquiry(options->reports, options->question);
-    options->output.write(renderTimes(inquiry.askAndCheck(options->launch),
-                                      options->output.format()));
+    printAnswers(*options, printTimes);
   });
 }
 
@@ -41,12 +65,13 @@ void addFeatures(CLI::App &app) {
   CLI::App &command = addSubcommand(
       app, "features", "What a launch does; by default, each in the source",
       "gpufeat features build/ --launches launches.csv --format csv");
-  command.callback([options = addOptions(command)] {
+  const auto options = addOptions(command);
+  addLaunchOptions(command, options->launch);
+  addOutputOptions(command, options->output);
+  command.callback([options] {
     // Features mean what a profiler's counters do, and it flushes the caches.
     options->question.cache = "cold";
-    const Inquiry inquiry(options->reports, options->question);
-    options->output.write(renderFeatures(inquiry.askAndCheck(options->launch),
-                                         options->output.format()));
+    printAnswers(*options, printFeatures);
   });
 }
 

@@ -71,6 +71,13 @@ void addQuestionOptions(CLI::App &command, QuestionOptions &options) {
       ->transform(CLI::IsMember({"warm", "cold"}, CLI::ignore_case));
 }
 
+void allowDeviceSweep(CLI::App &command, QuestionOptions &options) {
+  options.sweepsDevices = true;
+  CLI::Option &device = *command.get_option("--device");
+  device.description(device.get_description() +
+                     ". A list (a100,h100) or 'all' gives one row each");
+}
+
 void addReportArguments(CLI::App &command, std::vector<std::string> &paths) {
   command.add_option("REPORT", paths, "Reports, or folders of them")
       ->type_name("")

@@ -9,15 +9,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <functional>
 
 namespace gpufeat {
 namespace {
 
-struct Column {
-  std::string name;
-  std::function<Cell(const AnswerRow &)> read;
-};
+using Column = AnswerColumn;
 
 Cell textCell(std::string text) {
   return text.empty() ? Cell() : Cell(std::move(text));
@@ -40,21 +36,6 @@ Cell featureCell(const FeatureInfo &feature, const Prediction &prediction) {
           return value;
       },
       feature.read(prediction.features));
-}
-
-std::vector<std::string> notesOf(const Answer &answer) {
-  if (!answer.prediction)
-    return {describeMissingTime(answer, "--set ")};
-  std::vector<std::string> notes;
-  if (answer.launchesDiffer)
-    notes.emplace_back("the mean of launches that differ; the first is shown");
-  if (!answer.countNeeds.empty())
-    notes.push_back(describeCount(answer));
-  if (answer.prediction->dataDependent)
-    notes.emplace_back("depends on data");
-  for (const Assumption &assumption : answer.prediction->assumptions)
-    notes.push_back(describeAssumption(assumption));
-  return notes;
 }
 
 std::vector<Column> contextColumns(const Answers &answers) {
@@ -114,32 +95,14 @@ Sheet programSheet(std::string kind, const Answers &answers,
   return sheet;
 }
 
-std::string describeLaunch(const AnswerRow &row) {
-  std::string text = shortName(row.name);
-  if (const auto &launch = row.answer.launch)
-    text += fmt::format("<<<{}, {}{}>>>", describeDimensions(launch->grid),
-                        describeDimensions(launch->block),
-                        launch->dynamicSharedBytes
-                            ? fmt::format(", {}", launch->dynamicSharedBytes)
-                            : "");
-  return text;
-}
-
-Sheet personSheet(const Answers &answers) {
+Sheet personSheet(const Answers &answers, std::vector<Column> columns) {
   std::set<std::string> devices;
   for (const AnswerRow &row : answers.rows)
     if (row.answer.device)
       devices.insert(row.answer.device->name);
-  const auto part = [](std::string (*describe)(const Prediction &)) {
-    return [describe](const AnswerRow &row) -> Cell {
-      return row.answer.prediction ? describe(*row.answer.prediction) : "-";
-    };
-  };
-  std::vector<Column> columns = {
-      {"time", part([](auto &p) { return describeTime(p.timeUs); })},
-      {"90% range", part(describeRange)},
-      {"limit", part([](auto &p) { return std::string(limitOf(p)); })}};
-  if (answers.areSites)
+  if (std::ranges::any_of(answers.rows, [&](const AnswerRow &row) {
+        return answers.areSites || row.answer.count > 1;
+      }))
     columns.push_back({"count", [](const AnswerRow &row) {
                          return row.answer.count ? Cell(*row.answer.count)
                                                  : Cell("-");
@@ -155,7 +118,10 @@ Sheet personSheet(const Answers &answers) {
 
   Sheet sheet;
   if (!devices.empty())
-    sheet.title = fmt::format("{}, {} caches", fmt::join(devices, " and "),
+    sheet.title = fmt::format("{}, {} caches",
+                              devices.size() > 2
+                                  ? fmt::format("{} GPUs", devices.size())
+                                  : fmt::to_string(fmt::join(devices, " and ")),
                               answers.cache == Cache::Warm ? "warm" : "cold");
   for (const Column &column : columns)
     sheet.columns.push_back(column.name);
@@ -207,27 +173,71 @@ std::vector<Cell> launchCells(const std::string &kernel, const Answer &answer) {
   return cells;
 }
 
-std::string renderTimes(const Answers &answers, Format format) {
-  if (!isForPrograms(format))
-    return answers.rows.empty() ? "No kernels and no launches.\n"
-                                : render(personSheet(answers), format);
-  return render(
-      programSheet(
-          answers.areSites ? "gpufeat-sites" : "gpufeat-predictions", answers,
-          {predicted("predicted_us", &Prediction::timeUs),
-           predicted("low_us", &Prediction::lowUs),
-           predicted("high_us", &Prediction::highUs),
-           predicted("limit", [](auto &p) { return std::string(limitOf(p)); }),
-           predicted("data_dependent", &Prediction::dataDependent)}),
-      format);
+std::string describeLaunch(const AnswerRow &row) {
+  std::string text = shortName(row.name);
+  if (const auto &launch = row.answer.launch)
+    text += fmt::format("<<<{}, {}{}>>>", describeDimensions(launch->grid),
+                        describeDimensions(launch->block),
+                        launch->dynamicSharedBytes
+                            ? fmt::format(", {}", launch->dynamicSharedBytes)
+                            : "");
+  return text;
 }
 
-std::string renderFeatures(const Answers &answers, Format format) {
-  if (!isForPrograms(format)) {
-    std::vector<std::string> lists;
+std::vector<std::string> notesOf(const Answer &answer) {
+  if (!answer.prediction)
+    return {describeMissingTime(answer, "--set ")};
+  std::vector<std::string> notes;
+  if (answer.launchesDiffer)
+    notes.emplace_back("the mean of launches that differ; the first is shown");
+  if (!answer.countNeeds.empty())
+    notes.push_back(describeCount(answer));
+  if (answer.prediction->dataDependent)
+    notes.emplace_back("depends on data");
+  for (const Assumption &assumption : answer.prediction->assumptions)
+    notes.push_back(describeAssumption(assumption));
+  return notes;
+}
+
+std::vector<Column> timeColumns(Format format) {
+  if (isForPrograms(format))
+    return {predicted("predicted_us", &Prediction::timeUs),
+            predicted("low_us", &Prediction::lowUs),
+            predicted("high_us", &Prediction::highUs),
+            predicted("limit", [](auto &p) { return std::string(limitOf(p)); }),
+            predicted("data_dependent", &Prediction::dataDependent)};
+  const auto part = [](std::string (*describe)(const Prediction &)) {
+    return [describe](const AnswerRow &row) -> Cell {
+      return row.answer.prediction ? describe(*row.answer.prediction) : "-";
+    };
+  };
+  return {{"time", part([](auto &p) { return describeTime(p.timeUs); })},
+          {"90% range", part(describeRange)},
+          {"limit", part([](auto &p) { return std::string(limitOf(p)); })}};
+}
+
+Sheet answerSheet(std::string kind, const Answers &answers,
+                  std::vector<Column> results, Format format) {
+  return isForPrograms(format)
+             ? programSheet(std::move(kind), answers, std::move(results))
+             : personSheet(answers, std::move(results));
+}
+
+std::string printTimes(const Answers &answers, SheetPrinter &printer) {
+  const Format format = printer.format;
+  if (!isForPrograms(format) && answers.rows.empty())
+    return printer.hasPrinted() ? "" : "No kernels and no launches.\n";
+  return printer.print(
+      answerSheet(answers.areSites ? "gpufeat-sites" : "gpufeat-predictions",
+                  answers, timeColumns(format), format));
+}
+
+std::string printFeatures(const Answers &answers, SheetPrinter &printer) {
+  if (!isForPrograms(printer.format)) {
+    std::string lists;
     for (const AnswerRow &row : answers.rows)
-      lists.push_back(render(featureList(row), format));
-    return fmt::to_string(fmt::join(lists, "\n"));
+      lists += printer.print(featureList(row), /*continues=*/false);
+    return lists;
   }
   std::vector<Column> columns;
   for (const FeatureInfo &feature : featureTable())
@@ -238,8 +248,8 @@ std::string renderFeatures(const Answers &answers, Format format) {
           predicted(std::string(feature.name), [&](const Prediction &p) {
             return featureCell(feature, p);
           }));
-  return render(programSheet("gpufeat-features", answers, std::move(columns)),
-                format);
+  return printer.print(
+      programSheet("gpufeat-features", answers, std::move(columns)));
 }
 
 } // namespace gpufeat

@@ -4,7 +4,16 @@
 #include "models/answer/Answer.h"
 #include "utils/views/Sheet.h"
 
+#include <algorithm>
+#include <functional>
+
 namespace gpufeat {
+
+/// What a run says about the launches of one row.
+struct Measurement {
+  double typicalUs = 0, totalUs = 0;
+  std::string gpu; ///< Its full name; may be empty.
+};
 
 struct AnswerRow {
   std::vector<Cell> leading; ///< The cells that say what was asked.
@@ -12,6 +21,9 @@ struct AnswerRow {
   SourceLocation location;   ///< Of the site or the table's row.
   Settings settings;
   Answer answer;
+  size_t subject = 0; ///< The rows of a sweep over one site or launch share it.
+  const LaunchSite *site = nullptr;
+  std::optional<Measurement> measured;
 
   /// "k.cu:12"; empty for a launch from the command line.
   std::string place() const {
@@ -27,13 +39,39 @@ struct Answers {
   Names settable; ///< The names that a setting could have changed them by.
   Cache cache = Cache::Warm;
   bool areSites = false;
+  /// Each subject has a row for each combination, and within it each device.
+  size_t deviceCount = 1;
+  std::vector<Settings> combinations{1};
+
+  bool hasMeasurements() const {
+    return std::ranges::any_of(
+        rows, [](const AnswerRow &row) { return row.measured.has_value(); });
+  }
 };
 
 /// `kernel`, the geometry and `args`, and the cells for them.
 std::vector<std::string> launchColumns();
 std::vector<Cell> launchCells(const std::string &kernel, const Answer &answer);
 
-std::string renderTimes(const Answers &answers, Format format);
-std::string renderFeatures(const Answers &answers, Format format);
+/// "axpy<<<64, 256>>>"
+std::string describeLaunch(const AnswerRow &row);
+/// The assumptions, or why there is no time.
+std::vector<std::string> notesOf(const Answer &answer);
+
+struct AnswerColumn {
+  std::string name;
+  std::function<Cell(const AnswerRow &)> read;
+};
+
+/// The time, its range and the limit.
+std::vector<AnswerColumn> timeColumns(Format format);
+
+/// One row an answer: `results`, with the columns that say what was asked.
+Sheet answerSheet(std::string kind, const Answers &answers,
+                  std::vector<AnswerColumn> results, Format format);
+
+/// These two give the text of one part of the answers.
+std::string printTimes(const Answers &answers, SheetPrinter &printer);
+std::string printFeatures(const Answers &answers, SheetPrinter &printer);
 
 } // namespace gpufeat

@@ -2,9 +2,8 @@
 #include "utils/views/ComparisonViews.h"
 
 #include "models/answer/Describe.h"
-#include "models/support/Error.h"
-#include "models/support/Text.h"
-#include "utils/views/Console.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,16 +11,18 @@
 namespace gpufeat {
 namespace {
 
-using Sum = Comparison::Sum;
+struct Sum {
+  std::string name, device;
+  std::uint64_t launches = 0;
+  double measuredUs = 0, predictedUs = 0, lowUs = 0, highUs = 0;
+  std::map<std::string, double> usByLimit;
+  bool dataDependent = false;
+  std::string whyUnpredicted; ///< Empty where it has a prediction.
+};
 
-double timeIn(const Table &table, const Table::Row &row,
-              std::string_view column) {
-  const double time = table.number(row, column).value_or(0);
-  if (time <= 0)
-    throw Error("{} is '{}', not a positive number", column,
-                table.cell(row, column));
-  return time;
-}
+/// By kernel, its source, the GPU, and whether there is a prediction.
+using Sums =
+    std::map<std::tuple<std::string, std::string, std::string, bool>, Sum>;
 
 double errorPercent(const Sum &sum) {
   return 100 * (sum.predictedUs / sum.measuredUs - 1);
@@ -67,51 +68,21 @@ Sheet::Row rowForPeople(const Sum &sum) {
   return row;
 }
 
-} // namespace
-
-void Comparison::add(const Table &table, const Answers &answers) {
-  // A list in --set would count each launch several times.
-  if (answers.rows.size() != table.rows.size())
-    throw Error("compare takes one value for each --set");
-  for (size_t i = 0; i < table.rows.size(); ++i)
-    try {
-      addRow(table, table.rows[i], answers.rows[i]);
-    } catch (const Error &error) {
-      reportFailure(
-          fmt::format("{}: {}", answers.rows[i].place(), error.what()));
-    }
-}
-
-void Comparison::addRow(const Table &table, const Table::Row &row,
-                        const AnswerRow &answered) {
-  if (!row.error.empty())
-    throw Error("{}", row.error);
-  const std::uint64_t count =
-      table.cell(row, "count").empty()
-          ? 1
-          : parseCount(table.plainCell(row, "count"), "count");
-  if (count == 0)
-    return;
-  const auto times = static_cast<double>(count);
-  const double measuredUs = table.cell(row, "total_us").empty()
-                                ? times * timeIn(table, row, "measured_us")
-                                : timeIn(table, row, "total_us");
+void addRow(Sums &sums, const AnswerRow &answered) {
   const Answer &answer = answered.answer;
+  const std::uint64_t count = answer.count.value_or(1);
+  const auto times = static_cast<double>(count);
   const Kernel *kernel = answer.found.kernel;
-  paired |= kernel != nullptr;
   Sum &sum = sums[{kernel ? kernel->mangledName : answered.name,
                    kernel ? answer.found.report->source : "",
-                   std::string(table.cell(row, "gpu")),
-                   answer.prediction.has_value()}];
+                   answered.measured->gpu, answer.prediction.has_value()}];
   sum.name = kernel ? answered.name : demangle(answered.name);
   sum.launches += count;
-  sum.measuredUs += measuredUs;
+  sum.measuredUs += answered.measured->totalUs;
   if (answer.device)
     sum.device = answer.device->id;
   if (!answer.prediction) {
     sum.whyUnpredicted = describeMissingTime(answer, "--set ");
-    if (kernel && !answer.error.empty())
-      throw Error("{}: {}", answered.name, answer.error);
     return;
   }
   const Prediction &prediction = *answer.prediction;
@@ -122,7 +93,13 @@ void Comparison::addRow(const Table &table, const Table::Row &row,
   sum.dataDependent |= prediction.dataDependent;
 }
 
-Sheet Comparison::sheet(Format format) const {
+} // namespace
+
+Sheet comparisonSheet(const Answers &answers, Format format) {
+  Sums sums;
+  for (const AnswerRow &row : answers.rows)
+    if (row.measured)
+      addRow(sums, row);
   std::vector<Sum> kernels;
   Sum total;
   double allUs = 0;

@@ -39,7 +39,11 @@ size_t widthOf(const std::string &text) {
   return std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; });
 }
 
-std::string renderText(const Sheet &sheet) {
+struct Rendered {
+  std::string head, rows;
+};
+
+Rendered renderText(const Sheet &sheet) {
   std::vector<std::vector<std::string>> lines = {sheet.columns};
   for (const Sheet::Row &row : sheet.rows)
     lines.push_back(textsOf(row));
@@ -49,10 +53,11 @@ std::string renderText(const Sheet &sheet) {
       if (const size_t width = widthOf(line[i]); width <= MaxAlignedWidth)
         widths[i] = std::max(widths[i], width);
 
-  std::string text;
+  Rendered rendered;
   if (!sheet.title.empty())
-    text = withoutControls(sheet.title) + "\n\n";
+    rendered.head = withoutControls(sheet.title) + "\n\n";
   for (size_t number = 0; number < lines.size(); ++number) {
+    std::string &text = number > 0 ? rendered.rows : rendered.head;
     for (size_t i = 0; i < lines[number].size(); ++i) {
       const std::string &cell = lines[number][i];
       text += withoutControls(cell);
@@ -63,7 +68,7 @@ std::string renderText(const Sheet &sheet) {
       for (const std::string &note : sheet.rows[number - 1].notes)
         text += fmt::format("    {}\n", withoutControls(note));
   }
-  return text;
+  return rendered;
 }
 
 std::string escapeMarkdown(const std::string &text) {
@@ -76,7 +81,7 @@ std::string escapeMarkdown(const std::string &text) {
   return escaped;
 }
 
-std::string renderMarkdown(const Sheet &sheet) {
+Rendered renderMarkdown(const Sheet &sheet) {
   const bool hasNotes = std::ranges::any_of(
       sheet.rows, [](const Sheet::Row &row) { return !row.notes.empty(); });
   const auto line = [&](std::vector<std::string> cells, std::string notes) {
@@ -85,21 +90,21 @@ std::string renderMarkdown(const Sheet &sheet) {
     std::ranges::transform(cells, cells.begin(), escapeMarkdown);
     return fmt::format("| {} |\n", fmt::join(cells, " | "));
   };
-  std::string text;
+  std::string head, rows;
   if (!sheet.title.empty())
-    text = escapeMarkdown(sheet.title) + "\n\n";
-  text += line(sheet.columns, "notes");
-  text += line({sheet.columns.size(), "---"}, "---");
+    head = escapeMarkdown(sheet.title) + "\n\n";
+  head += line(sheet.columns, "notes");
+  head += line({sheet.columns.size(), "---"}, "---");
   for (const Sheet::Row &row : sheet.rows)
-    text += line(textsOf(row), fmt::to_string(fmt::join(row.notes, "; ")));
-  return text;
+    rows += line(textsOf(row), fmt::to_string(fmt::join(row.notes, "; ")));
+  return {std::move(head), std::move(rows)};
 }
 
-std::string renderCsv(const Sheet &sheet) {
-  std::string text = csvLine(sheet.columns);
+Rendered renderCsv(const Sheet &sheet) {
+  std::string rows;
   for (const Sheet::Row &row : sheet.rows)
-    text += csvLine(textsOf(row));
-  return text;
+    rows += csvLine(textsOf(row));
+  return {csvLine(sheet.columns), std::move(rows)};
 }
 
 std::string jsonOf(const Cell &cell) {
@@ -111,12 +116,11 @@ std::string jsonOf(const Cell &cell) {
 }
 
 /// One row to a line, so that the output suits grep and diff too.
-std::string renderJson(const Sheet &sheet) {
+Rendered renderJson(const Sheet &sheet) {
   std::vector<std::string> keys;
   for (const std::string &column : sheet.columns)
     keys.push_back(jsonOf(column));
-  std::string text = fmt::format(R"({{"format": {}, "version": 1, "rows": [)",
-                                 jsonOf(sheet.kind));
+  std::string text;
   for (const Sheet::Row &row : sheet.rows) {
     text += &row == sheet.rows.data() ? "\n  {" : ",\n  {";
     for (size_t i = 0; i < row.cells.size(); ++i)
@@ -124,19 +128,12 @@ std::string renderJson(const Sheet &sheet) {
           fmt::format("{}{}: {}", i ? ", " : "", keys[i], jsonOf(row.cells[i]));
     text += '}';
   }
-  return text + "\n]}\n";
+  return {fmt::format(R"({{"format": {}, "version": 1, "rows": [)",
+                      jsonOf(sheet.kind)),
+          std::move(text)};
 }
 
-} // namespace
-
-std::vector<std::string> textsOf(const Sheet::Row &row) {
-  std::vector<std::string> texts;
-  for (const Cell &cell : row.cells)
-    texts.push_back(std::visit(CellText(), cell));
-  return texts;
-}
-
-std::string render(const Sheet &sheet, Format format) {
+Rendered renderPart(const Sheet &sheet, Format format) {
   switch (format) {
   case Format::Json:
     return renderJson(sheet);
@@ -148,6 +145,36 @@ std::string render(const Sheet &sheet, Format format) {
     break;
   }
   return renderText(sheet);
+}
+
+} // namespace
+
+std::vector<std::string> textsOf(const Sheet::Row &row) {
+  std::vector<std::string> texts;
+  for (const Cell &cell : row.cells)
+    texts.push_back(std::visit(CellText(), cell));
+  return texts;
+}
+
+std::string SheetPrinter::print(const Sheet &part, bool continues) {
+  Rendered rendered = renderPart(part, format);
+  std::string text;
+  if (!continues || rendered.head != head)
+    text = (hasPrinted() ? "\n" : "") + rendered.head;
+  if (format == Format::Json && hasRows && !part.rows.empty())
+    text += ',';
+  head = std::move(rendered.head);
+  hasRows |= !part.rows.empty();
+  return std::move(rendered.rows.insert(0, text));
+}
+
+std::string SheetPrinter::finish() const {
+  return format == Format::Json ? "\n]}\n" : "";
+}
+
+std::string render(const Sheet &sheet, Format format) {
+  SheetPrinter printer(format);
+  return printer.print(sheet) + printer.finish();
 }
 
 } // namespace gpufeat

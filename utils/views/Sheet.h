@@ -37,4 +37,21 @@ std::vector<std::string> textsOf(const Sheet::Row &row);
 
 std::string render(const Sheet &sheet, Format format);
 
+/// Prints a sheet that comes in parts, so that none is kept. The title and the
+/// header are printed again only where they or the columns' widths change.
+class SheetPrinter {
+public:
+  explicit SheetPrinter(Format format) : format(format) {}
+
+  std::string print(const Sheet &part, bool continues = true);
+  std::string finish() const;
+  bool hasPrinted() const { return !head.empty(); }
+
+  const Format format;
+
+private:
+  std::string head;
+  bool hasRows = false;
+};
+
 } // namespace gpufeat
