@@ -110,11 +110,13 @@ void attachResources(std::vector<Kernel> &kernels, const Job &job,
     kernel.builtByNvcc = options.forNvcc;
     auto found =
         nvccs.extract({kernel.architecture, signatureKey(kernel.mangledName)});
+    const bool standsIn = !found && options.forNvcc;
     if (!found)
       found = ours.extract({kernel.architecture, kernel.mangledName});
     if (!found)
       continue;
     kernel.resources = std::move(found.mapped());
+    kernel.resources->standsIn = standsIn;
     adaptToMachineCode(kernel);
   }
 }

@@ -38,7 +38,8 @@ target_link_libraries(time-predictions PRIVATE gpufeat_models)
 
 # calibrate, train and evaluate, which alone need the library that learns.
 file(GLOB learnSources CONFIGURE_DEPENDS learn/*.cpp)
-add_executable(gpufeat-learn ${learnSources} command/SharedOptions.cpp)
+add_executable(gpufeat-learn ${learnSources} command/SharedOptions.cpp
+  command/LaunchInput.cpp)
 target_link_libraries(gpufeat-learn
   PRIVATE gpufeat_analyze gpufeat_learning CLI11::CLI11 ${CMAKE_DL_LIBS})
 target_compile_options(gpufeat-learn PRIVATE -O0)

@@ -77,6 +77,12 @@ Occupancy findOccupancy(const Kernel &kernel, const Launch &launch,
   const unsigned warps = occupancy.warpsPerBlock =
       roundUp(launch.block.volume(), kWarpSize) / kWarpSize;
 
+  // Another compiler's count is no reason to refuse a launch.
+  if (kernel.resources && kernel.resources->standsIn)
+    occupancy.registers =
+        std::min<unsigned>(occupancy.registers,
+                           device.registersPerSm / roundUp(warps, kSchedulers) /
+                               kRegisterUnit * kRegisterUnit / kWarpSize);
   const std::uint64_t perWarp =
       roundUp(std::max<std::uint64_t>(occupancy.registers, 1) * kWarpSize,
               kRegisterUnit);

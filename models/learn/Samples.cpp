@@ -1,17 +1,16 @@
 #include "models/learn/Samples.h"
 
-#include "models/features/Extraction.h"
+#include "models/launch/Arguments.h"
 #include "models/launch/LaunchTable.h"
 #include "models/launch/UserHint.h"
+#include "models/predict/Predictor.h"
 #include "models/support/Error.h"
 #include "models/support/Parallel.h"
 #include "models/support/Text.h"
 
-#include <chrono>
 #include <cmath>
 
 namespace gpufeat {
-namespace {
 
 double numberIn(const Table &table, const Table::Row &row,
                 std::string_view column) {
@@ -23,7 +22,17 @@ double numberIn(const Table &table, const Table::Row &row,
   return static_cast<double>(number.value_or(0));
 }
 
-} // namespace
+void Sample::examine(const Kernel &code, const Launch &launch,
+                     const Device &device) {
+  const Prediction seen = gpufeat::examine(code, launch, device);
+  if (!seen.unsetParameters.empty())
+    throw Error("{} needs a value for {}", code.name,
+                parameterName(code, seen.unsetParameters.front()));
+  features = seen.features;
+  flagged = seen.dataDependent;
+  provenance = seen.provenance;
+  provenance.identity = identityOf(code, launch, device, flagged);
+}
 
 std::vector<Sample> makeSamples(const Table &table, const ReportSet &reports,
                                 const Device &device,
@@ -34,14 +43,12 @@ std::vector<Sample> makeSamples(const Table &table, const ReportSet &reports,
     Sample &sample = samples[index];
     sample.source = table.cell(row, "source");
     sample.kernel = table.cell(row, "kernel");
+    sample.arguments = table.cell(row, "args");
     try {
       sample.measuredUs = numberIn(table, row, options.timeColumn);
       sample.coldUs = numberIn(table, row, "cold_us");
       const auto [report, kernel] =
           reports.find(sample.kernel, sample.source, device.architecture);
-      if (!kernel->program)
-        throw Error("{} could not be analysed: {}", kernel->name,
-                    kernel->failure);
       Launch launch = launchOfRow(table, row, *kernel);
       for (const StoredHint &hint :
            options.useHints ? report->hints : std::vector<StoredHint>())
@@ -52,15 +59,7 @@ std::vector<Sample> makeSamples(const Table &table, const ReportSet &reports,
           options.recordedRegisters && registers != 0 && kernel->resources &&
           kernel->resources->registers != registers)
         asRecorded.emplace(*kernel).resources->registers = registers;
-      const auto start = std::chrono::steady_clock::now();
-      const LaunchAnalysis analysis =
-          analyseLaunch(asRecorded ? *asRecorded : *kernel, launch, device);
-      sample.analysisUs = std::chrono::duration<double, std::micro>(
-                              std::chrono::steady_clock::now() - start)
-                              .count();
-      sample.features = analysis.features;
-      sample.flagged = analysis.dependence.flagged;
-
+      sample.examine(asRecorded ? *asRecorded : *kernel, launch, device);
     } catch (const Error &error) {
       sample.error = error.what();
     }

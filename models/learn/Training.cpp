@@ -2,9 +2,9 @@
 
 #include "models/learn/Boosting.h"
 #include "models/learn/Fitting.h"
+#include "models/learn/RecordedKernels.h"
 #include "models/learn/Scores.h"
 #include "models/support/Error.h"
-#include "models/support/Parallel.h"
 
 #include <algorithm>
 #include <cmath>
@@ -19,6 +19,12 @@ constexpr BoostingOptions kCorrectionTrees{.trees = 400,
                                            .learningRate = 0.06,
                                            .leastLeafWeight = 4,
                                            .usualError = 0.06};
+/// Little is left to learn once nvcc's own machine code is read.
+constexpr BoostingOptions kNvccTrees{.trees = 60,
+                                     .depth = 3,
+                                     .learningRate = 0.08,
+                                     .leastLeafWeight = 30,
+                                     .usualError = 0.06};
 /// Quicker stand-ins, whose held-out errors teach the range.
 constexpr BoostingOptions kTrialTrees{.trees = 80,
                                       .depth = 5,
@@ -32,6 +38,9 @@ constexpr BoostingOptions kSpreadTrees{
 /// launches are noisy, and guessed data says little about the hardware.
 constexpr double kProbeWeight = 0.35, kColdWeight = 0.3, kShortWeight = 0.4,
                  kFlaggedWeight = 0.2;
+/// One of the user's kernels counts for at most as many launches as one of the
+/// corpus's.
+constexpr double kLaunchesPerKernel = 16;
 /// Errors below this are all the same to the range.
 constexpr double kErrorFloor = 0.02;
 /// Of the launches, this share may lie beyond each end of the range: under 5%,
@@ -39,14 +48,25 @@ constexpr double kErrorFloor = 0.02;
 constexpr double kUnflaggedTail = 0.035, kFlaggedTail = 0.042;
 constexpr std::size_t kFewestSamples = 20;
 
-std::vector<Observation> observe(const std::vector<const Sample *> &samples) {
+/// The times that were taken on `device`, of one compiler's code.
+std::vector<Observation> observe(const std::vector<const Sample *> &samples,
+                                 const Device &device, bool byNvcc) {
+  std::map<Identity, double> launches;
+  for (const Sample *sample : samples)
+    launches[sample->provenance.identity] += sample->ownDevice ? 1 : 0;
   std::vector<Observation> observations;
   for (const Sample *sample : samples)
     for (const Cache cache : {Cache::Warm, Cache::Cold})
-      if (sample->error.empty() && sample->timeUs(cache) > 0)
+      if (sample->error.empty() && sample->timeUs(cache) > 0 &&
+          sample->provenance.builtByNvcc == byNvcc &&
+          (!sample->ownDevice || sample->ownDevice->id == device.id))
         observations.push_back(
             {sample, cache,
              (sample->isProbe() ? kProbeWeight : 1) *
+                 (sample->ownDevice
+                      ? std::min(1.0, kLaunchesPerKernel /
+                                          launches[sample->provenance.identity])
+                      : 1) *
                  (cache == Cache::Cold ? kColdWeight : 1) *
                  (sample->timeUs(cache) < kShortestScoredUs ? kShortWeight
                                                             : 1)});
@@ -164,62 +184,76 @@ void fitRanges(const std::vector<Observation> &observations,
                   fitRange(observations, folds, errors, set, true)};
 }
 
-} // namespace
-
-std::vector<unsigned> assignFolds(const std::vector<const Sample *> &samples) {
-  std::map<std::string_view, unsigned> sources;
-  for (const Sample *sample : samples)
-    if (!sample->isProbe())
-      sources[sample->source];
-  unsigned dealt = 0;
-  for (auto &[source, fold] : sources)
-    fold = dealt++ % kFolds;
-  std::vector<unsigned> folds(samples.size());
-  std::ranges::transform(samples, folds.begin(), [&](const Sample *sample) {
-    return sample->isProbe() ? kFolds : sources[sample->source];
-  });
-  return folds;
-}
-
-Model train(const std::vector<const Sample *> &samples, const Device &device) {
-  const std::vector<Observation> observations = observe(samples);
-  if (observations.size() < kFewestSamples)
-    throw Error("{} measured launches are too few to train on; it takes {}",
-                observations.size(), kFewestSamples);
-  Model model{.constants = fit(observations, device)};
+/// Each row's label is log(measured / analytical).
+TrainingSet tabulate(const std::vector<Observation> &observations,
+                     const Device &device, const Constants &constants) {
   TrainingSet set{inputNames().size()};
-  model.lowest.assign(set.columns, INFINITY);
-  model.highest.assign(set.columns, 0);
   for (const Observation &each : observations) {
     const Limits limits =
-        findLimits(each.sample->features, device, model.constants, each.cache);
+        findLimits(each.sample->features, device, constants, each.cache);
     const std::vector<float> inputs = treeInputs(
         each.sample->features, limits, each.sample->circumstances(each.cache));
     set.rows.insert(set.rows.end(), inputs.begin(), inputs.end());
     set.labels.push_back(
         static_cast<float>(std::log(each.timeUs() / limits.timeUs)));
     set.weights.push_back(static_cast<float>(each.weight));
-    for (std::size_t column = 0; column < set.columns; ++column) {
-      model.lowest[column] = std::min(model.lowest[column], inputs[column]);
-      model.highest[column] = std::max(model.highest[column], inputs[column]);
-    }
   }
-  model.correction = boost(withoutGuesses(set), kCorrectionTrees);
-  fitRanges(observations, set, model);
-  return model;
+  return set;
 }
 
-HeldOut crossValidate(const std::vector<const Sample *> &samples,
-                      const Device &device) {
-  HeldOut heldOut{std::vector<Model>(kFolds), assignFolds(samples)};
-  parallelFor(kFolds, [&](std::size_t fold) {
-    std::vector<const Sample *> others;
-    for (std::size_t index = 0; index < samples.size(); ++index)
-      if (heldOut.folds[index] != fold)
-        others.push_back(samples[index]);
-    heldOut.models[fold] = train(others, device);
+void noteSpans(const TrainingSet &set, Model &model) {
+  model.lowest.assign(set.columns, INFINITY);
+  model.highest.assign(set.columns, 0);
+  for (std::size_t at = 0; at < set.rows.size(); ++at) {
+    const std::size_t column = at % set.columns;
+    model.lowest[column] = std::min(model.lowest[column], set.rows[at]);
+    model.highest[column] = std::max(model.highest[column], set.rows[at]);
+  }
+}
+
+Forest fitNvccCorrection(TrainingSet set, const Forest &correction) {
+  for (std::size_t row = 0; row < set.labels.size(); ++row)
+    set.labels[row] -= correction.predict(set.row(row));
+  return set.labels.empty() ? Forest{}
+                            : boost(withoutGuesses(std::move(set)), kNvccTrees);
+}
+
+bool alwaysTrains(const Sample &sample) {
+  return sample.isProbe() || sample.ownDevice;
+}
+
+} // namespace
+
+std::vector<unsigned> assignFolds(const std::vector<const Sample *> &samples) {
+  std::map<std::string_view, unsigned> sources;
+  for (const Sample *sample : samples)
+    if (!alwaysTrains(*sample))
+      sources[sample->source];
+  unsigned dealt = 0;
+  for (auto &[source, fold] : sources)
+    fold = dealt++ % kFolds;
+  std::vector<unsigned> folds(samples.size());
+  std::ranges::transform(samples, folds.begin(), [&](const Sample *sample) {
+    return alwaysTrains(*sample) ? kFolds : sources[sample->source];
   });
-  return heldOut;
+  return folds;
+}
+
+Model train(const std::vector<const Sample *> &samples, const Device &device) {
+  const std::vector<Observation> observations = observe(samples, device, false);
+  if (observations.size() < kFewestSamples)
+    throw Error("{} measured launches are too few to train on; it takes {}",
+                observations.size(), kFewestSamples);
+  Model model{.constants = fit(observations, device)};
+  const TrainingSet set = tabulate(observations, device, model.constants);
+  noteSpans(set, model);
+  model.correction = boost(withoutGuesses(set), kCorrectionTrees);
+  model.nvccCorrection = fitNvccCorrection(
+      tabulate(observe(samples, device, true), device, model.constants),
+      model.correction);
+  fitRanges(observations, set, model);
+  model.recorded = fitRecordedKernels(samples, model);
+  return model;
 }
 
 } // namespace gpufeat

@@ -14,6 +14,10 @@ constexpr double kMaxCorrection = 1.0;
 constexpr double kNoveltyFactor = 2, kNoveltyWidening = 0.1,
                  kMaxNoveltyWidening = 0.5;
 
+/// A recorded kernel's range covers this many times its typical error, and at
+/// least what two runs differ by.
+constexpr double kSpreadToRange = 2, kLeastRecordedRange = 0.03;
+
 /// Calls `use(name, value)` for each input.
 template <class Use>
 void forEachInput(const Features &features, const Limits &limits,
@@ -69,6 +73,13 @@ std::vector<float> treeInputs(const Features &features, const Limits &limits,
   return inputs;
 }
 
+const RecordedKernel *Model::findRecorded(Identity identity) const {
+  const auto found = std::ranges::lower_bound(recorded, identity, {},
+                                              &RecordedKernel::identity);
+  return found != recorded.end() && found->identity == identity ? &*found
+                                                                : nullptr;
+}
+
 double clampCorrection(double correction) {
   return std::clamp(correction, -kMaxCorrection, kMaxCorrection);
 }
@@ -79,13 +90,29 @@ Estimate estimate(const Model &model, const Features &features,
       findLimits(features, device, model.constants, circumstances.cache)};
   const std::vector<float> inputs =
       treeInputs(features, result.limits, circumstances);
-  result.timeUs = result.limits.timeUs *
-                  std::exp(clampCorrection(model.correction.predict(inputs)));
+  const CodeProvenance &provenance = circumstances.provenance;
+  result.timeUs =
+      result.limits.timeUs *
+      std::exp(clampCorrection(
+          model.correction.predict(inputs) +
+          (provenance.builtByNvcc ? model.nvccCorrection.predict(inputs) : 0)));
   const Model::Range &range = model.ranges[circumstances.dataDependent ? 1 : 0];
   const double error = std::exp(range.error.predict(inputs)),
                unknown = novelty(model, inputs);
-  result.below = error * range.low - unknown;
-  result.above = error * range.high + unknown;
+  result.below =
+      -std::hypot(error * range.low - unknown, provenance.doubtBelow);
+  result.above =
+      std::hypot(error * range.high + unknown, provenance.doubtAbove);
+  if (const RecordedKernel *recorded =
+          model.findRecorded(provenance.identity)) {
+    const auto [logFactor, doubtLeft] =
+        recorded->at(positionOf(features, result.limits, result.timeUs));
+    const double scatter =
+        std::max(kSpreadToRange * recorded->spread, kLeastRecordedRange);
+    result.timeUs *= std::exp(logFactor);
+    result.below = -std::hypot(doubtLeft * result.below, scatter);
+    result.above = std::hypot(doubtLeft * result.above, scatter);
+  }
   return result;
 }
 

@@ -3,6 +3,7 @@
 
 #include "models/limits/Limits.h"
 #include "models/predict/Forest.h"
+#include "models/predict/RecordedKernel.h"
 
 #include <cmath>
 
@@ -17,15 +18,29 @@ struct Model {
 
   Constants constants;
   Forest correction;           ///< Gives log(measured / analytical).
+  Forest nvccCorrection;       ///< Adds to that, for nvcc's code.
   std::array<Range, 2> ranges; ///< Without and with data dependence.
   /// The span of each input in training.
   std::vector<float> lowest, highest;
+  std::vector<RecordedKernel> recorded; ///< In the order of their identities.
+
+  /// Null where there is none.
+  const RecordedKernel *findRecorded(Identity identity) const;
+};
+
+/// What is known of the code that a launch runs, and of its GPU.
+struct CodeProvenance {
+  bool builtByNvcc = false;
+  /// Logarithms that widen the range, in quadrature.
+  double doubtBelow = 0, doubtAbove = 0;
+  Identity identity; ///< Needed only by a model with recorded kernels.
 };
 
 /// What is known of a launch besides its features.
 struct Circumstances {
   Cache cache = Cache::Warm;
   bool dataDependent = false;
+  CodeProvenance provenance;
 };
 
 struct Estimate {

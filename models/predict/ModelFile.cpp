@@ -1,4 +1,5 @@
 // A model as one CBOR file, so that replacing it is one step.
+#include "models/predict/Checksum.h"
 #include "models/predict/Model.h"
 #include "models/predict/Predictor.h"
 #include "models/support/Error.h"
@@ -28,13 +29,6 @@ constexpr std::uint64_t kMaxModelBytes = 64ULL << 20;
 constexpr unsigned kMaxDepth = 12;
 constexpr std::size_t kChecksumBytes = 4;
 
-std::uint32_t checksum(std::string_view bytes) {
-  std::uint32_t hash = 2166136261U; // FNV-1a
-  for (const char byte : bytes)
-    hash = (hash ^ static_cast<std::uint8_t>(byte)) * 16777619U;
-  return hash;
-}
-
 template <class Number> Json pack(const std::vector<Number> &numbers) {
   const auto *bytes = reinterpret_cast<const std::uint8_t *>(numbers.data());
   return Json::binary({bytes, bytes + numbers.size() * sizeof(Number)});
@@ -46,6 +40,11 @@ template <class Number> std::vector<Number> unpack(const Json &json) {
   std::copy_n(bytes.data(), numbers.size() * sizeof(Number),
               reinterpret_cast<std::uint8_t *>(numbers.data()));
   return numbers;
+}
+
+bool allFinite(const std::vector<float> &numbers) {
+  return std::ranges::all_of(
+      numbers, [](float number) { return std::isfinite(number); });
 }
 
 Json pack(const Forest &forest) {
@@ -67,8 +66,7 @@ Forest unpackForest(const Json &json,
       forest.inputs.size() != forest.thresholds.size() ||
       forest.inputs.size() !=
           (forest.trees() << forest.depth) - forest.trees() ||
-      !std::ranges::all_of(forest.leaves,
-                           [](float leaf) { return std::isfinite(leaf); }))
+      !allFinite(forest.leaves))
     throw Error("its trees are damaged");
   for (std::uint8_t &input : forest.inputs) {
     if (input >= positions.size())
@@ -76,6 +74,27 @@ Forest unpackForest(const Json &json,
     input = positions[input];
   }
   return forest;
+}
+
+Json pack(const RecordedKernel &kernel) {
+  return {{"name", kernel.identity.name},
+          {"code", kernel.identity.code},
+          {"positions", pack(kernel.positions)},
+          {"weights", pack(kernel.weights)},
+          {"spread", kernel.spread}};
+}
+
+RecordedKernel unpackRecorded(const Json &json) {
+  RecordedKernel kernel{{json.at("name"), json.at("code")},
+                        unpack<Position>(json.at("positions")),
+                        unpack<float>(json.at("weights")),
+                        json.at("spread")};
+  if (kernel.positions.size() != kernel.weights.size() ||
+      !allFinite(kernel.weights) ||
+      !allFinite(unpack<float>(json.at("positions"))) ||
+      !std::isfinite(kernel.spread))
+    throw Error("its recorded kernels are damaged");
+  return kernel;
 }
 
 Model fromJson(const Json &json) {
@@ -110,6 +129,11 @@ Model fromJson(const Json &json) {
     model.highest[positions.back()] = input.at("highest");
   }
   model.correction = unpackForest(json.at("correction"), positions);
+  if (json.contains("nvcc_correction"))
+    model.nvccCorrection = unpackForest(json["nvcc_correction"], positions);
+  for (const Json &kernel : json.value("recorded", Json::array()))
+    model.recorded.push_back(unpackRecorded(kernel));
+  std::ranges::sort(model.recorded, {}, &RecordedKernel::identity);
   for (std::size_t kind = 0; kind < model.ranges.size(); ++kind) {
     const Json &range = json.at("ranges").at(kind);
     model.ranges[kind] = {unpackForest(range.at("error"), positions),
@@ -124,7 +148,7 @@ std::string serializeModel(const Model &model) {
   Json json{{"format", kFormat},
             {"version", kVersion},
             {"correction", pack(model.correction)},
-
+            {"nvcc_correction", pack(model.nvccCorrection)},
             {"inputs", Json::array()}};
   for (const ConstantInfo &info : kConstantTable)
     json["constants"][std::string(info.name)] = model.constants.*info.field;
@@ -135,6 +159,8 @@ std::string serializeModel(const Model &model) {
   for (const auto &[error, low, high] : model.ranges)
     json["ranges"].push_back(
         {{"error", pack(error)}, {"low", low}, {"high", high}});
+  for (const RecordedKernel &kernel : model.recorded)
+    json["recorded"].push_back(pack(kernel));
   std::string bytes;
   Json::to_cbor(json, bytes);
   const std::uint32_t sum = checksum(bytes);

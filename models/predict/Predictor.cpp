@@ -1,7 +1,7 @@
 #include "models/predict/Predictor.h"
 
 #include "models/features/Extraction.h"
-#include "models/predict/Model.h"
+
 #include "models/support/Error.h"
 
 #include <fmt/ranges.h>
@@ -53,11 +53,11 @@ std::vector<unsigned> findUnset(const Kernel &kernel, Launch &launch) {
 }
 
 void addDoubts(const Kernel &kernel, const Device &device,
-               const LaunchAnalysis &analysis, Estimate &result,
+               const LaunchAnalysis &analysis, CodeProvenance &provenance,
                std::vector<Assumption> &assumptions) {
   const auto widen = [&](double below, double above) {
-    result.below = -std::hypot(result.below, below);
-    result.above = std::hypot(result.above, above);
+    provenance.doubtBelow = std::hypot(provenance.doubtBelow, below);
+    provenance.doubtAbove = std::hypot(provenance.doubtAbove, above);
   };
   if (analysis.dependence.truncated) {
     widen(0, kTruncated);
@@ -85,16 +85,35 @@ void addDoubts(const Kernel &kernel, const Device &device,
                                        analysis.features.registers)});
   if (kernel.architecture != device.architecture)
     widen(kOtherArchitecture, kOtherArchitecture);
-  if (kernel.builtByNvcc)
+  if (kernel.resources && kernel.resources->standsIn) {
     widen(kOtherCompiler, kOtherCompiler);
+    assumptions.push_back(
+        {{}, "Clang's registers and machine code stand in for nvcc's"});
+  }
   if (!device.calibrated)
     widen(kUncalibrated, kUncalibrated);
 }
 
+void noteRecordings(const Model &model, Prediction &prediction) {
+  const Identity identity = prediction.provenance.identity;
+  if (const RecordedKernel *recorded = model.findRecorded(identity))
+    prediction.assumptions.push_back(
+        {{},
+         fmt::format("corrected by its recorded launches ({})",
+                     recorded->weights.size())});
+  else if (std::ranges::binary_search(
+               model.recorded, identity.name, {},
+               [](const RecordedKernel &each) { return each.identity.name; }))
+    prediction.assumptions.push_back(
+        {{},
+         "its recorded launches are not used: they were of other code or other "
+         "hints"});
+}
+
 } // namespace
 
-Prediction predict(const Kernel &kernel, const Launch &given,
-                   const Device &device, const Model &model, Cache cache) {
+Prediction examine(const Kernel &kernel, const Launch &given,
+                   const Device &device) {
   if (!kernel.program)
     throw Error("{} could not be analysed: {}", kernel.name, kernel.failure);
   // A refusal holds whatever the arguments are.
@@ -108,9 +127,25 @@ Prediction predict(const Kernel &kernel, const Launch &given,
   prediction.features = analysis.features;
   prediction.dataDependent = analysis.dependence.flagged;
   prediction.assumptions = std::move(analysis.dependence.assumptions);
-  Estimate result = estimate(model, analysis.features, device,
-                             {cache, prediction.dataDependent});
-  addDoubts(kernel, device, analysis, result, prediction.assumptions);
+  prediction.provenance.builtByNvcc = kernel.builtByNvcc;
+  addDoubts(kernel, device, analysis, prediction.provenance,
+            prediction.assumptions);
+  return prediction;
+}
+
+Prediction predict(const Kernel &kernel, const Launch &launch,
+                   const Device &device, const Model &model, Cache cache) {
+  Prediction prediction = examine(kernel, launch, device);
+  if (!prediction.unsetParameters.empty())
+    return prediction;
+  if (!model.recorded.empty()) {
+    prediction.provenance.identity =
+        identityOf(kernel, launch, device, prediction.dataDependent);
+    noteRecordings(model, prediction);
+  }
+  const Estimate result =
+      estimate(model, prediction.features, device,
+               {cache, prediction.dataDependent, prediction.provenance});
   prediction.timeUs = result.timeUs;
   prediction.lowUs = result.lowUs();
   prediction.highUs = result.highUs();

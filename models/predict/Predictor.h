@@ -4,15 +4,13 @@
 #include "models/device/Device.h"
 #include "models/features/Assumption.h"
 #include "models/launch/Launch.h"
-#include "models/limits/Limits.h"
+#include "models/predict/Model.h"
 #include "models/report/Kernel.h"
 
 #include <filesystem>
 #include <memory>
 
 namespace gpufeat {
-
-struct Model;
 
 /// The model that is compiled in.
 std::shared_ptr<const Model> bundledModel();
@@ -35,7 +33,13 @@ struct Prediction {
   bool dataDependent = false;
   std::vector<Assumption> assumptions; ///< Weightiest first.
   Features features;
+  CodeProvenance provenance;
 };
+
+/// All of a prediction that needs no model: everything but the times and the
+/// bounds. Throws as `predict` does.
+Prediction examine(const Kernel &kernel, const Launch &launch,
+                   const Device &device);
 
 /// Safe to call from several threads. Throws for a kernel without a program
 /// and for a launch that the GPU would refuse.

@@ -35,6 +35,7 @@ struct Resources {
   unsigned staticSharedBytes = 0; ///< Without the driver's reserved bytes.
   unsigned stackBytes = 0;
   unsigned codeInstructions = 0;
+  bool standsIn = false; ///< It is Clang's cubin, of a kernel that nvcc builds.
   /// The machine code, while the cubin is at hand: reports do not keep it.
   std::vector<std::uint8_t> code;
 };

@@ -117,7 +117,8 @@ Json writeKernel(const Kernel &kernel) {
     json["resources"] = {{"registers", resources->registers},
                          {"static_shared_bytes", resources->staticSharedBytes},
                          {"stack_bytes", resources->stackBytes},
-                         {"code_instructions", resources->codeInstructions}};
+                         {"code_instructions", resources->codeInstructions},
+                         {"stands_in", resources->standsIn}};
   if (kernel.program)
     json["program"] = *kernel.program;
   else
@@ -147,7 +148,8 @@ Kernel readKernel(const Json &json) {
         Resources{.registers = count(*found, "registers"),
                   .staticSharedBytes = count(*found, "static_shared_bytes"),
                   .stackBytes = count(*found, "stack_bytes"),
-                  .codeInstructions = count(*found, "code_instructions")};
+                  .codeInstructions = count(*found, "code_instructions"),
+                  .standsIn = found->value("stands_in", false)};
   if (json.contains("program"))
     kernel.program = json["program"].get<Program>();
   else

@@ -9,8 +9,10 @@ struct Translation {
   std::vector<std::string> flags;   ///< For Clang, but for the architectures.
   std::vector<std::string> dropped; ///< As the build spelt them.
   std::vector<std::string> architectures; ///< "sm_90a"
-  std::string object;                     ///< The build's own output.
-  std::string cudaFolder;                 ///< Where the flags name a toolkit.
+  /// Those of nvcc's own that shape the device code, but for the architectures.
+  std::vector<std::string> nvccFlags;
+  std::string object;     ///< The build's own output.
+  std::string cudaFolder; ///< Where the flags name a toolkit.
   bool relocatable = false;
 };
 

@@ -12,9 +12,9 @@ namespace gpufeat {
 namespace {
 
 enum class Meaning : std::uint8_t {
-  Switch,  ///< No value; becomes `clang`.
+  Switch,  ///< No value; becomes `clang`, if there is one.
   Ignored, ///< Has a value.
-  Value,   ///< Becomes `clang` with the value appended.
+  Value,   ///< Likewise, with the value appended.
   List,    ///< Likewise for each comma-separated item.
   Mode,    ///< Sets the mode `clang`, where the last one counts.
   Enable,  ///< No value; sets the mode `clang` to true.
@@ -59,12 +59,16 @@ constexpr Option Options[] = {
     {"expt-extended-lambda", "expt-extended-lambda", Switch, "-D__CUDACC_EXTENDED_LAMBDA__"},
     {"expt-relaxed-constexpr", "expt-relaxed-constexpr", Switch, "-D__CUDACC_RELAXED_CONSTEXPR__"},
     {"o", "output-file", Output},
+    // These matter only to nvcc's own compile.
+    {"restrict", "restrict", Switch}, {"ccbin", "compiler-bindir", Value},
+    {"extra-device-vectorization", "extra-device-vectorization", Switch},
+    {"allow-unsupported-compiler", "allow-unsupported-compiler", Switch},
     // -O is for the host: nvcc always optimises device code.
     {"O", "optimize", Ignored}, {"Ofc", "Ofast-compile", Ignored},
     {"x", "x", Ignored}, {"m", "machine", Ignored}, {"t", "threads", Ignored},
     {"l", "library", Ignored}, {"L", "library-path", Ignored},
     {"MF", "dependency-output", Ignored}, {"MT", "dependency-target-name", Ignored},
-    {"ccbin", "compiler-bindir", Ignored}, {"arbin", "archiver-binary", Ignored},
+    {"arbin", "archiver-binary", Ignored},
     {"cudart", "cudart", Ignored}, {"cudadevrt", "cudadevrt", Ignored},
     {"odir", "output-directory", Ignored}, {"ldir", "libdevice-directory", Ignored},
     {"keep-dir", "keep-dir", Ignored}, {"target-dir", "target-directory", Ignored},
@@ -136,15 +140,18 @@ public:
     else if (changesHostLanguage(flag))
       result.flags.push_back(flag);
     else
-      result.dropped.push_back(flag);
+      return result.dropped.push_back(flag);
+    result.nvccFlags.insert(result.nvccFlags.end(), {"-Xcompiler", flag});
   }
 
   void add(const Option &option, const std::string &value) {
     const std::string clang(option.clang);
+    keepForNvcc(option, value);
     switch (option.meaning) {
     case Switch:
     case Value:
-      result.flags.push_back(clang + value);
+      if (!clang.empty())
+        result.flags.push_back(clang + value);
       break;
     case List:
       for (const std::string &item : splitList(value))
@@ -203,6 +210,17 @@ public:
   Translation result;
 
 private:
+  void keepForNvcc(const Option &option, const std::string &value) {
+    const std::string name = "--" + std::string(option.longName);
+    if (option.clang == "rdc")
+      return;
+    if (option.meaning == Switch || option.meaning == Enable)
+      result.nvccFlags.push_back(name);
+    else if (option.meaning == Value || option.meaning == List ||
+             option.meaning == Mode)
+      result.nvccFlags.push_back(name + "=" + value);
+  }
+
   bool isOn(const std::string &mode, bool otherwise) const {
     const auto found = modes.find(mode);
     return found == modes.end() ? otherwise : found->second == "true";

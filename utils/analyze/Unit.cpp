@@ -195,6 +195,26 @@ Compiled Unit::run(const std::vector<std::string> &arguments,
   return result;
 }
 
+/// Only the device code, which takes a third of the time of the whole file.
+bool Unit::compileWithNvcc(const fs::path &fatbin) const {
+  std::vector<std::string> words = {toolkit.folder / "bin/nvcc",
+                                    "-x",
+                                    "cu",
+                                    "-w",
+                                    "--fatbin",
+                                    "-o",
+                                    fatbin,
+                                    source};
+  append(words, translated.nvccFlags);
+  if (translated.relocatable)
+    words.emplace_back("-rdc=true");
+  for (const std::string &name : architectures())
+    words.push_back(
+        fmt::format("-gencode=arch=compute{},code={}", name.substr(2), name));
+  return fs::exists(words.front()) &&
+         runProcess(words, command.directory).succeeded;
+}
+
 Compiled Unit::compileLibrary(const fs::path &bitcode) const {
   // Bitcode that is linked in takes on the architecture of the file it joins.
   return run({"-fgpu-rdc", "--no-offload-arch=all",
@@ -226,8 +246,15 @@ Compiled Unit::compile(const fs::path &report, const fs::path &scratch,
   const fs::path object = isNvcc && !translated.object.empty()
                               ? command.resolve(translated.object)
                               : fs::path();
-  const bool built = fs::is_regular_file(object);
-  Compiled result = attempt(built ? object : "");
+  const auto attemptUnbuilt = [&] {
+    const fs::path fatbin = scratch.string() + ".fatbin";
+    Compiled result = attempt(isNvcc && compileWithNvcc(fatbin) ? fatbin : "");
+    fs::remove(fatbin);
+    return result;
+  };
+  const bool built = fs::is_regular_file(object) &&
+                     !anyChangedSince({source}, fs::last_write_time(object));
+  Compiled result = built ? attempt(object) : attemptUnbuilt();
   if (!translated.relocatable && needsRelocatableCode(result.error)) {
     translated.relocatable = true;
     return compile(report, scratch, libraries);
@@ -246,7 +273,7 @@ Compiled Unit::compile(const fs::path &report, const fs::path &scratch,
     });
     // An object from before the last edit describes other code.
     if (anyChangedSince(code, fs::last_write_time(object)))
-      result = attempt("");
+      result = attemptUnbuilt();
   }
   if (!object.empty())
     result.inputs.insert(object);

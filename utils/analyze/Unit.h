@@ -39,6 +39,7 @@ private:
   Compiled run(const std::vector<std::string> &arguments,
                const std::filesystem::path &scratch) const;
   std::set<std::string> inputsBesideHeaders() const;
+  bool compileWithNvcc(const std::filesystem::path &fatbin) const;
 
   CompileCommand command;
   std::filesystem::path source, clang;

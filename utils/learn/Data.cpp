@@ -1,4 +1,5 @@
 // Finds the bundled measurements, and the reports of the corpus they belong to.
+#include "models/launch/LaunchTable.h"
 #include "models/support/Error.h"
 #include "utils/analyze/Analyze.h"
 #include "utils/learn/Learn.h"
@@ -19,31 +20,34 @@ std::filesystem::path cacheFolder() {
 
 /// Builds the corpus as it was built for measuring, and only what has changed.
 std::vector<std::filesystem::path>
-compileCorpus(const std::filesystem::path &data) {
+compileCorpus(const std::filesystem::path &data, bool byNvcc) {
   if (!std::filesystem::is_directory(data / "corpus"))
     throw Error("{} has no corpus folder", data.string());
   const std::filesystem::path corpus =
       std::filesystem::canonical(data / "corpus");
   std::vector<CompileCommand> commands;
-  for (const auto &entry :
-       std::filesystem::recursive_directory_iterator(corpus))
+  for (const auto &entry : std::filesystem::recursive_directory_iterator(
+           byNvcc ? corpus / "kernels" : corpus))
     if (entry.path().extension() == ".cu")
       commands.push_back(
           {.file = entry.path(),
-           .flags = {"-std=c++20", "-O3", "--offload-arch=sm_90"}});
+           .compiler = byNvcc ? Compiler::Nvcc : Compiler::Clang,
+           .flags = {"-std=c++20", "-O3",
+                     byNvcc ? "-arch=sm_90" : "--offload-arch=sm_90"}});
   std::ranges::sort(commands, {}, &CompileCommand::file);
   std::size_t done = 0;
   const auto show = [&](const Analysis &each) {
     ++done;
     if (!each.reused)
-      progress(fmt::format("[{}/{}] compiled {}", done, commands.size(),
-                           each.source.filename().string()));
+      progress(fmt::format("[{}/{}] compiled {}{}", done, commands.size(),
+                           each.source.filename().string(),
+                           byNvcc ? " as nvcc does" : ""));
   };
   std::vector<std::filesystem::path> reports;
   for (const Analysis &each :
        analyze(commands,
                {.folder = cacheFolder() / "gpufeat" /
-                          fmt::format("corpus-{:x}",
+                          fmt::format("{}-{:x}", byNvcc ? "nvcc" : "corpus",
                                       std::filesystem::hash_value(corpus)),
                 .progress = show})) {
     if (!each.error.empty())
@@ -51,6 +55,14 @@ compileCorpus(const std::filesystem::path &data) {
     reports.push_back(each.report);
   }
   return reports;
+}
+
+ReportSet load(const std::vector<std::filesystem::path> &paths) {
+  std::vector<std::string> errors;
+  ReportSet set = ReportSet::load(paths, errors);
+  for (const std::string &error : errors)
+    reportFailure(error);
+  return set;
 }
 
 } // namespace
@@ -67,25 +79,45 @@ void addDataOptions(CLI::App &command, DataOptions &options) {
           "--reports", options.reports,
           "Reports of the measured kernels; by default the corpus is compiled")
       ->type_name("REPORT");
-  command.add_option("--device", options.device, "The GPU that was measured")
-      ->type_name("GPU")
-      ->capture_default_str();
+  command
+      .add_option("--device", options.device,
+                  "The GPU that was measured. Default: the one that a run "
+                  "names, else h100")
+      ->type_name("GPU");
 }
 
 std::filesystem::path DataOptions::measurements(std::string_view file) const {
   return std::filesystem::path(folder) / "measurements" / file;
 }
 
+Device DataOptions::measuredDevice() const {
+  return findDevice(device.empty() ? "h100" : device);
+}
+
 ReportSet DataOptions::loadReports() const {
-  std::vector<std::string> errors;
-  ReportSet set = ReportSet::load(
-      reports.empty()
-          ? compileCorpus(folder)
-          : std::vector<std::filesystem::path>(reports.begin(), reports.end()),
-      errors);
-  for (const std::string &error : errors)
-    reportFailure(error);
-  return set;
+  return load(reports.empty() ? compileCorpus(folder, false)
+                              : std::vector<std::filesystem::path>(
+                                    reports.begin(), reports.end()));
+}
+
+MeasuredLaunches measure(Table table, const ReportSet &reports,
+                         const DataOptions &data,
+                         const SampleOptions &options) {
+  progress(fmt::format("working out the features of {} launches",
+                       table.rows.size()));
+  std::vector<Sample> samples =
+      makeSamples(table, reports, data.measuredDevice(), options);
+  return {std::move(table), std::move(samples)};
+}
+
+MeasuredLaunches measureNvccCorpus(const DataOptions &data,
+                                   const SampleOptions &options) {
+  Table table = readLaunchTable(data.measurements("h100-nvcc.csv"));
+  std::erase_if(table.rows, [&](const Table::Row &row) {
+    return !table.cell(row, "source").starts_with("kernels/");
+  });
+  return measure(std::move(table), load(compileCorpus(data.folder, true)), data,
+                 options);
 }
 
 std::vector<const Sample *> usableSamples(const std::vector<Sample> &samples) {

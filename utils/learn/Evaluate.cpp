@@ -1,11 +1,12 @@
 // gpufeat evaluate: how far predictions and features are from measurements.
 #include "models/launch/LaunchTable.h"
-#include "models/learn/Scores.h"
-#include "models/learn/Training.h"
+
+#include "models/learn/Validation.h"
 #include "models/predict/Predictor.h"
 #include "models/support/Error.h"
 #include "models/support/Files.h"
 #include "models/support/Text.h"
+#include "utils/learn/ErrorCells.h"
 #include "utils/learn/Learn.h"
 
 #include <set>
@@ -19,9 +20,10 @@ constexpr double kSmallestScoredCount = 10'000;
 struct Options {
   DataOptions data;
   OutputOptions output;
-  std::string table, model, rows, cache = "warm";
+  std::string table, model, rows, cache = "warm", compiler = "clang";
   SampleOptions samples;
   bool counters = false;
+  unsigned recordedSizes = 0;
 };
 
 /// The fixed split for scoring, which no prediction ever sees.
@@ -41,21 +43,6 @@ private:
   std::set<std::pair<std::string, std::string>> listed;
 };
 
-Cell percent(double share) { return std::round(1000 * share) / 10; }
-
-std::vector<Cell> errorCells(std::string name, const Scores &scores) {
-  return {std::move(name),        std::uint64_t{scores.count},
-          percent(scores.median), percent(scores.mean),
-          percent(scores.p90),    percent(scores.withinQuarter)};
-}
-
-std::vector<std::string> errorColumns(const char *subject, Format format) {
-  if (isForPrograms(format))
-    return {subject,        "launches",    "median_percent",
-            "mean_percent", "p90_percent", "within_25_percent"};
-  return {subject, "launches", "median %", "mean %", "p90 %", "within 25%"};
-}
-
 /// The input's rows, each with its outcome and its features.
 void writeRows(const std::string &file, const Table &table,
                const std::vector<Sample> &samples,
@@ -63,7 +50,7 @@ void writeRows(const std::string &file, const Table &table,
   Sheet sheet{.columns = table.columns};
   for (const char *column :
        {"predicted_us", "low_us", "high_us", "analytical_us", "limit",
-        "data_dependent", "analysis_us", "error"})
+        "data_dependent", "error"})
     sheet.columns.emplace_back(column);
   for (const FeatureInfo &feature : featureTable())
     sheet.columns.push_back(
@@ -81,8 +68,7 @@ void writeRows(const std::string &file, const Table &table,
         {each.timeUs, each.lowUs(), each.highUs(), each.limits.timeUs,
          std::string(
              kLimitNames[std::ranges::max_element(bounds) - bounds.begin()]),
-         samples[index].flagged, samples[index].analysisUs,
-         samples[index].error});
+         samples[index].flagged, samples[index].error});
     for (const FeatureInfo &feature : featureTable())
       cells.push_back(feature.field
                           ? Cell(samples[index].features.*feature.field)
@@ -147,11 +133,7 @@ Sheet scoreTimes(const Options &options, const std::vector<Sample> &samples,
       .title = fmt::format("Error on {}, launches of {} µs and more, {} cache",
                            corpus ? "unseen kernels" : options.table,
                            kShortestScoredUs, options.cache),
-      .columns = errorColumns("group", format)};
-  sheet.columns.emplace_back(isForPrograms(format) ? "in_range_percent"
-                                                   : "in range %");
-  sheet.columns.emplace_back(isForPrograms(format) ? "high_over_low"
-                                                   : "high/low");
+      .columns = scoreColumns(format)};
   const auto add = [&](const char *name, auto belongs,
                        bool analytical = false) {
     std::vector<Outcome> outcomes;
@@ -164,13 +146,8 @@ Sheet scoreTimes(const Options &options, const std::vector<Sample> &samples,
                                        : estimates[index].timeUs,
                             estimates[index].lowUs(),
                             estimates[index].highUs()});
-    const Scores scores = score(outcomes);
-    std::vector<Cell> cells = errorCells(name, scores);
-    cells.push_back(analytical ? Cell() : percent(scores.inRange));
-    cells.push_back(
-        analytical ? Cell() : Cell(std::round(100 * scores.rangeWidth) / 100));
     if (!outcomes.empty())
-      sheet.rows.push_back({std::move(cells)});
+      sheet.rows.push_back({scoreCells(name, score(outcomes), !analytical)});
   };
   const auto any = [](const Sample &) { return true; };
   add("all", any);
@@ -197,38 +174,49 @@ Sheet scoreTimes(const Options &options, const std::vector<Sample> &samples,
 }
 
 void evaluate(const Options &options) {
-  const Device device = findDevice(options.data.device);
+  const Device device = options.data.measuredDevice();
   const Cache cache = options.cache == "cold" ? Cache::Cold : Cache::Warm;
   const bool heldOut = options.table.empty() && !options.counters;
-  const Table table = readLaunchTable(
+  const bool byNvcc = options.compiler == "nvcc";
+  HeldOut models{
+      {options.table.empty() ? Model{} : *chooseModel(options.model)}};
+  SampleOptions asked = options.samples;
+  asked.recordedRegisters = options.table.empty();
+  Table launches = readLaunchTable(
       !options.table.empty()
           ? std::filesystem::path(options.table)
           : options.data.measurements(options.counters ? "h100-counters.csv"
                                                        : kCorpusTimes));
-  const ReportSet reports = options.data.loadReports();
-  SampleOptions asked = options.samples;
-  asked.recordedRegisters = options.table.empty();
-  progress(fmt::format("working out the features of {} launches",
-                       table.rows.size()));
-  const std::vector<Sample> samples =
-      makeSamples(table, reports, device, asked);
-  const std::vector<const Sample *> usable = usableSamples(samples);
+  MeasuredLaunches measured = measure(
+      std::move(launches), options.data.loadReports(), options.data, asked);
+  MeasuredLaunches nvcc =
+      byNvcc ? measureNvccCorpus(options.data, asked) : MeasuredLaunches{};
+  auto &[table, samples] = byNvcc ? nvcc : measured;
 
-  HeldOut models{{Model{}}, std::vector<unsigned>(usable.size())};
+  // Those that are scored come first.
+  std::vector<const Sample *> usable = usableSamples(samples);
+  const std::size_t scored = usable.size();
+  if (byNvcc)
+    std::ranges::copy(usableSamples(measured.samples),
+                      std::back_inserter(usable));
+  models.folds.resize(scored);
   if (heldOut) {
     progress(fmt::format(
         "training {} models, each without a fifth of the source files",
         kFolds));
-    models = crossValidate(usable, device);
-  } else if (!options.counters) {
-    models.models = {options.model.empty() ? *bundledModel()
-                                           : *loadModel(options.model)};
+    models = crossValidate(usable, device, options.recordedSizes);
   }
   std::vector<Estimate> estimates(samples.size());
-  for (std::size_t index = 0; index < usable.size(); ++index)
-    estimates[usable[index] - samples.data()] = estimate(
-        models.models[models.folds[index] % kFolds], usable[index]->features,
-        device, usable[index]->circumstances(cache));
+  for (std::size_t index = 0; index < scored; ++index) {
+    const std::size_t row = usable[index] - samples.data();
+    const unsigned fold = models.folds[index];
+    estimates[row] =
+        estimate(models.models[fold % kFolds], samples[row].features, device,
+                 samples[row].circumstances(cache));
+    // A launch that trained every model has no time to be scored on.
+    if (fold == kFolds)
+      samples[row].measuredUs = samples[row].coldUs = 0;
+  }
   if (!options.rows.empty())
     writeRows(options.rows, table, samples, estimates);
   options.output.write(
@@ -259,9 +247,22 @@ void addEvaluate(CLI::App &app) {
       ->needs(table);
   command.add_option("--model", options->model, "The model to score on them")
       ->type_name("DIR")
-      ->envname("GPUFEAT_MODEL");
-  command.add_flag("--counters", options->counters,
-                   "Scores the features against hardware counters");
+      ->needs(table);
+  CLI::Option *counters =
+      command.add_flag("--counters", options->counters,
+                       "Scores the features against hardware counters");
+  command
+      .add_option("--compiler", options->compiler,
+                  "Whose build of the corpus is scored")
+      ->check(CLI::IsMember({"clang", "nvcc"}))
+      ->capture_default_str()
+      ->excludes(table, counters);
+  command
+      .add_option("--recorded-sizes", options->recordedSizes,
+                  "Trains on this many sizes of each unseen kernel, as on "
+                  "recordings, and scores the others")
+      ->check(CLI::Range(1, 100))
+      ->excludes(table, counters);
   command.add_flag("--hints", options->samples.useHints,
                    "Uses the hints that the reports carry");
   command
