@@ -7,8 +7,12 @@
 
 namespace gpufeat {
 
+std::vector<std::string_view> requiredLaunchColumns() {
+  return {"kernel", "grid_x", "block_x"};
+}
+
 Table readLaunchTable(const std::filesystem::path &path) {
-  return readTable(path, {"kernel", "grid_x", "block_x"});
+  return readTable(path, requiredLaunchColumns());
 }
 
 Launch launchOfRow(const Table &table, const Table::Row &row,

@@ -7,6 +7,8 @@
 
 namespace gpufeat {
 
+std::vector<std::string_view> requiredLaunchColumns();
+
 /// Needs the columns `kernel`, `grid_x` and `block_x`; "-" is standard input.
 Table readLaunchTable(const std::filesystem::path &path);
 

@@ -9,7 +9,7 @@ namespace gpufeat {
 template <class Parse>
 auto parseFile(const std::filesystem::path &path, std::uint64_t maxBytes,
                Parse parse) {
-  const std::string text = readFile(path, maxBytes);
+  std::string text = readFile(path, maxBytes);
   try {
     return parse(text);
   } catch (const Error &error) {

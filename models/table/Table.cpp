@@ -14,6 +14,7 @@ namespace {
 constexpr std::uint64_t MaxTableBytes = 1 << 30;
 constexpr size_t MaxColumns = 4096, MaxLines = 10'000'000,
                  MaxCells = 200'000'000;
+constexpr size_t RowsScannedTogether = 4096;
 /// Titles and notes above the header take no more than this.
 constexpr unsigned MaxLinesAboveHeader = 50;
 
@@ -100,45 +101,100 @@ void checkSize(std::string_view text, size_t columns) {
 /// A column's own numbers decide where they can: 0,5 and 1.234,5 show a comma.
 /// Else the separator tells which mark is the usual one, and a number that has
 /// the other stays ambiguous. In a table of semicolons, that is 1.000.
-char findDecimalMark(const Table &table, size_t column, char separator) {
-  const char usual = separator == ';' ? ',' : '.';
-  bool point = false, comma = false, unusual = false;
-  for (const Table::Row &row : table.rows) {
-    if (row.cells[column].find('.') == std::string::npos &&
-        row.cells[column].find(',') == std::string::npos)
-      continue;
-    const std::string_view text = trim(row.cells[column]);
-    const bool withPoint = plainNumber(text, '.').has_value(),
-               withComma = plainNumber(text, ',').has_value();
-    point |= withPoint && !withComma;
-    comma |= withComma && !withPoint;
-    unusual |= withPoint && withComma && text.find(usual) == text.npos;
-  }
-  if (point != comma)
-    return point ? '.' : ',';
-  return point || unusual ? '\0' : usual;
-}
+class DecimalMarks {
+public:
+  explicit DecimalMarks(char separator) : usual(separator == ';' ? ',' : '.') {}
 
-void readBody(RowReader &reader, Table &table) {
-  const std::vector<std::string> header = table.columns;
-  while (isBlank(table.columns.back()))
-    table.columns.pop_back();
-  const size_t width = table.columns.size();
-  for (size_t i = 0; i < width; ++i)
-    if (!isBlank(header[i]) && table.findColumn(header[i]) != i)
-      throw Error("two columns are named '{}'", header[i]);
-  while (!reader.done()) {
-    Table::Row row = reader.next(width);
-    if (std::ranges::all_of(row.cells, isBlank) || row.cells == header)
-      continue;
-    while (row.cells.size() > width && isBlank(row.cells.back()))
-      row.cells.pop_back();
-    if (row.cells.size() > width)
-      row.error = fmt::format("the row has {} cells, but the header has {}",
-                              row.cells.size(), width);
-    row.cells.resize(width);
-    table.rows.push_back(std::move(row));
+  void learnFrom(const Table &table) {
+    columns.resize(table.columns.size());
+    for (const Table::Row &row : table.rows)
+      for (size_t i = 0; i < columns.size(); ++i) {
+        if (row.cells[i].find('.') == std::string::npos &&
+            row.cells[i].find(',') == std::string::npos)
+          continue;
+        const std::string_view text = trim(row.cells[i]);
+        const bool withPoint = plainNumber(text, '.').has_value(),
+                   withComma = plainNumber(text, ',').has_value();
+        columns[i].point |= withPoint && !withComma;
+        columns[i].comma |= withComma && !withPoint;
+        columns[i].unusual |=
+            withPoint && withComma && text.find(usual) == text.npos;
+      }
   }
+
+  std::string marks() const {
+    std::string all;
+    for (const auto [point, comma, unusual] : columns)
+      all += point != comma     ? (point ? '.' : ',')
+             : point || unusual ? '\0'
+                                : usual;
+    return all;
+  }
+
+private:
+  struct Seen {
+    bool point = false, comma = false, unusual = false;
+  };
+  char usual;
+  std::vector<Seen> columns;
+};
+
+/// What is still unread of the rows below a header.
+struct Body {
+  RowReader reader;
+  std::vector<std::string> header;
+  char separator;
+
+  Table take(size_t rows) {
+    Table table{.columns = header};
+    while (isBlank(table.columns.back()))
+      table.columns.pop_back();
+    const size_t width = table.columns.size();
+    for (size_t i = 0; i < width; ++i)
+      if (!isBlank(header[i]) && table.findColumn(header[i]) != i)
+        throw Error("two columns are named '{}'", header[i]);
+    while (!reader.done() && table.rows.size() < rows) {
+      Table::Row row = reader.next(width);
+      if (std::ranges::all_of(row.cells, isBlank) || row.cells == header)
+        continue;
+      while (row.cells.size() > width && isBlank(row.cells.back()))
+        row.cells.pop_back();
+      if (row.cells.size() > width)
+        row.error = fmt::format("the row has {} cells, but the header has {}",
+                                row.cells.size(), width);
+      row.cells.resize(width);
+      table.rows.push_back(std::move(row));
+    }
+    return table;
+  }
+};
+
+Body findBody(std::string_view text,
+              const std::vector<std::string_view> &required) {
+  if (text.find('\0') != std::string_view::npos)
+    throw Error("not UTF-8 text: save the table as CSV in UTF-8");
+  text = withoutByteOrderMark(text);
+  std::vector<std::string> fewestMissing(required.begin(), required.end());
+  for (unsigned line = 1; line <= MaxLinesAboveHeader + 1 && !text.empty();
+       ++line) {
+    for (const char separator : {',', ';', '\t', '|'}) {
+      RowReader reader(text, separator, line);
+      Table table{.columns = reader.next().cells};
+      std::vector<std::string> missing;
+      for (const std::string_view name : required)
+        if (!table.findColumn(name))
+          missing.emplace_back(name);
+      if (missing.empty() && !std::ranges::all_of(table.columns, isBlank)) {
+        checkSize(text, table.columns.size());
+        return {reader, table.columns, separator};
+      }
+      if (missing.size() < fewestMissing.size())
+        fewestMissing = std::move(missing);
+    }
+    text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size() - 1));
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
+  }
+  throw Error("the table has no column {}", listSome(fewestMissing));
 }
 
 } // namespace
@@ -185,33 +241,12 @@ std::optional<double> Table::number(const Row &row,
 
 Table parseTable(std::string_view text,
                  const std::vector<std::string_view> &required) {
-  if (text.find('\0') != std::string_view::npos)
-    throw Error("not UTF-8 text: save the table as CSV in UTF-8");
-  text = withoutByteOrderMark(text);
-  std::vector<std::string> fewestMissing(required.begin(), required.end());
-  for (unsigned line = 1; line <= MaxLinesAboveHeader + 1 && !text.empty();
-       ++line) {
-    for (const char separator : {',', ';', '\t', '|'}) {
-      RowReader reader(text, separator, line);
-      Table table{.columns = reader.next().cells};
-      std::vector<std::string> missing;
-      for (const std::string_view name : required)
-        if (!table.findColumn(name))
-          missing.emplace_back(name);
-      if (missing.empty() && !std::ranges::all_of(table.columns, isBlank)) {
-        checkSize(text, table.columns.size());
-        readBody(reader, table);
-        for (size_t column = 0; column < table.columns.size(); ++column)
-          table.decimalMarks += findDecimalMark(table, column, separator);
-        return table;
-      }
-      if (missing.size() < fewestMissing.size())
-        fewestMissing = std::move(missing);
-    }
-    text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size() - 1));
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
-  }
-  throw Error("the table has no column {}", listSome(fewestMissing));
+  Body body = findBody(text, required);
+  Table table = body.take(SIZE_MAX);
+  DecimalMarks marks(body.separator);
+  marks.learnFrom(table);
+  table.decimalMarks = marks.marks();
+  return table;
 }
 
 Table readTable(const std::filesystem::path &path,
@@ -219,6 +254,29 @@ Table readTable(const std::filesystem::path &path,
   return parseFile(
       path == "-" ? "/dev/stdin" : path, MaxTableBytes,
       [&](std::string_view text) { return parseTable(text, required); });
+}
+
+void readTableInParts(const std::filesystem::path &path,
+                      const std::vector<std::string_view> &required,
+                      size_t rows, const std::function<void(Table)> &use) {
+  std::string text, decimalMarks;
+  // A first pass finds what depends on the whole table, and any damage.
+  Body body = parseFile(path == "-" ? "/dev/stdin" : path, MaxTableBytes,
+                        [&](std::string &read) {
+                          text = std::move(read);
+                          Body whole = findBody(text, required), rest = whole;
+                          DecimalMarks marks(rest.separator);
+                          do
+                            marks.learnFrom(rest.take(RowsScannedTogether));
+                          while (!rest.reader.done());
+                          decimalMarks = marks.marks();
+                          return whole;
+                        });
+  do {
+    Table part = body.take(rows);
+    part.decimalMarks = decimalMarks;
+    use(std::move(part));
+  } while (!body.reader.done());
 }
 
 std::string csvLine(std::span<const std::string> cells) {

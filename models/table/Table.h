@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -41,6 +42,12 @@ Table parseTable(std::string_view text,
 /// As `parseTable`, for a file of up to 1 GiB; "-" is standard input.
 Table readTable(const std::filesystem::path &path,
                 const std::vector<std::string_view> &required);
+
+/// The same, with up to `rows` rows in memory at a time. It calls `use` at
+/// least once, and only for a table that can be read to its end.
+void readTableInParts(const std::filesystem::path &path,
+                      const std::vector<std::string_view> &required,
+                      size_t rows, const std::function<void(Table)> &use);
 
 /// One line of comma-separated cells, with its line break.
 std::string csvLine(std::span<const std::string> cells);

@@ -43,16 +43,8 @@ void LaunchInput::readInParts(
     const std::function<void(const LaunchInput &)> &use) {
   if (isRecording(path))
     return use(LaunchInput(path));
-  Table whole = readLaunchTable(path);
-  LaunchInput part(Table{whole.columns, {}, whole.decimalMarks});
-  for (Table::Row &row : whole.rows) {
-    if (part.table.rows.size() == rows) {
-      use(part);
-      part.table.rows.clear();
-    }
-    part.table.rows.push_back(std::move(row));
-  }
-  use(part);
+  readTableInParts(path, requiredLaunchColumns(), rows,
+                   [&](Table part) { use(LaunchInput(std::move(part))); });
 }
 
 Launch LaunchInput::launchOf(size_t row, const Kernel &kernel) const {
