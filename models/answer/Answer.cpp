@@ -67,9 +67,9 @@ FoundKernel Answerer::findKernel(std::string_view name,
 Answer Answerer::begin(FoundKernel found) const {
   const Kernel &kernel = *found.kernel;
   Answer answer{.found = found,
-                .device = question.device
-                              ? &*question.device
-                              : &defaultDevice(kernel.architecture)};
+                .device = question.device ? &*question.device
+                                          : &defaultDevice(kernel.architecture),
+                .answerer = this};
   if (!kernel.program)
     answer.error = "cannot be analysed: " + kernel.failure;
   return answer;
@@ -84,6 +84,8 @@ std::optional<Prediction> Answerer::predictOne(Answer &answer, Launch launch,
       answer.unset.merge(hint.addTo(launch, *kernel, *report, settings));
   Prediction prediction =
       predict(*kernel, launch, *answer.device, *question.model, question.cache);
+  if (!question.keepsEvidence)
+    prediction.evidence.reset();
   if (site)
     answer.unset.merge(site->needs(prediction.unsetParameters));
   if (answer.unset.empty())
@@ -181,6 +183,8 @@ void Answerer::predictSite(Answer &answer, const BoundSite &bound,
   addNew(mean.assumptions, weightiest.assumptions);
   mean.bounds = std::move(weightiest.bounds);
   mean.features = weightiest.features;
+  mean.launch = std::move(weightiest.launch);
+  mean.evidence = std::move(weightiest.evidence);
   answer.prediction = std::move(mean);
 }
 
@@ -194,6 +198,7 @@ Answer Answerer::answer(const Subject &subject,
                         : "defined in another file: give both reports to "
                           "gpufeat report"};
   Answer answer = begin(subject.found);
+  answer.site = subject.site;
   if (!answer.error.empty())
     return answer;
   if (!subject.site) {

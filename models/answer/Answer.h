@@ -13,6 +13,7 @@ struct Question {
   std::shared_ptr<const Model> model;
   Cache cache = Cache::Warm;
   std::vector<UserHint> hints; ///< They override a report's own.
+  bool keepsEvidence = false;  ///< Spares advice a second run of each launch.
 };
 
 /// The model in `folder`, else in GPUFEAT_MODEL, else the bundled one.
@@ -35,6 +36,8 @@ struct Subject {
   }
 };
 
+class Answerer;
+
 struct Answer {
   FoundKernel found;
   const Device *device = nullptr;
@@ -46,7 +49,9 @@ struct Answer {
   /// Without a prediction, one of these says why.
   Names unset;
   std::string error;
-  std::string note; ///< A reason that is nobody's fault.
+  std::string note;                   ///< A reason that is nobody's fault.
+  const Answerer *answerer = nullptr; ///< Set wherever `device` is.
+  const LaunchSite *site = nullptr;
 };
 
 /// May be used from several threads. It and its answers borrow the reports and
@@ -71,6 +76,9 @@ public:
   /// The names that a setting could change the answer by.
   Names settableNames(const Subject &subject) const;
 
+  const ReportSet &reports;
+  const Question &question;
+
 private:
   unsigned architecture() const;
   Answer begin(FoundKernel found) const;
@@ -80,8 +88,6 @@ private:
   void predictSite(Answer &answer, const BoundSite &bound,
                    const Settings &settings) const;
 
-  const ReportSet &reports;
-  const Question &question;
   std::map<const Report *, std::vector<UserHint>> storedHints;
 };
 

@@ -237,6 +237,8 @@ void Executor::runBlock(BlockId block) {
 void Executor::runInstruction(ValueId id, const Mask &mask) {
   const Instruction &each = plan.data.code[id];
   steps += kStepsPerInstruction;
+  if (observer)
+    observer(id, mask);
   if (isAccess(each.op) || each.op == Op::Part)
     return runAccess(id, mask);
   if (each.op == Op::Call)

@@ -4,6 +4,7 @@
 #include "models/execute/Requests.h"
 
 #include <deque>
+#include <functional>
 
 namespace gpufeat {
 
@@ -32,6 +33,9 @@ public:
   std::vector<bool> endless;
   /// By basic block: the user's probability for its branch, or a negative.
   std::vector<double> probabilities;
+  /// Is told of each step before it runs, and may read its operands.
+  std::function<void(ValueId, const Mask &)> observer;
+  Lanes &value(ValueId id) { return frame->slots[plan.steps.slots[id]]; }
 
 private:
   struct Frame {
@@ -62,7 +66,6 @@ private:
   void runAccess(ValueId id, const Mask &mask);
   void leaveBlock(BlockId block, const Mask &mask);
   void follow(BlockId block, unsigned side, const Mask &mask);
-  Lanes &value(ValueId id) { return frame->slots[plan.steps.slots[id]]; }
   Mask &pending(BlockId block) { return frame->pending[block - frame->entry]; }
   bool overThorough() const {
     return steps - stepsBefore > effort.thoroughSteps;

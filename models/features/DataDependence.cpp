@@ -29,7 +29,7 @@ public:
           execution.warps[block] * plan.costs.blocks[block].mix.total();
     for (ValueId id = 0; id < data.code.size(); ++id)
       if (execution.guessed[id])
-        guessedSources |= plan.dependence.taint[id] & sourceOf(id);
+        guessedSources |= plan.dependence.taint[id] & sourceOf(plan, id);
   }
 
   DataDependence run() {
@@ -59,35 +59,13 @@ public:
   }
 
 private:
-  SourceSet sourceOf(ValueId value) const {
-    const ValueId load =
-        data.loadOf(value) == kNone ? value : data.loadOf(value);
-    const auto &sources = plan.dependence.sources;
-    const std::size_t index =
-        std::ranges::find(sources, data.rootOf(load)) - sources.begin();
-    return index == sources.size()
-               ? 0
-               : SourceSet{1} << std::min<std::size_t>(index, 63);
-  }
-
-  std::string nameOf(ValueId root) const {
-    if (root == kNone)
-      return {};
-    const Instruction &each = data.code[root];
-    if (each.op == Op::Variable)
-      return demangle(kernel.program->variables[each.immediate].name);
-    for (const NamedBuffer &buffer : kernel.buffers)
-      if (buffer.parameter == each.immediate && buffer.offset == each.size)
-        return buffer.name;
-    return {};
-  }
-
   std::vector<std::string> namesOf(SourceSet set) const {
     std::vector<std::string> names;
     for (std::size_t index = 0;
          index < std::min<std::size_t>(plan.dependence.sources.size(), 64);
          ++index)
-      if (std::string name = nameOf(plan.dependence.sources[index]);
+      if (std::string name =
+              nameOfBuffer(kernel, plan, plan.dependence.sources[index]);
           (set >> index & 1) != 0 && !name.empty())
         names.push_back(std::move(name));
     return names;
@@ -173,7 +151,7 @@ private:
       features.dataAccessShare += share;
       const SourceSet open = taint & guessedSources;
       const std::vector<std::string> names = namesOf(open);
-      const std::string target = nameOf(data.rootOf(id));
+      const std::string target = nameOfBuffer(kernel, plan, data.rootOf(id));
       note('a', open == 0 ? 0 : share, id,
            fmt::format("the address {}depends on {}: {}",
                        target.empty() ? "" : fmt::format("in '{}' ", target),
@@ -274,6 +252,29 @@ private:
 };
 
 } // namespace
+
+SourceSet sourceOf(const Plan &plan, ValueId value) {
+  const Dataflow &data = plan.data;
+  const ValueId load = data.loadOf(value) == kNone ? value : data.loadOf(value);
+  const auto &sources = plan.dependence.sources;
+  const std::size_t index =
+      std::ranges::find(sources, data.rootOf(load)) - sources.begin();
+  return index == sources.size()
+             ? 0
+             : SourceSet{1} << std::min<std::size_t>(index, 63);
+}
+
+std::string nameOfBuffer(const Kernel &kernel, const Plan &plan, ValueId root) {
+  if (root == kNone)
+    return {};
+  const Instruction &each = plan.data.code[root];
+  if (each.op == Op::Variable)
+    return demangle(kernel.program->variables[each.immediate].name);
+  for (const NamedBuffer &buffer : kernel.buffers)
+    if (buffer.parameter == each.immediate && buffer.offset == each.size)
+      return buffer.name;
+  return {};
+}
 
 DataDependence findDataDependence(const Kernel &kernel, const Plan &plan,
                                   const Execution &execution,

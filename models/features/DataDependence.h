@@ -15,6 +15,12 @@ struct DataDependence {
   std::vector<Assumption> assumptions; ///< Weightiest first.
 };
 
+/// The buffer that a loaded value, or an atomic's result, comes from.
+SourceSet sourceOf(const Plan &plan, ValueId value);
+
+/// The source's name for an `Origin::root`; empty where it has none.
+std::string nameOfBuffer(const Kernel &kernel, const Plan &plan, ValueId root);
+
 /// Also fills in the features that give its extent.
 DataDependence findDataDependence(const Kernel &kernel, const Plan &plan,
                                   const Execution &execution,

@@ -5,21 +5,21 @@
 namespace gpufeat {
 
 Extractor::Extractor(const Kernel &kernel, const Launch &launch,
-                     const Device &device, const Effort &effort)
+                     const Device &device, const Evidence &evidence,
+                     const Costs &costs)
     : kernel(kernel), launch(launch), device(device),
-      occupancy(findOccupancy(kernel, launch, device)),
-      plan(planOf(*kernel.program)), execution(execute(kernel, launch, effort)),
-      traffic(findTraffic(plan, execution, launch, occupancy, device)) {}
+      plan(planOf(*kernel.program)), costs(costs),
+      occupancy(evidence.occupancy), execution(evidence.execution),
+      traffic(evidence.traffic) {}
 
-LaunchAnalysis Extractor::run() {
+Features Extractor::run() {
   addGeometry();
   addInstructions();
   for (std::size_t access = 0; access < execution.accesses.size(); ++access)
     addAccess(access);
   addTraffic();
   addLatency();
-  DataDependence dependence = findDataDependence(kernel, plan, execution, f);
-  return {f, std::move(dependence)};
+  return f;
 }
 
 void Extractor::addGeometry() {
@@ -44,9 +44,33 @@ void Extractor::addGeometry() {
   f.blockImbalance = execution.imbalance;
 }
 
+std::shared_ptr<const Evidence> gatherEvidence(const Kernel &kernel,
+                                               const Launch &launch,
+                                               const Device &device,
+                                               const Effort &effort) {
+  const Occupancy occupancy = findOccupancy(kernel, launch, device);
+  Execution execution = execute(kernel, launch, effort);
+  Traffic traffic = findTraffic(planOf(*kernel.program), execution, launch,
+                                occupancy, device);
+  return std::make_shared<Evidence>(
+      Evidence{occupancy, std::move(execution), std::move(traffic)});
+}
+
+Features extractFeatures(const Kernel &kernel, const Launch &launch,
+                         const Device &device, const Evidence &evidence,
+                         const Costs &costs) {
+  return Extractor(kernel, launch, device, evidence, costs).run();
+}
+
 LaunchAnalysis analyseLaunch(const Kernel &kernel, const Launch &launch,
                              const Device &device, const Effort &effort) {
-  return Extractor(kernel, launch, device, effort).run();
+  auto evidence = gatherEvidence(kernel, launch, device, effort);
+  const Plan &plan = planOf(*kernel.program);
+  Features features =
+      extractFeatures(kernel, launch, device, *evidence, plan.costs);
+  DataDependence dependence =
+      findDataDependence(kernel, plan, evidence->execution, features);
+  return {features, std::move(dependence), std::move(evidence)};
 }
 
 } // namespace gpufeat

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "models/features/Extraction.h"
-#include "models/features/Traffic.h"
 
 #include <map>
 
@@ -11,8 +10,8 @@ namespace gpufeat {
 class Extractor {
 public:
   Extractor(const Kernel &kernel, const Launch &launch, const Device &device,
-            const Effort &effort);
-  LaunchAnalysis run();
+            const Evidence &evidence, const Costs &costs);
+  Features run();
 
 private:
   static constexpr double kInstructionBytes = 16;
@@ -48,10 +47,11 @@ private:
   const Kernel &kernel;
   const Launch &launch;
   const Device &device;
-  Occupancy occupancy;
   const Plan &plan;
-  Execution execution;
-  Traffic traffic;
+  const Costs &costs;
+  const Occupancy &occupancy;
+  const Execution &execution;
+  const Traffic &traffic;
   Features f;
   double loadedBytes = 0, storedBytes = 0, localLoadSectors = 0,
          spilledBytes = 0;

@@ -13,7 +13,7 @@ constexpr double kInstructionCacheBytes = 32 * 1024;
 /// between
 /// one over the factor, in a long loop, and one, in a single iteration.
 double Extractor::passesPerIteration(BlockId block) const {
-  const double unroll = plan.costs.blocks[block].unroll;
+  const double unroll = costs.blocks[block].unroll;
   if (unroll == 1)
     return 1;
   const BlockId header =
@@ -28,7 +28,7 @@ double Extractor::passesPerIteration(BlockId block) const {
 
 /// How far a block's cost is from the unrolled toward the rolled.
 double Extractor::rolledShare(BlockId block) const {
-  const double unroll = plan.costs.blocks[block].unroll;
+  const double unroll = costs.blocks[block].unroll;
   return unroll == 1 ? 0
                      : (passesPerIteration(block) * unroll - 1) / (unroll - 1);
 }
@@ -37,7 +37,7 @@ void Extractor::addInstructions() {
   Mix mix;
   double matched = 0;
   for (BlockId block = 0; block < execution.warps.size(); ++block) {
-    const BlockCost &cost = plan.costs.blocks[block];
+    const BlockCost &cost = costs.blocks[block];
     const BlockId issuer = cost.issuedWith == kNone ? block : cost.issuedWith;
     const double issued = execution.warps[issuer],
                  lanes = execution.lanes[block];

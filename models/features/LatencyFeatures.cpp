@@ -12,7 +12,7 @@ void Extractor::addLatency() {
   for (BlockId block = 0; block < execution.warps.size(); ++block) {
     if (execution.warps[block] == 0)
       continue;
-    const BlockCost &cost = plan.costs.blocks[block];
+    const BlockCost &cost = costs.blocks[block];
     const double times = execution.slowestWarp[block];
     const double own =
         std::lerp(cost.cycles, cost.rolledCycles, rolledShare(block));

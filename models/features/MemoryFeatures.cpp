@@ -108,7 +108,7 @@ void Extractor::addAccess(std::size_t access) {
   const ValueId id = plan.steps.accesses[access];
   const Instruction &each = plan.data.code[id];
   const AccessCounts &counts = execution.accesses[access];
-  const BlockCost &cost = plan.costs.blocks[plan.data.flow.blockOf[id]];
+  const BlockCost &cost = costs.blocks[plan.data.flow.blockOf[id]];
   if (counts.space == Space::Global) {
     addGlobalAccess(id, counts, traffic.accesses[access]);
   } else if (counts.space == Space::Shared) {

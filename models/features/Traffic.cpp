@@ -18,6 +18,11 @@ double share(double part, double whole, double otherwise) {
   return whole > 0 ? part / whole : otherwise;
 }
 
+void addTo(ByGranule &sum, const ByGranule &more) {
+  for (unsigned granule = 0; granule < kGranules; ++granule)
+    sum[granule] += more[granule];
+}
+
 /// The sectors of one buffer that are read, or those that are written.
 struct Footprint {
   double firstTouches = 0; ///< Summed over blocks, as the log suggests.
@@ -263,17 +268,19 @@ private:
 
   /// What comes back from DRAM comes in the granules of the blocks then
   /// running.
-  void addAgain(ByGranule &sum, const Footprints &footprints, double sectors,
-                const AccessCounts &counts, bool scattered) const {
+  ByGranule inGranules(const Footprints &footprints, double sectors,
+                       const AccessCounts &counts, bool scattered) const {
+    ByGranule moved;
     const double lone =
         share(kLineBytes * counts.lines, kSectorBytes * counts.sectors, 0);
     for (unsigned granule = 0; granule < kGranules; ++granule)
-      sum[granule] +=
+      moved[granule] =
           sectors * std::clamp<double>(
                         scattered ? lone
                                   : share(footprints[granule].of(wave),
                                           footprints[BySector].of(wave), 1),
                         1, 1U << granule);
+    return moved;
   }
 
   void route(std::size_t access) {
@@ -294,6 +301,13 @@ private:
     const Footprints &footprints =
         each.op == Op::Store ? buffer.written : buffer.read;
     const Footprint &own = footprints[BySector];
+    for (unsigned granule = 0; granule < kGranules; ++granule)
+      out.first[granule] =
+          footprints[granule].grid * counts.sectors *
+          share((each.op == Op::Store ? logged.firstWritten
+                                      : logged.first)[BySector],
+                logged.sectors, 1) *
+          share(1, own.firstTouches, 0);
     // A block that touches a small part of a wide span does so at random.
     const bool scattered = own.overlap[0] < 0.1 &&
                            own.blockSpan > 0.5 * own.grid &&
@@ -309,8 +323,9 @@ private:
                : 0);
       out.l2Sectors =
           counts.sectors * (1 - share(logged.merged, logged.sectors, 0));
-      addAgain(traffic.writtenAgain, footprints, counts.sectors * again, counts,
-               scattered);
+      out.again =
+          inGranules(footprints, counts.sectors * again, counts, scattered);
+      addTo(traffic.writtenAgain, out.again);
       return;
     }
 
@@ -335,12 +350,15 @@ private:
     out.l1Misses =
         counts.sectors * std::min(1.0, logFirst * (freshMiss + repeatMiss) +
                                            evicted * evictedMiss);
+    out.refetched =
+        std::max(0.0, out.l1Misses - counts.sectors * logFirst * freshMiss);
     out.l2Sectors = out.l1Misses *
                     (1 - (logged.sameAsNext && !bypasses ? kJoinedShare : 0));
     const double dramAgain = counts.sectors * (logFirst * again + fromDram);
-    addAgain(traffic.readAgain, footprints, dramAgain, counts, scattered);
+    out.again = inGranules(footprints, dramAgain, counts, scattered);
+    addTo(traffic.readAgain, out.again);
     if (each.op == Op::Atomic)
-      addAgain(traffic.writtenAgain, footprints, dramAgain, counts, scattered);
+      addTo(traffic.writtenAgain, out.again);
 
     // A request waits for the slowest of its lines.
     const double lines = std::clamp(share(counts.lines, counts.requests, 1),

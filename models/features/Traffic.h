@@ -19,6 +19,10 @@ struct Traffic {
     double leading = 1;
     /// For a store or an atomic: the lines that its updates are spread over.
     double targetLines = 1;
+    /// Of `l1Misses`, those for sectors that had left L1 or never fitted.
+    double refetched = 0;
+    /// Its part of what is read from DRAM or, for a store, written to it.
+    ByGranule first{}, again{};
   };
 
   std::vector<Access> accesses;

@@ -130,6 +130,8 @@ Prediction examine(const Kernel &kernel, const Launch &given,
   prediction.provenance.builtByNvcc = kernel.builtByNvcc;
   addDoubts(kernel, device, analysis, prediction.provenance,
             prediction.assumptions);
+  prediction.launch = std::move(launch);
+  prediction.evidence = std::move(analysis.evidence);
   return prediction;
 }
 

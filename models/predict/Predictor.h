@@ -12,6 +12,8 @@
 
 namespace gpufeat {
 
+struct Evidence;
+
 /// The model that is compiled in.
 std::shared_ptr<const Model> bundledModel();
 /// Throws for a missing, damaged or mismatched model.
@@ -34,6 +36,8 @@ struct Prediction {
   std::vector<Assumption> assumptions; ///< Weightiest first.
   Features features;
   CodeProvenance provenance;
+  Launch launch; ///< That the features are of, with its hints.
+  std::shared_ptr<const Evidence> evidence; ///< Large: drop it if not needed.
 };
 
 /// All of a prediction that needs no model: everything but the times and the

@@ -191,6 +191,8 @@ std::string serializeReport(const Report &report) {
                {"source", report.source}};
   json["kernels"] = writeAll(report.kernels, writeKernel);
   json["sites"] = report.sites;
+  if (!report.copies.empty())
+    json["copies"] = report.copies;
   json["variables"] = writeAll(report.variables, writeBuffer);
   json["hints"] = writeAll(report.hints, writeHint);
   json["exported_functions"] = report.exportedFunctions;
@@ -216,7 +218,8 @@ Report parseReport(std::string_view text) try {
           .importedFunctions = json.at("imported_functions"),
           .sourceFiles = json.contains("source_files")
                              ? readAll(json, "source_files", readSourceFile)
-                             : std::vector<SourceFile>()};
+                             : std::vector<SourceFile>(),
+          .copies = json.value("copies", std::vector<LaunchSite>())};
 } catch (const Json::exception &error) {
   throw Error("not a whole gpufeat report: {:.200}", causeOf(error));
 }

@@ -37,7 +37,13 @@ struct Report {
   std::vector<std::string> exportedFunctions, importedFunctions;
   std::shared_ptr<const OpenAcc> openAcc; ///< Null for CUDA.
   std::vector<SourceFile> sourceFiles;
+  /// Copies between host and GPU, as sites: `kernel` is one of the two below,
+  /// and the shared bytes are those that it moves.
+  std::vector<LaunchSite> copies;
 };
+
+constexpr std::string_view kPageableCopy = "(pageable)",
+                           kPinnedCopy = "(pinned)";
 
 constexpr std::string_view ReportSuffix = ".gpufeat.json";
 
