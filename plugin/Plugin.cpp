@@ -121,9 +121,8 @@ struct DeviceCodeHook : llvm::PassInfoMixin<DeviceCodeHook> {
 
   llvm::PreservedAnalyses run(llvm::Module &module,
                               llvm::ModuleAnalysisManager &) const {
-    session->guard([&] {
-      session->deviceCode = {readDeviceCode(module, session->job.optimised)};
-    });
+    session->guard(
+        [&] { session->deviceCode = {readDeviceCode(module, session->job)}; });
     return llvm::PreservedAnalyses::all();
   }
   static bool isRequired() { return true; }

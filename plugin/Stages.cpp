@@ -52,7 +52,7 @@ bool isKernel(const llvm::Function &function) {
 }
 
 /// Lowers `only`, or every kernel where that is null.
-IsolatedResult lowerIsolated(llvm::Module &module, bool optimised,
+IsolatedResult lowerIsolated(llvm::Module &module, const Job &job,
                              const llvm::Function *only) {
   return runStage([&](const SendMessage &send) {
     module.getContext().setLLVMRemarkStreamer(nullptr);
@@ -63,7 +63,8 @@ IsolatedResult lowerIsolated(llvm::Module &module, bool optimised,
         function.deleteBody();
         function.setComdat(nullptr);
       }
-    send(serializeReport({.kernels = lowerKernels(module, optimised)}));
+    send(serializeReport(
+        lowerModule(module, job.optimised, job.exportsFunctions && !only)));
   });
 }
 
@@ -79,25 +80,7 @@ std::string describeFailure(const llvm::Function &function,
   return serializeReport({.kernels = {kernel}});
 }
 
-std::string describeLinkage(const llvm::Module &module) {
-  const auto isTheRuntimes = [](llvm::StringRef name) {
-    return name.starts_with("__") || name.starts_with("cuda") ||
-           name == "vprintf" || name == "malloc" || name == "free";
-  };
-  Report report;
-  for (const llvm::Function &function : module)
-    if (function.hasExternalLinkage() && !function.isIntrinsic() &&
-        function.getCallingConv() != llvm::CallingConv::PTX_Kernel &&
-        !isTheRuntimes(function.getName()) &&
-        !(function.isDeclaration() && function.use_empty()))
-      (function.isDeclaration() ? report.importedFunctions
-                                : report.exportedFunctions)
-          .emplace_back(function.getName());
-  return serializeReport(report);
-}
-
-void attachResources(std::vector<Kernel> &kernels, const Job &job,
-                     const Options &options) {
+void attachResources(Report &report, const Job &job, const Options &options) {
   ResourceTable ours;
   for (const std::string &path : job.gpuBinaries)
     ours.merge(readResources(readFile(path, MaxGpuBinaryBytes)));
@@ -106,7 +89,8 @@ void attachResources(std::vector<Kernel> &kernels, const Job &job,
     for (auto &[key, resources] :
          readResources(readFile(options.nvccObject, MaxGpuBinaryBytes)))
       nvccs[{key.first, signatureKey(key.second)}] = std::move(resources);
-  for (Kernel &kernel : kernels) {
+  for (Kernel &kernel :
+       llvm::concat<Kernel>(report.kernels, report.deviceFunctions)) {
     kernel.builtByNvcc = options.forNvcc;
     auto found =
         nvccs.extract({kernel.architecture, signatureKey(kernel.mangledName)});
@@ -163,13 +147,9 @@ Report assemble(const Job &job, const Options &options, Report source,
     for (const std::string_view line : splitWords(lines, "\n")) {
       Report part = parseReport(line);
       llvm::move(part.kernels, std::back_inserter(report.kernels));
-      llvm::append_range(report.exportedFunctions, part.exportedFunctions);
-      llvm::append_range(report.importedFunctions, part.importedFunctions);
+      llvm::move(part.deviceFunctions,
+                 std::back_inserter(report.deviceFunctions));
     }
-  for (auto *names : {&report.exportedFunctions, &report.importedFunctions}) {
-    llvm::sort(*names);
-    names->erase(llvm::unique(*names), names->end());
-  }
   std::ranges::stable_sort(report.kernels, {}, &Kernel::architecture);
   for (Kernel &kernel : report.kernels)
     applySourceNames(kernel, source);
@@ -179,7 +159,7 @@ Report assemble(const Job &job, const Options &options, Report source,
     kernel.location.file = absolutePath(kernel.location.file);
   for (LaunchSite &site : report.sites)
     site.location.file = absolutePath(site.location.file);
-  attachResources(report.kernels, job, options);
+  attachResources(report, job, options);
   digestSources(report);
   return report;
 }
@@ -241,18 +221,18 @@ readSource(clang::ASTContext &context,
   });
 }
 
-std::string readDeviceCode(llvm::Module &module, bool optimised) {
-  std::string lines = describeLinkage(module);
-  if (llvm::none_of(module, isKernel))
-    return lines;
-  const IsolatedResult all = lowerIsolated(module, optimised, nullptr);
+std::string readDeviceCode(llvm::Module &module, const Job &job) {
+  if (!job.exportsFunctions && llvm::none_of(module, isKernel))
+    return serializeReport({});
+  const IsolatedResult all = lowerIsolated(module, job, nullptr);
   if (!all.messages.empty())
-    return lines + all.messages.front();
+    return all.messages.front();
+  std::string lines = serializeReport({});
   // One kernel that crashes the analysis should not cost the others theirs.
   for (const llvm::Function &kernel :
        llvm::make_filter_range(module, isKernel)) {
     const IsolatedResult one =
-        all.crashed ? lowerIsolated(module, optimised, &kernel) : all;
+        all.crashed ? lowerIsolated(module, job, &kernel) : all;
     lines += one.messages.empty() ? describeFailure(kernel, one.failure)
                                   : one.messages.front();
   }

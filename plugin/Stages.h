@@ -21,7 +21,7 @@ IsolatedResult readSource(clang::ASTContext &context,
                           const std::vector<const clang::Decl *> &declarations);
 
 /// From the device IR: reports of kernels, one to a line.
-std::string readDeviceCode(llvm::Module &module, bool optimised);
+std::string readDeviceCode(llvm::Module &module, const Job &job);
 
 /// Joins both with the cubins and the hints, writes the report, and returns
 /// what there is to tell the user.

@@ -16,7 +16,7 @@ constexpr double kNoveltyFactor = 2, kNoveltyWidening = 0.1,
 
 /// A recorded kernel's range covers this many times its typical error, and at
 /// least what two runs differ by.
-constexpr double kSpreadToRange = 2, kLeastRecordedRange = 0.03;
+constexpr double kSpreadToRange = 1.4, kLeastRecordedRange = 0.03;
 
 /// Calls `use(name, value)` for each input.
 template <class Use>

@@ -70,6 +70,13 @@ struct Program {
   std::vector<std::string> unseenCallees;   ///< Called, but not defined here.
   MachineCode machineCode;                  ///< Empty without a cubin.
 
+  /// A function that stands in for one that another file may define.
+  struct Import {
+    std::uint32_t function = 0;
+    std::string symbol; ///< Mangled.
+  };
+  std::vector<Import> imports;
+
   /// What the evaluator derives from the above, on first use.
   struct PlanCache {
     std::mutex mutex;
@@ -79,6 +86,12 @@ struct Program {
 };
 
 constexpr std::size_t kMaxProgramInstructions = 2'000'000;
+
+/// In the program of a device function, the first function is empty.
+constexpr std::size_t kExportedFunction = 1;
+
+/// Those of its machine code included.
+std::size_t countInstructions(const Program &program);
 
 /// Throws for a program that the evaluator could not run safely.
 void verify(const Program &program);

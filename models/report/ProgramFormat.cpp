@@ -166,6 +166,8 @@ void to_json(Json &json, const Program &program) {
   json["files"] = files;
   json["locations"] = locations;
   json["unseen_callees"] = program.unseenCallees;
+  for (const auto &[function, symbol] : program.imports)
+    json["imports"].push_back({{"function", function}, {"symbol", symbol}});
   json["machine_code"] = toHex(pack(program.machineCode));
 }
 
@@ -196,6 +198,8 @@ void from_json(const Json &json, Program &program) {
         {files[locations[i]], locations[i + 1], locations[i + 2]});
   }
   json.at("unseen_callees").get_to(program.unseenCallees);
+  for (const Json &each : json.value("imports", Json::array()))
+    program.imports.push_back({each.at("function"), each.at("symbol")});
   program.machineCode = unpack(bytesOf(json.at("machine_code")));
   verify(program);
 }

@@ -88,17 +88,25 @@ void verify(const Program &program, const Function &function) {
 
 } // namespace
 
+std::size_t countInstructions(const Program &program) {
+  std::size_t instructions = program.machineCode.size();
+  for (const Function &function : program.functions)
+    instructions += function.size();
+  return instructions;
+}
+
 void verify(const Program &program) {
   if (program.functions.empty())
     throw Error("kernel program: no function");
-  std::size_t instructions = program.machineCode.size();
-  for (const Function &function : program.functions) {
-    instructions += function.size();
-    if (instructions > kMaxProgramInstructions)
-      throw Error("the kernel has more instructions than the limit of {}",
-                  kMaxProgramInstructions);
+  if (countInstructions(program) > kMaxProgramInstructions)
+    throw Error("the kernel has more instructions than the limit of {}",
+                kMaxProgramInstructions);
+  for (const Function &function : program.functions)
     verify(program, function);
-  }
+  for (const Program::Import &each : program.imports)
+    if (each.function == 0 || each.function >= program.functions.size())
+      throw Error("kernel program: the import of '{}' is malformed",
+                  each.symbol);
   for (const Variable &variable : program.variables)
     if (variable.bytes > kMaxVariableBytes)
       throw Error("kernel program: variable '{}' is too large", variable.name);

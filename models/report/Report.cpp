@@ -195,8 +195,7 @@ std::string serializeReport(const Report &report) {
     json["copies"] = report.copies;
   json["variables"] = writeAll(report.variables, writeBuffer);
   json["hints"] = writeAll(report.hints, writeHint);
-  json["exported_functions"] = report.exportedFunctions;
-  json["imported_functions"] = report.importedFunctions;
+  json["device_functions"] = writeAll(report.deviceFunctions, writeKernel);
   json["source_files"] = writeAll(report.sourceFiles, writeSourceFile);
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
@@ -214,8 +213,9 @@ Report parseReport(std::string_view text) try {
           .sites = json.at("sites").get<std::vector<LaunchSite>>(),
           .variables = readAll(json, "variables", readBuffer),
           .hints = readAll(json, "hints", readHint),
-          .exportedFunctions = json.at("exported_functions"),
-          .importedFunctions = json.at("imported_functions"),
+          .deviceFunctions = json.contains("device_functions")
+                                 ? readAll(json, "device_functions", readKernel)
+                                 : std::vector<Kernel>(),
           .sourceFiles = json.contains("source_files")
                              ? readAll(json, "source_files", readSourceFile)
                              : std::vector<SourceFile>(),

@@ -32,9 +32,8 @@ struct Report {
   std::vector<LaunchSite> sites;
   std::vector<NamedBuffer> variables; ///< __constant__ and __device__ ones.
   std::vector<StoredHint> hints;
-  /// Device functions that other files can call, and that this one leaves to
-  /// them. Mangled.
-  std::vector<std::string> exportedFunctions, importedFunctions;
+  /// Those that kernels of other files can call, each described like a kernel.
+  std::vector<Kernel> deviceFunctions;
   std::shared_ptr<const OpenAcc> openAcc; ///< Null for CUDA.
   std::vector<SourceFile> sourceFiles;
   /// Copies between host and GPU, as sites: `kernel` is one of the two below,

@@ -1,6 +1,7 @@
 // Loads files and folders of reports, and resolves the names that users give.
 #include "models/report/ReportSet.h"
 
+#include "models/report/Linking.h"
 #include "models/support/Error.h"
 #include "models/support/Parallel.h"
 #include "models/support/Text.h"
@@ -145,6 +146,7 @@ std::vector<const Kernel *> kernelsFor(const Report &report,
 }
 
 ReportSet::ReportSet(std::vector<Report> reports) : all(std::move(reports)) {
+  linkDeviceFunctions(all);
   for (const Report &report : all)
     for (const Kernel &kernel : report.kernels) {
       const std::array keys = keysOf(kernel);

@@ -145,6 +145,9 @@ Job describeJob(const clang::CompilerInstance &compiler,
   if (!codegen.CudaGpuBinaryFileName.empty())
     job.gpuBinaries.push_back(codegen.CudaGpuBinaryFileName);
   job.optimised = codegen.OptimizationLevel > 0;
+  // Files that are analysed one by one may lack the flag that their build has.
+  job.exportsFunctions =
+      compiler.getLangOpts().GPURelocatableDeviceCode || options.reportOnly;
   return job;
 }
 

@@ -24,6 +24,7 @@ struct Job {
   std::string obstacle;   ///< Why this mode cannot be served.
   std::vector<std::string> gpuBinaries; ///< Files that hold the cubins.
   bool optimised = true;
+  bool exportsFunctions = false; ///< Kernels of other files may call its own.
 };
 
 Job describeJob(const clang::CompilerInstance &compiler,

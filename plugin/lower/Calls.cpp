@@ -1,8 +1,8 @@
 // Calls of functions, intrinsics and inline assembly.
+#include "models/report/ReportSet.h"
 #include "plugin/lower/Lowering.h"
 #include "plugin/lower/PtxOperations.h"
 
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -226,6 +226,14 @@ Values FunctionLowering::inlineAssembly(const llvm::CallBase &call) {
   return lowerInlinePtx(b, assembly.getAsmString(), operands, types.size());
 }
 
+/// A made-up integer could be taken for a trip count of billions.
+Values FunctionLowering::unseenResults(Values madeUp) {
+  for (ValueId &result : madeUp)
+    if (b.typeOf(result).kind == Type::Integer)
+      result = b.constant(b.typeOf(result), 0);
+  return madeUp;
+}
+
 Values FunctionLowering::call(const llvm::CallBase &call) {
   if (call.isInlineAsm())
     return inlineAssembly(call);
@@ -235,14 +243,10 @@ Values FunctionLowering::call(const llvm::CallBase &call) {
   if (!callee || callee->isDeclaration() || callee->hasKernelCallingConv()) {
     if (!call.doesNotReturn() &&
         (!callee || callee->getName() != "__assertfail"))
-      program.noteUnseen(callee ? llvm::demangle(callee->getName())
+      program.noteUnseen(callee ? demangle(callee->getName().str())
                                 : "a function pointer");
-    // A made-up integer could be taken for a trip count of billions.
-    Values results = opaque(call, WorkKind::External, 1);
-    for (ValueId &result : results)
-      if (b.typeOf(result).kind == Type::Integer)
-        result = b.constant(b.typeOf(result), 0);
-    return results;
+    if (!callee || !isLinkable(*callee))
+      return unseenResults(opaque(call, WorkKind::External, 1));
   }
   const ValueId whole = b.emit(Op::Call, {}, operandValues(call.args()),
                                program.function(*callee));

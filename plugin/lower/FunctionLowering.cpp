@@ -108,7 +108,18 @@ void FunctionLowering::lowerArguments() {
   }
 }
 
+Function FunctionLowering::standIn() {
+  b.work(WorkKind::External, 1, {}, {});
+  Values results;
+  for (const Type type : typesOf(function.getReturnType()))
+    results.push_back(b.work(WorkKind::External, 0, type, {}));
+  b.emit(Op::Return, {}, unseenResults(results));
+  return std::move(b.code);
+}
+
 Function FunctionLowering::run() {
+  if (function.isDeclaration())
+    return standIn();
   const llvm::DominatorTree dominators(function);
   const llvm::LoopInfo loops(dominators);
   const std::vector<BasicBlock *> order = orderBlocks(function, loops);

@@ -113,7 +113,7 @@ void bringToLateForm(llvm::Module &module, bool optimised) {
   for (llvm::Function &function : module) {
     if (function.isDeclaration())
       continue;
-    if (function.hasKernelCallingConv()) {
+    if (function.hasKernelCallingConv() || processor.empty()) {
       processor = function.getFnAttribute("target-cpu").getValueAsString();
       features = function.getFnAttribute("target-features").getValueAsString();
     }

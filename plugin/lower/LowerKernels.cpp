@@ -61,12 +61,20 @@ Kernel describe(const llvm::Function &function, bool optimised) {
 } // namespace
 
 std::vector<Kernel> lowerKernels(const llvm::Module &module, bool optimised) {
-  std::vector<Kernel> kernels;
+  return lowerModule(module, optimised, false).kernels;
+}
+
+Report lowerModule(const llvm::Module &module, bool optimised, bool exported) {
+  Report report;
   for (const llvm::Function &function : module)
-    if (function.hasKernelCallingConv() && !function.isDeclaration())
-      kernels.push_back(describe(function, optimised));
-  if (kernels.empty())
-    return kernels;
+    if (function.isDeclaration())
+      continue;
+    else if (function.hasKernelCallingConv())
+      report.kernels.push_back(describe(function, optimised));
+    else if (exported && isLinkable(function))
+      report.deviceFunctions.push_back(describe(function, optimised));
+  if (report.kernels.empty() && report.deviceFunctions.empty())
+    return report;
 
   const std::unique_ptr<llvm::Module> clone = llvm::CloneModule(module);
   std::string failure;
@@ -76,7 +84,8 @@ std::vector<Kernel> lowerKernels(const llvm::Module &module, bool optimised) {
     failure = error.what();
   }
   Locator locator;
-  for (Kernel &kernel : kernels) {
+  for (Kernel &kernel :
+       llvm::concat<Kernel>(report.kernels, report.deviceFunctions)) {
     llvm::Function *function = clone->getFunction(kernel.mangledName);
     kernel.failure = function ? failure : "the optimiser removed it";
     if (!kernel.failure.empty())
@@ -87,7 +96,7 @@ std::vector<Kernel> lowerKernels(const llvm::Module &module, bool optimised) {
       kernel.failure = error.what();
     }
   }
-  return kernels;
+  return report;
 }
 
 void adaptToMachineCode(Kernel &kernel) {

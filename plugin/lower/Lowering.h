@@ -21,10 +21,14 @@ private:
   llvm::DenseMap<const llvm::DIFile *, bool> libraries;
 };
 
+/// Whether a function is one of the user's that passes between files.
+bool isLinkable(const llvm::Function &function);
+
 /// Collects what the functions of one kernel share.
 class ProgramLowering {
 public:
-  ProgramLowering(llvm::Function &kernel, Locator &locator);
+  /// `root` is a kernel or a device function.
+  ProgramLowering(llvm::Function &root, Locator &locator);
   Program finish();
 
   std::uint32_t function(llvm::Function &callee);
@@ -61,6 +65,7 @@ public:
 private:
   // FunctionLowering.cpp: arguments, constants and control flow.
   void lowerArguments();
+  Function standIn();
   Values values(const llvm::Value *value);
   ValueId scalar(const llvm::Value *value) { return values(value).front(); }
   Values constant(const llvm::Constant &constant);
@@ -80,6 +85,7 @@ private:
   Values call(const llvm::CallBase &call);
   Values inlineAssembly(const llvm::CallBase &call);
   Values intrinsic(const llvm::CallBase &call);
+  Values unseenResults(Values madeUp);
   Values checkedArithmetic(const llvm::CallBase &call);
 
   ProgramLowering &program;

@@ -91,9 +91,23 @@ SourceLocation Locator::locate(const llvm::DILocation *location) {
   return {location->getFilename().str(), location->getLine(), 0};
 }
 
-ProgramLowering::ProgramLowering(llvm::Function &kernel, Locator &locator)
-    : layout(kernel.getDataLayout()), locator(locator), functions{&kernel},
-      locations{{{}, 0}} {}
+bool isLinkable(const llvm::Function &function) {
+  const llvm::StringRef name = function.getName();
+  const bool isTheRuntimes = name.starts_with("__") ||
+                             name.starts_with("cuda") || name == "vprintf" ||
+                             name == "malloc" || name == "free";
+  return function.hasExternalLinkage() && !function.isIntrinsic() &&
+         !function.hasKernelCallingConv() && !isTheRuntimes;
+}
+
+ProgramLowering::ProgramLowering(llvm::Function &root, Locator &locator)
+    : layout(root.getDataLayout()), locator(locator), functions{&root},
+      locations{{{}, 0}} {
+  if (root.hasKernelCallingConv())
+    return;
+  functions.insert(functions.begin(), nullptr);
+  program.functions.push_back({{.op = Op::Return}});
+}
 
 Program ProgramLowering::finish() {
   // Lowering a function adds its callees to the list.
@@ -108,8 +122,12 @@ Program ProgramLowering::finish() {
 
 std::uint32_t ProgramLowering::function(llvm::Function &callee) {
   const std::size_t index = llvm::find(functions, &callee) - functions.begin();
-  if (index == functions.size())
-    functions.push_back(&callee);
+  if (index < functions.size())
+    return index;
+  functions.push_back(&callee);
+  if (callee.isDeclaration())
+    program.imports.push_back(
+        {static_cast<std::uint32_t>(index), callee.getName().str()});
   return index;
 }
 

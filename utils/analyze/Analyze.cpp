@@ -1,5 +1,4 @@
-// Compiles what has changed, in parallel. A file that calls device functions of
-// other files is then compiled once more, with their bitcode linked in.
+// Compiles what has changed, in parallel, and keeps the folder of reports true.
 #include "utils/analyze/Analyze.h"
 
 #include "models/report/Report.h"
@@ -27,7 +26,6 @@ struct Item {
   std::optional<Unit> unit;
   std::string name, command;
   Stamp stamp;
-  std::vector<std::string> imports;
 };
 
 class Batch {
@@ -45,7 +43,6 @@ public:
 
   std::vector<Analysis> run() {
     forEach([&](Item &item) { update(item); }, true);
-    joinDeviceFunctions();
     removeOrphans();
     std::vector<Analysis> results;
     for (Item &item : items)
@@ -59,7 +56,7 @@ private:
         items.size(),
         [&](size_t i) {
           attempt(items[i], step);
-          if (finishes && items[i].imports.empty())
+          if (finishes)
             finish(items[i]);
         },
         options.jobs);
@@ -119,11 +116,11 @@ private:
     return stampFolder / fmt::format("{}.{}", item.name, getpid());
   }
 
-  void compile(Item &item, const std::vector<fs::path> &libraries) const {
+  void compile(Item &item) const {
     fs::remove(item.result.report);
     Compiled compiled =
-        item.unit->compile(item.result.report, scratchPath(item), libraries);
-    item.stamp.inputs.merge(compiled.inputs);
+        item.unit->compile(item.result.report, scratchPath(item));
+    item.stamp.inputs = std::move(compiled.inputs);
     item.result.warnings = std::move(compiled.warnings);
     item.result.clangCommand = item.unit->clangCommand();
     if (!compiled.error.empty())
@@ -132,28 +129,17 @@ private:
       throw Error("the plugin wrote {}", fmt::join(item.result.warnings, "; "));
   }
 
-  /// A file whose device functions are not all found is tried again whenever
-  /// the set of files changes, which this mark among its inputs stands for.
-  std::string digest(const Item &item, const Stamp &stamp) {
-    std::string command = item.command;
-    if (stamp.inputs.contains(EveryFile))
-      for (const Item &other : items)
-        command += other.stamp.identity;
-    return states.digest(command, stamp.inputs);
-  }
-
   void update(Item &item) {
     const auto old = Stamp::load(stampPath(item.name));
-    item.result.reused = old && old->digest == digest(item, *old) &&
-                         fs::exists(item.result.report);
+    item.result.reused =
+        old && old->digest == states.digest(item.command, old->inputs) &&
+        fs::exists(item.result.report);
     if (item.result.reused)
       return;
     if (old && options.owner.empty())
       item.stamp.owner = old->owner;
     item.stamp.save(stampPath(item.name));
-    compile(item, {});
-    if (item.unit->translation().relocatable)
-      item.imports = loadReport(item.result.report).importedFunctions;
+    compile(item);
   }
 
   void finish(Item &item) {
@@ -161,7 +147,7 @@ private:
       // A file that was edited during the compile is compiled again next time.
       if (item.result.reused || anyChangedSince(item.stamp.inputs, start))
         return;
-      item.stamp.digest = digest(item, item.stamp);
+      item.stamp.digest = states.digest(item.command, item.stamp.inputs);
       item.stamp.save(stampPath(item.name));
     });
     std::error_code ignored;
@@ -170,82 +156,6 @@ private:
     const std::scoped_lock guard(progressLock);
     if (options.progress)
       options.progress(item.result);
-  }
-
-  /// The files that define what `item` imports, and what they import in turn.
-  /// Of several that define one function, the nearest in the tree is taken.
-  std::vector<size_t> providersOf(Item &item,
-                                  const std::vector<Report> &reports) const {
-    const auto nearness = [&](size_t i) {
-      const auto &own = item.result.source.native();
-      return std::ranges::mismatch(own, items[i].result.source.native()).in1;
-    };
-    std::vector<size_t> providers;
-    std::vector<std::string> wanted = item.imports;
-    std::set<std::string> seen;
-    for (size_t next = 0; next < wanted.size(); ++next) {
-      if (!seen.insert(wanted[next]).second)
-        continue;
-      std::optional<size_t> best;
-      for (size_t i = 0; i < reports.size(); ++i)
-        if (std::ranges::count(reports[i].exportedFunctions, wanted[next]) &&
-            (!best || nearness(i) > nearness(*best)))
-          best = i;
-      if (!best)
-        item.stamp.inputs.insert(EveryFile);
-      if (!best || &items[*best] == &item)
-        continue;
-      providers.push_back(*best);
-      const auto &more = reports[*best].importedFunctions;
-      wanted.insert(wanted.end(), more.begin(), more.end());
-    }
-    return providers;
-  }
-
-  void joinDeviceFunctions() {
-    if (std::ranges::all_of(items, &std::vector<std::string>::empty,
-                            &Item::imports))
-      return;
-    std::vector<Report> reports(items.size());
-    forEach([&](Item &item) {
-      Report &report = reports[&item - items.data()];
-      report = loadReport(item.result.report);
-      report.kernels.clear();
-    });
-    std::vector<std::vector<size_t>> providers;
-    std::map<size_t, Compiled> libraries;
-    for (Item &item : items)
-      for (const size_t i : providers.emplace_back(providersOf(item, reports)))
-        libraries[i];
-    const auto bitcodeOf = [&](size_t i) {
-      return fs::path(scratchPath(items[i]).string() + ".bc");
-    };
-    forEach([&](Item &item) {
-      if (const size_t i = &item - items.data(); libraries.contains(i))
-        libraries.at(i) = item.unit->compileLibrary(bitcodeOf(i));
-    });
-    parallelFor(
-        items.size(),
-        [&](size_t user) {
-          Item &item = items[user];
-          if (item.imports.empty())
-            return;
-          std::vector<fs::path> files;
-          for (const size_t i : providers[user]) {
-            const Compiled &library = libraries.at(i);
-            item.stamp.inputs.insert(library.inputs.begin(),
-                                     library.inputs.end());
-            if (fs::exists(bitcodeOf(i)) &&
-                (files.empty() || files.back() != bitcodeOf(i)))
-              files.push_back(bitcodeOf(i));
-          }
-          if (!files.empty())
-            attempt(item, [&](Item &) { compile(item, files); });
-          finish(item);
-        },
-        options.jobs);
-    for (const auto &library : libraries)
-      fs::remove(bitcodeOf(library.first));
   }
 
   void removeOrphans() const {
@@ -262,8 +172,6 @@ private:
         fs::remove(path);
       }
   }
-
-  static constexpr const char *EveryFile = "*";
 
   const AnalyzeOptions &options;
   const fs::file_time_type start = fs::file_time_type::clock::now();

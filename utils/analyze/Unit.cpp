@@ -215,16 +215,7 @@ bool Unit::compileWithNvcc(const fs::path &fatbin) const {
          runProcess(words, command.directory).succeeded;
 }
 
-Compiled Unit::compileLibrary(const fs::path &bitcode) const {
-  // Bitcode that is linked in takes on the architecture of the file it joins.
-  return run({"-fgpu-rdc", "--no-offload-arch=all",
-              "--offload-arch=" + architectures().front(), "--cuda-device-only",
-              "-emit-llvm", "-o", bitcode},
-             bitcode);
-}
-
-Compiled Unit::compile(const fs::path &report, const fs::path &scratch,
-                       const std::vector<fs::path> &libraries) {
+Compiled Unit::compile(const fs::path &report, const fs::path &scratch) {
   const std::string option = "-fplugin-arg-gpufeat-";
   const auto attempt = [&](const fs::path &object) {
     std::vector<std::string> arguments = {"-fplugin=" + pluginPath().string(),
@@ -237,9 +228,6 @@ Compiled Unit::compile(const fs::path &report, const fs::path &scratch,
       arguments.push_back(option + "compiler=nvcc");
     if (!object.empty())
       arguments.push_back(option + "object=" + object.string());
-    for (const fs::path &library : libraries)
-      append(arguments,
-             {"-Xclang", "-mlink-builtin-bitcode", "-Xclang", library});
     return run(arguments, scratch);
   };
 
@@ -257,12 +245,12 @@ Compiled Unit::compile(const fs::path &report, const fs::path &scratch,
   Compiled result = built ? attempt(object) : attemptUnbuilt();
   if (!translated.relocatable && needsRelocatableCode(result.error)) {
     translated.relocatable = true;
-    return compile(report, scratch, libraries);
+    return compile(report, scratch);
   }
   if (!result.error.empty() && command.compiler == Compiler::Either &&
       !isNvcc) {
     translate(true);
-    return compile(report, scratch, libraries);
+    return compile(report, scratch);
   }
   if (built && result.error.empty()) {
     std::set<std::string> code = result.inputs;

@@ -19,14 +19,9 @@ public:
   /// Throws for flags that cannot be read and for a missing toolchain.
   explicit Unit(CompileCommand command);
 
-  /// Writes the report. `libraries` are bitcode files that define the device
-  /// functions which this file only declares.
+  /// Writes the report.
   Compiled compile(const std::filesystem::path &report,
-                   const std::filesystem::path &scratch,
-                   const std::vector<std::filesystem::path> &libraries);
-
-  /// Writes the device functions as bitcode, for another file's `compile`.
-  Compiled compileLibrary(const std::filesystem::path &bitcode) const;
+                   const std::filesystem::path &scratch);
 
   /// The command that compiles this file's code, without outputs.
   std::vector<std::string> clangCommand() const;
