@@ -21,11 +21,15 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view StampSuffix = ".stamp";
 
+/// A preamble costs about as much as it saves on two files.
+constexpr size_t FewestFilesForPreamble = 3;
+
 struct Item {
   Analysis result;
   std::optional<Unit> unit;
   std::string name, command;
   Stamp stamp;
+  std::shared_ptr<Preamble> preamble;
 };
 
 class Batch {
@@ -42,6 +46,8 @@ public:
   }
 
   std::vector<Analysis> run() {
+    forEach([&](Item &item) { findWhetherChanged(item); });
+    sharePreambles();
     forEach([&](Item &item) { update(item); }, true);
     removeOrphans();
     std::vector<Analysis> results;
@@ -118,8 +124,8 @@ private:
 
   void compile(Item &item) const {
     fs::remove(item.result.report);
-    Compiled compiled =
-        item.unit->compile(item.result.report, scratchPath(item));
+    Compiled compiled = item.unit->compile(
+        item.result.report, scratchPath(item), item.preamble.get());
     item.stamp.inputs = std::move(compiled.inputs);
     item.result.warnings = std::move(compiled.warnings);
     item.result.clangCommand = item.unit->clangCommand();
@@ -129,20 +135,38 @@ private:
       throw Error("the plugin wrote {}", fmt::join(item.result.warnings, "; "));
   }
 
-  void update(Item &item) {
+  void findWhetherChanged(Item &item) {
     const auto old = Stamp::load(stampPath(item.name));
     item.result.reused =
         old && old->digest == states.digest(item.command, old->inputs) &&
         fs::exists(item.result.report);
-    if (item.result.reused)
-      return;
     if (old && options.owner.empty())
       item.stamp.owner = old->owner;
+  }
+
+  void sharePreambles() {
+    std::map<std::string_view, std::vector<Item *>> byCommand;
+    for (Item &item : items)
+      if (item.result.error.empty() && !item.result.reused)
+        byCommand[item.command].push_back(&item);
+    for (const auto &[command, alike] : byCommand)
+      if (alike.size() >= FewestFilesForPreamble) {
+        const auto preamble = std::make_shared<Preamble>(
+            stampFolder / ("preamble-" + shortHash(command)));
+        for (Item *item : alike)
+          item->preamble = preamble;
+      }
+  }
+
+  void update(Item &item) const {
+    if (item.result.reused)
+      return;
     item.stamp.save(stampPath(item.name));
     compile(item);
   }
 
   void finish(Item &item) {
+    item.preamble.reset();
     attempt(item, [&](Item &) {
       // A file that was edited during the compile is compiled again next time.
       if (item.result.reused || anyChangedSince(item.stamp.inputs, start))

@@ -164,7 +164,8 @@ std::set<std::string> Unit::inputsBesideHeaders() const {
   return inputs;
 }
 
-Compiled Unit::run(const std::vector<std::string> &arguments,
+Compiled Unit::run(const fs::path &file,
+                   const std::vector<std::string> &arguments,
                    const fs::path &scratch) const {
   // Unlike -MD, this lists the headers of the device jobs too.
   const fs::path headerList = scratch.string() + ".headers";
@@ -172,7 +173,7 @@ Compiled Unit::run(const std::vector<std::string> &arguments,
   std::vector<std::string> words = clangCommand();
   append(words, arguments);
   append(words, {"-Xclang", "-header-include-file", "-Xclang", headerList,
-                 "-Xclang", "-sys-header-deps", "-c", source});
+                 "-Xclang", "-sys-header-deps", "-c", file});
   ProcessResult process = runProcess(words, command.directory);
   MendedFiles mended;
   for (unsigned round = 0;
@@ -181,7 +182,7 @@ Compiled Unit::run(const std::vector<std::string> &arguments,
        ++round)
     process = runOnCopies(words, command.directory, mended, scratch);
 
-  Compiled result{.inputs = inputsBesideHeaders()};
+  Compiled result;
   std::ifstream headers(headerList);
   for (std::string line; std::getline(headers, line);)
     result.inputs.insert(fs::absolute(command.directory / line));
@@ -215,7 +216,8 @@ bool Unit::compileWithNvcc(const fs::path &fatbin) const {
          runProcess(words, command.directory).succeeded;
 }
 
-Compiled Unit::compile(const fs::path &report, const fs::path &scratch) {
+Compiled Unit::compile(const fs::path &report, const fs::path &scratch,
+                       Preamble *preamble) {
   const std::string option = "-fplugin-arg-gpufeat-";
   const auto attempt = [&](const fs::path &object) {
     std::vector<std::string> arguments = {"-fplugin=" + pluginPath().string(),
@@ -228,7 +230,14 @@ Compiled Unit::compile(const fs::path &report, const fs::path &scratch) {
       arguments.push_back(option + "compiler=nvcc");
     if (!object.empty())
       arguments.push_back(option + "object=" + object.string());
-    return run(arguments, scratch);
+    if (preamble)
+      append(arguments, preamble->flagsFor(*this));
+    Compiled result = run(source, arguments, scratch);
+    result.inputs.merge(inputsBesideHeaders());
+    if (preamble)
+      result.inputs.insert(preamble->headers().begin(),
+                           preamble->headers().end());
+    return result;
   };
 
   const fs::path object = isNvcc && !translated.object.empty()
@@ -243,15 +252,20 @@ Compiled Unit::compile(const fs::path &report, const fs::path &scratch) {
   const bool built = fs::is_regular_file(object) &&
                      !anyChangedSince({source}, fs::last_write_time(object));
   Compiled result = built ? attempt(object) : attemptUnbuilt();
+  if (!result.error.empty() && preamble && !preamble->flagsFor(*this).empty())
+    return compile(report, scratch, nullptr);
   if (!translated.relocatable && needsRelocatableCode(result.error)) {
     translated.relocatable = true;
-    return compile(report, scratch);
+    return compile(report, scratch, nullptr);
   }
   if (!result.error.empty() && command.compiler == Compiler::Either &&
       !isNvcc) {
+    auto named = std::move(translated.architectures);
     translate(true);
-    return compile(report, scratch);
+    translated.architectures = std::move(named);
+    return compile(report, scratch, nullptr);
   }
+
   if (built && result.error.empty()) {
     std::set<std::string> code = result.inputs;
     std::erase_if(code, [&](const std::string &file) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "utils/analyze/Flags.h"
+#include "utils/analyze/Preamble.h"
 #include "utils/analyze/Toolchain.h"
 
 #include <set>
@@ -19,20 +20,23 @@ public:
   /// Throws for flags that cannot be read and for a missing toolchain.
   explicit Unit(CompileCommand command);
 
-  /// Writes the report.
+  /// Writes the report. `preamble`, which may be null, is for this command.
   Compiled compile(const std::filesystem::path &report,
-                   const std::filesystem::path &scratch);
+                   const std::filesystem::path &scratch, Preamble *preamble);
+
+  /// Runs Clang on `file`. The inputs of the result are its headers.
+  Compiled run(const std::filesystem::path &file,
+               const std::vector<std::string> &arguments,
+               const std::filesystem::path &scratch) const;
 
   /// The command that compiles this file's code, without outputs.
   std::vector<std::string> clangCommand() const;
 
+  std::vector<std::string> architectures() const;
   const Translation &translation() const { return translated; }
 
 private:
   void translate(bool asNvcc);
-  std::vector<std::string> architectures() const;
-  Compiled run(const std::vector<std::string> &arguments,
-               const std::filesystem::path &scratch) const;
   std::set<std::string> inputsBesideHeaders() const;
   bool compileWithNvcc(const std::filesystem::path &fatbin) const;
 
