@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS
   support/*.cpp report/*.cpp launch/*.cpp device/*.cpp execute/*.cpp
   features/*.cpp limits/*.cpp predict/*.cpp sites/*.cpp table/*.cpp
   answer/*.cpp plan/*.cpp machine/*.cpp recording/*.cpp explain/*.cpp
-  advice/*.cpp roofline/*.cpp offload/*.cpp scaling/*.cpp)
+  advice/*.cpp roofline/*.cpp offload/*.cpp scaling/*.cpp study/trained/*.cpp)
 add_library(gpufeat_models STATIC ${sources})
 target_include_directories(gpufeat_models PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpufeat_models
@@ -22,10 +22,13 @@ set_source_files_properties(predict/ModelFile.cpp PROPERTIES
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_path(XGBOOST_INCLUDE_DIR xgboost/c_api.h REQUIRED)
 find_library(XGBOOST_LIBRARY xgboost REQUIRED)
-file(GLOB learnSources CONFIGURE_DEPENDS learn/*.cpp)
+find_path(LIBSVM_INCLUDE_DIR svm.h PATH_SUFFIXES libsvm REQUIRED)
+find_library(LIBSVM_LIBRARY svm REQUIRED)
+file(GLOB learnSources CONFIGURE_DEPENDS learn/*.cpp study/*.cpp)
 add_library(gpufeat_learning STATIC ${learnSources})
-target_include_directories(gpufeat_learning SYSTEM PRIVATE ${XGBOOST_INCLUDE_DIR})
+target_include_directories(gpufeat_learning
+  SYSTEM PRIVATE ${XGBOOST_INCLUDE_DIR} ${LIBSVM_INCLUDE_DIR})
 target_link_libraries(gpufeat_learning
-  PUBLIC gpufeat_models PRIVATE Eigen3::Eigen ${XGBOOST_LIBRARY})
+  PUBLIC gpufeat_models PRIVATE Eigen3::Eigen ${XGBOOST_LIBRARY} ${LIBSVM_LIBRARY})
 
 add_subdirectory(api)

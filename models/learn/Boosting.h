@@ -1,7 +1,10 @@
-// Trains boosted trees with XGBoost, and flattens them.
+// Grows trees with XGBoost, and takes them out of it.
 #pragma once
 
 #include "models/predict/Forest.h"
+#include "models/predict/Tree.h"
+
+#include <string>
 
 namespace gpufeat {
 
@@ -15,14 +18,25 @@ struct TrainingSet {
   }
 };
 
+struct Growth {
+  unsigned rounds = 0;
+  /// The scale of Cauchy's loss; 0 for plain least squares.
+  double usualError = 0;
+  std::vector<std::pair<const char *, std::string>> xgboostParameters;
+};
+
+/// The trees' answers add up to the labels. Where `reference` is given, it
+/// receives XGBoost's own answers for the set.
+std::vector<Tree> growTrees(const TrainingSet &set, const Growth &growth,
+                            std::vector<float> *reference = nullptr);
+
 struct BoostingOptions {
   unsigned trees = 0, depth = 0;
   double learningRate = 0, leastLeafWeight = 0;
-  /// The scale of Cauchy's loss; 0 for plain least squares.
-  double usualError = 0;
+  double usualError = 0; ///< As in `Growth`.
 };
 
-/// Where `reference` is given, it receives XGBoost's own answers for the set.
+/// `growTrees` for the shipped model: shallow trees, flattened.
 Forest boost(const TrainingSet &set, const BoostingOptions &options,
              std::vector<float> *reference = nullptr);
 

@@ -1,5 +1,7 @@
 #include "models/predict/Model.h"
 
+#include "models/study/trained/TrainedMethod.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -86,6 +88,9 @@ double clampCorrection(double correction) {
 
 Estimate estimate(const Model &model, const Features &features,
                   const Device &device, const Circumstances &circumstances) {
+  if (model.otherMethod)
+    return model.otherMethod->estimate(model.constants, features, device,
+                                       circumstances);
   Estimate result{
       findLimits(features, device, model.constants, circumstances.cache)};
   const std::vector<float> inputs =

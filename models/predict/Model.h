@@ -6,8 +6,11 @@
 #include "models/predict/RecordedKernel.h"
 
 #include <cmath>
+#include <memory>
 
 namespace gpufeat {
+
+struct TrainedMethod;
 
 struct Model {
   /// The range is the time times exp(expected error * each end).
@@ -23,6 +26,8 @@ struct Model {
   /// The span of each input in training.
   std::vector<float> lowest, highest;
   std::vector<RecordedKernel> recorded; ///< In the order of their identities.
+  /// Where set, it gives the time and the range in place of the trees.
+  std::shared_ptr<const TrainedMethod> otherMethod;
 
   /// Null where there is none.
   const RecordedKernel *findRecorded(Identity identity) const;

@@ -2,6 +2,7 @@
 #include "models/predict/Checksum.h"
 #include "models/predict/Model.h"
 #include "models/predict/Predictor.h"
+#include "models/study/trained/TrainedMethod.h"
 #include "models/support/Error.h"
 #include "models/support/Files.h"
 #include "models/support/Json.h"
@@ -190,6 +191,12 @@ std::shared_ptr<const Model> bundledModel() {
 
 std::shared_ptr<const Model> loadModel(const std::filesystem::path &folder) {
   const std::filesystem::path path = folder / kModelFileName;
+  if (std::error_code unreadable;
+      !exists(path, unreadable) && exists(folder / kMethodFileName, unreadable))
+    return std::make_shared<const Model>(
+        Model{.constants = bundledModel()->constants,
+              .otherMethod = std::make_shared<const TrainedMethod>(
+                  loadMethod(folder, TaughtBy::Launches))});
   const std::string bytes = readFile(path, kMaxModelBytes);
   try {
     return std::make_shared<const Model>(parseModel(bytes));

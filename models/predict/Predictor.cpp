@@ -140,7 +140,7 @@ Prediction predict(const Kernel &kernel, const Launch &launch,
   Prediction prediction = examine(kernel, launch, device);
   if (!prediction.unsetParameters.empty())
     return prediction;
-  if (!model.recorded.empty()) {
+  if (!model.recorded.empty() || model.otherMethod) {
     prediction.provenance.identity =
         identityOf(kernel, launch, device, prediction.dataDependent);
     noteRecordings(model, prediction);

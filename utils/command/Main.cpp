@@ -44,6 +44,7 @@ void run(int count, char **arguments) {
   addRecord(app, count, arguments);
   addExport(app);
   addCompare(app);
+  addApply(app);
   addDevices(app);
   addDoctor(app);
   for (const auto &[name, purpose] : learningCommands)

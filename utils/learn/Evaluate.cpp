@@ -7,7 +7,7 @@
 #include "models/support/Files.h"
 #include "models/support/Text.h"
 #include "utils/learn/ErrorCells.h"
-#include "utils/learn/Learn.h"
+#include "utils/learn/Study.h"
 
 #include <set>
 
@@ -274,7 +274,13 @@ void addEvaluate(CLI::App &app) {
                   "Also writes each launch with its prediction and features")
       ->type_name("CSV");
   addOutputOptions(command, options->output);
-  command.callback([options] { evaluate(*options); });
+  const auto ranStudy =
+      addStudy(command, {options->data, options->output, options->samples,
+                         options->table, options->model, options->rows});
+  command.callback([options, ranStudy] {
+    if (!ranStudy())
+      evaluate(*options);
+  });
 }
 
 } // namespace gpufeat

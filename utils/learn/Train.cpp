@@ -3,8 +3,8 @@
 #include "models/support/Error.h"
 #include "models/support/Files.h"
 #include "utils/learn/ErrorCells.h"
-#include "utils/learn/Learn.h"
 #include "utils/learn/Runs.h"
+#include "utils/learn/Study.h"
 
 namespace gpufeat {
 namespace {
@@ -77,7 +77,9 @@ Sheet heldOutErrors(const Samples &bundled, const Samples &all,
   return sheet;
 }
 
-void trainAndWrite(Options options) {
+void trainAndWrite(Options options, const MethodTraining &other) {
+  if (other.onTable())
+    return;
   // With runs, --reports and --device are about them.
   std::string runDevice;
   if (!options.runs.empty()) {
@@ -96,6 +98,8 @@ void trainAndWrite(Options options) {
   const Samples usableOwn = usableSamples(own);
   if (!runs.empty() && usableOwn.empty())
     throw Error("no launch of the runs can be used, so no model is written");
+  if (other.onLaunches(options.data, reports, usableOwn))
+    return;
 
   std::vector<Sample> corpus =
       measure(readLaunchTable(options.data.measurements(kCorpusTimes)), reports,
@@ -143,7 +147,9 @@ void addTrain(CLI::App &app) {
           "Writes the held-out errors there, in the format of its extension")
       ->type_name("FILE");
   addDataOptions(command, options->data);
-  command.callback([options] { trainAndWrite(*options); });
+  const MethodTraining other =
+      addMethodTraining(command, options->output, options->errors);
+  command.callback([options, other] { trainAndWrite(*options, other); });
 }
 
 } // namespace gpufeat
