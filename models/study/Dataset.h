@@ -34,6 +34,7 @@ struct Dataset {
     std::vector<float> values; ///< By row; NaN where missing.
     bool ofBsp = false;
     bool kept = false; ///< Is an input whatever the feature set.
+    bool unlogged = false;
   };
 
   std::vector<Row> rows;

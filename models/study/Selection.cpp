@@ -15,7 +15,7 @@ namespace {
 constexpr double kLeastDeviation = 1e-5;
 /// A column of positive values has its unit so far below the least of them that
 /// a power law stays a straight line.
-constexpr double kUnitOfPositives = 1e-4;
+constexpr double kUnitOfPositives = 1e-7;
 
 Scale fitScale(const Dataset::Column &column, const Indices &rows) {
   Scale scale{column.name, INFINITY};
@@ -28,7 +28,8 @@ Scale fitScale(const Dataset::Column &column, const Indices &rows) {
       if (value != 0)
         scale.unit = std::min<double>(scale.unit, std::abs(value));
     }
-  scale.unit *= positive ? kUnitOfPositives : 1;
+  scale.unit =
+      column.unlogged ? 0 : scale.unit * (positive ? kUnitOfPositives : 1);
   const auto count = static_cast<double>(values.size());
   double sum = 0, squares = 0;
   for (float &value : values)
@@ -140,20 +141,28 @@ std::vector<float> Inputs::scaledRow(const Dataset &data,
   return scaled;
 }
 
+Inputs scaleInputs(const Dataset &data, const Indices &rows,
+                   const Indices &columns) {
+  Inputs inputs;
+  for (const std::size_t column : columns)
+    if (Scale scale = fitScale(data.columns[column], rows);
+        scale.deviation > kLeastDeviation) {
+      inputs.columns.push_back(column);
+      inputs.scales.push_back(std::move(scale));
+    }
+  if (inputs.columns.empty())
+    throw Error("no input varies over the {} rows that are left to learn from",
+                rows.size());
+  return inputs;
+}
+
 Inputs chooseInputs(const Dataset &data, const Indices &rows, FeatureSet set) {
-  Inputs all;
+  Indices columns;
   for (std::size_t index = 0; index < data.columns.size(); ++index)
     if (const Dataset::Column &column = data.columns[index];
         set != FeatureSet::Bsp || column.ofBsp || column.kept)
-      if (Scale scale = fitScale(column, rows);
-          scale.deviation > kLeastDeviation) {
-        all.columns.push_back(index);
-        all.scales.push_back(std::move(scale));
-      }
-  if (all.columns.empty())
-    throw Error("no input of the feature set '{}' varies over the {} rows that "
-                "are left to learn from",
-                kFeatureSetNames[static_cast<std::size_t>(set)], rows.size());
+      columns.push_back(index);
+  Inputs all = scaleInputs(data, rows, columns);
   if (set == FeatureSet::Bsp || set == FeatureSet::All)
     return all;
 

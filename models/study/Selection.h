@@ -1,4 +1,4 @@
-// Scales the inputs and chooses among them, from a fold's training rows alone.
+// Scales the inputs and chooses among them, from the given rows alone.
 #pragma once
 
 #include "models/study/Dataset.h"
@@ -26,6 +26,10 @@ struct Inputs {
 
 /// Columns that do not vary over the rows are left out. Throws where none is
 /// left.
+Inputs scaleInputs(const Dataset &data, const Indices &rows,
+                   const Indices &columns);
+
+/// The same for the columns of a feature set.
 Inputs chooseInputs(const Dataset &data, const Indices &rows, FeatureSet set);
 
 } // namespace gpufeat

@@ -19,24 +19,18 @@ constexpr double kRangeTail = 0.05;
 
 using Row = Dataset::Row;
 
-/// Fits λ of each kernel and GPU that has none yet to one of `rows`, and gives
-/// those rows. It is the one of middle size, among the scored if there are any.
-Indices addLambdas(const Dataset &data, const Indices &rows, Lambdas &lambdas) {
-  std::map<Identity, Indices> candidates;
-  for (const std::size_t index : rows)
-    candidates[data.rows[index].identity].push_back(index);
-  const auto isScored = [&](std::size_t row) { return data.rows[row].scored; };
+/// Fits λ of each kernel and GPU that has none yet to its largest launch among
+/// `rows`, which overheads disturb the least. Gives those launches.
+Indices addLambdas(const Dataset &data, Indices rows, Lambdas &lambdas) {
+  std::ranges::stable_sort(rows, std::greater(), [&](std::size_t row) {
+    return data.rows[row].size;
+  });
   Indices measured;
-  for (auto &[key, own] : candidates) {
-    if (std::ranges::any_of(own, isScored))
-      std::erase_if(own, std::not_fn(isScored));
-    std::ranges::stable_sort(
-        own, {}, [&](std::size_t row) { return data.rows[row].size; });
-    const std::size_t middle = own[own.size() / 2];
-    const Row &row = data.rows[middle];
-    if (lambdas.byKernelAndGpu.emplace(key, row.bspTime / row.time).second)
-      measured.push_back(middle);
-  }
+  for (const std::size_t index : rows)
+    if (const Row &row = data.rows[index];
+        lambdas.byKernelAndGpu.emplace(row.identity, row.bspTime / row.time)
+            .second)
+      measured.push_back(index);
   std::ranges::sort(measured);
   return measured;
 }
@@ -114,6 +108,22 @@ Lesson prepare(const Dataset &data, const Indices &rows,
   return lesson;
 }
 
+Lesson prepareWithInputsOf(const Lesson &whole, const Dataset &data,
+                           const Indices &rows, const StudyPlan &plan) {
+  Lesson lesson{someOf(rows, plan.mostTrainingRows)};
+  for (const auto &[set, chosen] : whole.inputs) {
+    lesson.inputs[set] = scaleInputs(data, lesson.rows, chosen.columns);
+    lesson.inputs[set].fellBack = chosen.fellBack;
+  }
+  return lesson;
+}
+
+Indices allRows(const Dataset &data) {
+  Indices rows(data.rows.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
 struct FoldResult {
   std::vector<double> times;      ///< By held-out row.
   std::vector<double> addedError; ///< By input.
@@ -161,9 +171,14 @@ void makeShares(std::vector<Trial::Importance> &importance) {
 
 std::vector<Trial> runTrials(const Dataset &data, const StudyPlan &plan,
                              Split split, const std::vector<Fold> &folds) {
+  const Lesson whole =
+      plan.selectsOnce ? prepare(data, allRows(data), plan) : Lesson();
   std::vector<Lesson> lessons(folds.size());
   parallelFor(folds.size(), [&](std::size_t fold) {
-    lessons[fold] = prepare(data, folds[fold].training, plan);
+    lessons[fold] =
+        plan.selectsOnce
+            ? prepareWithInputsOf(whole, data, folds[fold].training, plan)
+            : prepare(data, folds[fold].training, plan);
   });
   std::vector<Trial> trials;
   for (const Method method : plan.methods)
@@ -215,8 +230,7 @@ std::map<std::string, Errors> errorsOf(const Dataset &data,
 Training trainMethod(const Dataset &data, const StudyPlan &plan) {
   TrainedMethod trained{plan.methods.at(0), data.target,
                         data.isOfLaunches() ? data.rows.front().gpu : ""};
-  Indices rows(data.rows.size());
-  std::iota(rows.begin(), rows.end(), 0);
+  const Indices rows = allRows(data);
   if (trained.method == Method::Bsp)
     trained.lambdas = fitLambdas(data, rows);
   if (isLearner(trained.method)) {

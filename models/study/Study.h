@@ -13,6 +13,8 @@ struct StudyPlan {
   std::vector<FeatureSet> featureSets;
   /// A learner that has more rows to learn from takes a sample of them.
   std::size_t mostTrainingRows = 10'000;
+  /// Selects from all rows, the held-out ones too, as published scripts do.
+  bool selectsOnce = false;
 };
 
 /// One method with one feature set, over all the folds of one split.

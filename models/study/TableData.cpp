@@ -57,6 +57,15 @@ Table headerOf(const std::vector<Candidate> &candidates) {
   return header;
 }
 
+bool holdsTotals(const Table &table, const Table::Row &row) {
+  const auto saysTotal = [](const Table::Row &each) {
+    const std::string first = lowerCase(trim(each.cells.front()));
+    return first == "total" || first == "totals" || first == "grand total";
+  };
+  return &row == &table.rows.back() && saysTotal(row) &&
+         std::ranges::count_if(table.rows, saysTotal) == 1;
+}
+
 class Reader {
 public:
   explicit Reader(const TableLayout &layout) : layout(layout) {
@@ -133,6 +142,7 @@ public:
       if (!seen.findColumn(name))
         throw Error("there is no column '{}' to ignore", name);
     mark(layout.kept, &Dataset::Column::kept);
+    mark(layout.unlogged, &Dataset::Column::unlogged);
     mark(layout.ofBsp, &Dataset::Column::ofBsp);
     for (Candidate &each : candidates)
       if (each.hasNumbers && !each.firstText.empty())
@@ -158,6 +168,8 @@ private:
                         const Roles &roles) const {
     if (!row.error.empty())
       throw Error("{}", row.error);
+    if (holdsTotals(table, row))
+      throw Error("a row of totals is no measurement");
     const auto label = [&](std::optional<std::size_t> cell) {
       const std::string text(cell ? trim(row.cells[*cell]) : "");
       return cell && text.empty()

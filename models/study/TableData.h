@@ -11,7 +11,7 @@ struct TableLayout {
   std::vector<std::string> files; ///< Each has the columns of the first.
   /// Names of columns. All but the target may be empty.
   std::string target, group, gpu, size;
-  std::vector<std::string> ignored, kept, ofBsp;
+  std::vector<std::string> ignored, kept, unlogged, ofBsp;
   std::string gpuFile; ///< Further columns, in one row for each GPU.
   /// Where not 0, a sample of so many rows stands for each group and GPU.
   std::size_t rowsPerGroup = 0;

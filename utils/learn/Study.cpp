@@ -17,6 +17,7 @@ const std::string kOtherGpu = "h200";
 struct Options : StudyOptions {
   std::vector<std::string> splits;
   std::string importanceFile;
+  bool selectsOnce = false;
 };
 
 std::vector<Split> splitsOf(const Options &options, bool ofCorpus) {
@@ -91,7 +92,8 @@ void study(const Options &options, const SharedStudyOptions &shared) {
   const bool ofTable = !options.table.files.empty(),
              ofCorpus = !ofTable && shared.launches.empty();
   const std::vector<Split> splits = splitsOf(options, ofCorpus);
-  const StudyPlan plan = options.plan();
+  StudyPlan plan = options.plan();
+  plan.selectsOnce = options.selectsOnce;
   const Dataset data =
       ofTable    ? loadTable(options.table)
       : ofCorpus ? loadCorpus(shared, std::ranges::count(splits, Split::Gpu))
@@ -112,12 +114,12 @@ void study(const Options &options, const SharedStudyOptions &shared) {
     progress(fmt::format("in some folds no input has a |Spearman| of {} with "
                          "the time, so the selection is the closest one alone",
                          kLeastSpearman));
-  shared.output.write(renderStudy(data, trials, shared.output.format()));
   if (!options.importanceFile.empty())
     writeOutput(options.importanceFile,
                 render(importanceSheet(data, trials), Format::Csv));
   if (!shared.rows.empty())
     writeOutput(shared.rows, render(heldOutSheet(data, trials), Format::Csv));
+  shared.output.write(renderStudy(data, trials, shared.output.format()));
 }
 
 } // namespace
@@ -136,6 +138,11 @@ std::function<bool()> addStudy(CLI::App &evaluate, SharedStudyOptions shared) {
       .add_option("--importance", options->importanceFile,
                   "Also writes the importance of each input")
       ->type_name("CSV")
+      ->group(kStudyHeading);
+  evaluate
+      .add_flag("--select-once", options->selectsOnce,
+                "Selects features from all rows, as Amaris et al. do. This "
+                "flatters the errors")
       ->group(kStudyHeading);
   addStudyOptions(evaluate, *options);
   CLI::Option *table = evaluate.get_option("--table")->excludes("--launches");

@@ -74,6 +74,8 @@ void addStudyOptions(CLI::App &command, StudyOptions &options) {
        {add("--ignore", layout.ignored, "COLUMN,", "These are no inputs"),
         add("--keep", layout.kept, "COLUMN,",
             "These are inputs in every feature set"),
+        add("--no-log", layout.unlogged, "COLUMN,",
+            "These are taken as they are, not as logarithms"),
         add("--bsp-inputs", layout.ofBsp, "COLUMN,",
             "These form the feature set 'bsp'")})
     list->delimiter(',')->needs(table);

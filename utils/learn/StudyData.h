@@ -33,7 +33,7 @@ GpuLaunches loadLaunches(Table table, const ReportSet &reports,
 template <std::size_t count>
 CLI::Option *takeNames(CLI::Option *option,
                        const std::array<std::string_view, count> &names) {
-  return option->delimiter(',')->type_name("")->transform(CLI::IsMember(
+  return option->delimiter(',')->type_name("NAME")->transform(CLI::IsMember(
       std::vector<std::string>(names.begin(), names.end()), CLI::ignore_case));
 }
 

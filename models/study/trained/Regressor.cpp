@@ -1,5 +1,7 @@
 #include "models/study/trained/Regressor.h"
 
+#include "models/support/Error.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -31,7 +33,8 @@ float Scale::apply(float value) const {
   if (std::isnan(value))
     return 0;
   const double logarithm =
-      std::copysign(std::log1p(std::abs(value) / unit), value);
+      unit == 0 ? value
+                : std::copysign(std::log1p(std::abs(value) / unit), value);
   return static_cast<float>((logarithm - mean) / deviation);
 }
 
@@ -41,8 +44,10 @@ double Regressor::predict(std::span<const float> scaled) const {
     sum += weights[input] * scaled[input];
   for (const Tree &tree : trees)
     sum += tree.predict(scaled);
-  return std::exp(logMean +
-                  std::clamp(logDeviation * sum, -kFurthestLog, kFurthestLog));
+  const double offset = logDeviation * sum;
+  if (std::isnan(offset))
+    throw Error("the model's weights overflow");
+  return std::exp(logMean + std::clamp(offset, -kFurthestLog, kFurthestLog));
 }
 
 } // namespace gpufeat

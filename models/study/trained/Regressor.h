@@ -11,7 +11,8 @@ namespace gpufeat {
 /// Turns an input into its logarithm, with mean 0 and deviation 1 in training.
 struct Scale {
   std::string name;
-  /// Below this size the logarithm gives way to a line through zero.
+  /// Below this size the logarithm gives way to a line through zero. With
+  /// 0, the input is taken as it is.
   double unit = 1;
   double mean = 0, deviation = 1;
 

@@ -18,6 +18,8 @@ using Json = nlohmann::json;
 constexpr std::string_view kFormat = "gpufeat-method";
 constexpr int kVersion = 1;
 constexpr std::uint64_t kMaxMethodBytes = 512ULL << 20;
+/// Beyond these logarithms a time or its range would overflow.
+constexpr double kLargestLogTime = 200, kWidestLogRange = 200;
 
 /// The end of the names where there is none.
 std::size_t launchInputOf(const Scale &input) {
@@ -61,11 +63,11 @@ Regressor unpackRegressor(const Json &json) {
     regressor.trees.push_back(unpackTree(tree, inputs));
   if ((!regressor.weights.empty() && regressor.weights.size() != inputs) ||
       regressor.supports.size() != inputs * regressor.supportWeights.size() ||
-      regressor.gamma < 0 ||
+      regressor.gamma < 0 || !(std::abs(regressor.logMean) < kLargestLogTime) ||
       std::ranges::any_of(
           regressor.inputs,
           [](const Scale &input) {
-            return input.unit <= 0 || input.deviation <= 0;
+            return input.unit < 0 || input.deviation <= 0;
           }))
     throw Error("its weights do not fit its inputs");
   return regressor;
@@ -84,7 +86,8 @@ TrainedMethod unpackMethod(const Json &json) {
                         json.at("below"), json.at("above")};
   if (method > Method::Bsp || (!isLearner(method) && trained.gpu.empty()))
     throw Error("its method is unknown");
-  if (trained.below > 0 || trained.above < 0)
+  if (trained.below > 0 || trained.above < 0 ||
+      trained.above - trained.below > kWidestLogRange)
     throw Error("its range is damaged");
   if (isLearner(method))
     trained.regressor = unpackRegressor(json);
