@@ -247,9 +247,8 @@ Training trainMethod(const Dataset &data, const StudyPlan &plan) {
   // The range must hold for a kernel that the BSP model has no λ for.
   StudyPlan unseen = plan;
   std::ranges::replace(unseen.methods, Method::Bsp, Method::BspBlind);
-  const Split split = hasGroups ? Split::Kernel : Split::Size;
   std::vector<Trial> trials =
-      runTrials(data, unseen, split, makeFolds(data, split));
+      runTrials(data, unseen, Split::Kernel, makeFolds(data, Split::Kernel));
   const Trial &trial = trials.front();
   std::vector<double> errors;
   for (const std::size_t row : rows)

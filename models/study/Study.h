@@ -52,7 +52,8 @@ struct Training {
   std::vector<Trial> heldOut;
 };
 
-/// Trains the plan's one method on all rows.
+/// Trains the plan's one method on all rows. Launches need a range, and so more
+/// than one kernel.
 Training trainMethod(const Dataset &data, const StudyPlan &plan);
 
 } // namespace gpufeat

@@ -34,6 +34,8 @@
 // RUN: %{ratio} bsp.csv | grep -E '^(0\.[89]|1\.[0-3])[0-9]* 0$'
 // RUN: %{ratio} roofline.csv | grep -E '^0\.[34][0-9]* 0$'
 
+// RUN: %gpufeat_tiny -fplugin-arg-gpufeat-model=forest -c %s -o again.o 2>&1 | grep "remark: copy: [0-9.]* µs"
+
 // DEFINE: %{ask} = gpufeat predict k.o.gpufeat.json --kernel copy --grid 9 --block 32 --args '@0 @1 99'
 // RUN: not %{ask} --model forest --device a100 2>&1 | grep 'knows only the GPU that it was trained on, h100'
 // RUN: not gpufeat apply both.csv --model forest 2>&1 | grep "give it to 'gpufeat predict'"
@@ -61,3 +63,5 @@ __global__ void horner(const float *in, float *out, int n) {
     sum = sum * in[i] + 1;
   out[i] = sum;
 }
+
+void run(const float *in, float *out) { copy<<<8192, 256>>>(in, out, 1 << 21); }

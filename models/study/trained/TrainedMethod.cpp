@@ -16,7 +16,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::string_view kFormat = "gpufeat-method";
-constexpr int kVersion = 1;
+constexpr unsigned kVersion = 1;
 constexpr std::uint64_t kMaxMethodBytes = 512ULL << 20;
 /// Beyond these logarithms a time or its range would overflow.
 constexpr double kLargestLogTime = 200, kWidestLogRange = 200;
@@ -25,6 +25,11 @@ constexpr double kLargestLogTime = 200, kWidestLogRange = 200;
 std::size_t launchInputOf(const Scale &input) {
   return std::ranges::find(launchInputNames(), input.name) -
          launchInputNames().begin();
+}
+
+/// Throws for a fraction or a negative number, which the library would cast.
+std::uint32_t whole(const Json &number) {
+  return number.get_ref<const Json::number_unsigned_t &>();
 }
 
 Json pack(const Tree &tree) {
@@ -44,7 +49,8 @@ Tree unpackTree(const Json &json, std::size_t inputCount) {
              &lefts = json.at("lefts");
   Tree tree;
   for (std::size_t id = 0; id == 0 || id < values.size(); ++id) {
-    const Tree::Node node{values.at(id), inputs.at(id), lefts.at(id)};
+    const Tree::Node node{values.at(id), whole(inputs.at(id)),
+                          whole(lefts.at(id))};
     if (node.left != 0 && (node.left <= id || node.left >= values.size() - 1 ||
                            node.input >= inputCount))
       throw Error("its trees are damaged");
@@ -76,7 +82,7 @@ Regressor unpackRegressor(const Json &json) {
 TrainedMethod unpackMethod(const Json &json) {
   if (json.at("format") != kFormat)
     throw Error("it is not a gpufeat model");
-  if (const int version = json.at("version"); version != kVersion)
+  if (const unsigned version = whole(json.at("version")); version != kVersion)
     throw Error("it has version {}, and this gpufeat reads {}", version,
                 kVersion);
   const auto method = static_cast<Method>(
@@ -98,7 +104,8 @@ TrainedMethod unpackMethod(const Json &json) {
   };
   trained.lambdas.typical = positive(json.at("typical_lambda"));
   for (const Json &each : json.at("lambdas"))
-    trained.lambdas.byKernelAndGpu[{each.at("name"), each.at("code")}] =
+    trained.lambdas
+        .byKernelAndGpu[{whole(each.at("name")), whole(each.at("code"))}] =
         positive(each.at("lambda"));
   return trained;
 }
