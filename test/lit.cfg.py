@@ -1,6 +1,7 @@
 # How lit runs the tests. They see what `utils/dev exec` gives a user, and
 # FileCheck, not, count and split-file. Folders named Inputs hold no tests.
 import os
+import shutil
 import sys
 
 import lit.formats
@@ -46,3 +47,12 @@ config.substitutions += [
 
 if os.path.exists("/dev/nvidiactl"):
     config.available_features.add("gpu")
+
+# It opens only local files, and can resolve no host.
+if chromium := shutil.which("chromium") or shutil.which("google-chrome"):
+    config.available_features.add("chromium")
+    flags = (
+        "--headless --no-sandbox --disable-gpu --disable-dev-shm-usage "
+        "--disable-background-networking '--host-resolver-rules=MAP * ~NOTFOUND'"
+    )
+    config.substitutions.append(("%chromium", f"{chromium} {flags}"))

@@ -1,7 +1,7 @@
 # The gpufeat command. It needs neither LLVM nor CUDA to run.
 find_package(CLI11 REQUIRED)
 
-file(GLOB viewSources CONFIGURE_DEPENDS views/*.cpp html/*.cpp)
+file(GLOB viewSources CONFIGURE_DEPENDS views/*.cpp html/*.cpp html/*/*.cpp)
 add_library(gpufeat_views STATIC ${viewSources})
 target_link_libraries(gpufeat_views PUBLIC gpufeat_models)
 include(html/Embed.cmake)

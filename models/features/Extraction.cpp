@@ -1,5 +1,7 @@
 #include "models/features/Extractor.h"
 
+#include "models/execute/SharedExecutions.h"
+
 #include <cmath>
 
 namespace gpufeat {
@@ -49,7 +51,7 @@ std::shared_ptr<const Evidence> gatherEvidence(const Kernel &kernel,
                                                const Device &device,
                                                const Effort &effort) {
   const Occupancy occupancy = findOccupancy(kernel, launch, device);
-  Execution execution = execute(kernel, launch, effort);
+  Execution execution = SharedExecutions::obtain(kernel, launch, effort);
   Traffic traffic = findTraffic(planOf(*kernel.program), execution, launch,
                                 occupancy, device);
   return std::make_shared<Evidence>(

@@ -58,7 +58,9 @@ void digestSources(Report &report) {
 std::vector<std::string> readSourceLines(const Report &report,
                                          std::string_view file) {
   const auto known =
-      std::ranges::find(report.sourceFiles, file, &SourceFile::name);
+      std::ranges::find_if(report.sourceFiles, [&](const SourceFile &each) {
+        return each.name == file || each.path == file;
+      });
   if (known == report.sourceFiles.end())
     return {};
   std::istringstream text(readSource(known->path));

@@ -8,11 +8,14 @@
 
 namespace gpufeat {
 
+class Silence;
+
 /// Each adds its subcommand, with a callback that runs it or throws.
 void addAnalyze(CLI::App &app, std::vector<std::string> compilerFlags);
 void addReport(CLI::App &app);
 void addPredict(CLI::App &app);
 void addFeatures(CLI::App &app);
+void addRoofline(CLI::App &app);
 void addDiff(CLI::App &app);
 void addDevices(CLI::App &app);
 void addDoctor(CLI::App &app);
@@ -42,6 +45,8 @@ void addOutputOptions(CLI::App &command, OutputOptions &options,
 void addQuestionOptions(CLI::App &command, QuestionOptions &options);
 /// After those: lets --device take several.
 void allowDeviceSweep(CLI::App &command, QuestionOptions &options);
+/// --silence.
+void addSilenceOption(CLI::App &command, Silence &silence);
 /// REPORT…
 void addReportArguments(CLI::App &command, std::vector<std::string> &paths);
 /// --launches, or --kernel with its geometry.

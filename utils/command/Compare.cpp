@@ -3,6 +3,7 @@
 #include "models/support/Error.h"
 #include "utils/command/Commands.h"
 #include "utils/command/LaunchInput.h"
+#include "utils/html/answers/AnswersPage.h"
 #include "utils/views/ComparisonViews.h"
 
 namespace gpufeat {
@@ -12,6 +13,7 @@ struct Options {
   std::vector<std::string> paths;
   QuestionOptions question;
   OutputOptions output;
+  Silence silence;
 };
 
 void compare(Options options) {
@@ -33,7 +35,9 @@ void compare(Options options) {
     if (!row.measured)
       reportFailure(row.place() + ": measured_us is empty");
   const Format format = options.output.format();
-  options.output.write(render(comparisonSheet(answers, format), format));
+  options.output.write(options.output.isHtml()
+                           ? renderAnswersPage(answers, options.silence)
+                           : render(comparisonSheet(answers, format), format));
 }
 
 } // namespace
@@ -53,7 +57,8 @@ void addCompare(CLI::App &app) {
   command.get_option("--device")
       ->description("An id from 'gpufeat devices', or a device file. Default: "
                     "the GPU of the run");
-  addOutputOptions(command, options->output);
+  addSilenceOption(command, options->silence);
+  addOutputOptions(command, options->output, {"html"});
   command.callback([options] { compare(*options); });
 }
 

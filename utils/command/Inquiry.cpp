@@ -3,6 +3,7 @@
 #include "utils/command/Inquiry.h"
 
 #include "models/answer/Describe.h"
+#include "models/execute/SharedExecutions.h"
 #include "models/launch/Arguments.h"
 #include "models/launch/Formula.h"
 #include "models/launch/Settings.h"
@@ -18,10 +19,10 @@
 namespace gpufeat {
 namespace {
 
-/// Of answers that are in memory together, each of which takes about 2 KB.
+/// Of answers that are in memory together, each of which takes about 4 KB.
 constexpr size_t MaxAnswers = 1'000'000;
 /// Enough to keep every core busy.
-constexpr size_t AnswersInPart = 16'384;
+constexpr size_t AnswersInPart = 8192;
 
 Question questionOf(const QuestionOptions &options) {
   Question question{.model = chooseModel(options.model),
@@ -223,6 +224,12 @@ Answers Inquiry::askAboutRun(const LaunchInput &run, const std::string &path) {
   return answers;
 }
 
+Answers Inquiry::askAboutApplication(const LaunchOptions &options) {
+  return options.table.empty()
+             ? askAndCheck(options)
+             : askAboutRun(LaunchInput(options.table), options.table);
+}
+
 void Inquiry::reportBadRows(const Answers &answers) {
   std::ranges::for_each(answers.rows, reportBadRow);
 }
@@ -260,12 +267,17 @@ Answers Inquiry::answerEach(size_t count, const AnswerOne &answerOne) const {
                   .deviceCount = chosen.size(),
                   .combinations = settings};
   std::mutex lock;
-  parallelFor(answers.rows.size(), [&](size_t i) {
-    AnswerRow &row = answers.rows[i];
-    row.subject = i / answersEach;
-    row.settings = settings[i % answersEach / chosen.size()];
+  parallelFor(count * settings.size(), [&](size_t i) {
+    std::optional<SharedExecutions> shared;
+    if (chosen.size() > 1)
+      shared.emplace();
     Names names;
-    answerOne(i % chosen.size(), row, names);
+    for (size_t device = 0; device < chosen.size(); ++device) {
+      AnswerRow &row = answers.rows[i * chosen.size() + device];
+      row.subject = i / settings.size();
+      row.settings = settings[i % settings.size()];
+      answerOne(device, row, names);
+    }
     const std::scoped_lock guard(lock);
     answers.settable.merge(names);
   });
@@ -281,7 +293,6 @@ Answers Inquiry::sites() const {
                                                        AnswerRow &row,
                                                        Names &names) {
     const Subject &subject = subjects[device].at(row.subject);
-    row.site = subject.site;
     row.location = subject.location();
     row.location.file =
         inertPath(shortPath(row.location.file.empty() ? subject.report->source

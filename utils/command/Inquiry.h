@@ -46,6 +46,8 @@ public:
   /// As `askAndCheck`, with each launch's count and measured time, and by
   /// default on the GPU that it ran on.
   Answers askAboutRun(const LaunchInput &run, const std::string &path);
+  /// `askAboutRun` for a table or a recording, else `askAndCheck`.
+  Answers askAboutApplication(const LaunchOptions &options);
 
   static void reportBadRows(const Answers &answers);
   /// Reports each --set and --hint that none of these inquiries has a use for.

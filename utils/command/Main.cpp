@@ -40,6 +40,7 @@ void run(int count, char **arguments) {
   addReport(app);
   addPredict(app);
   addFeatures(app);
+  addRoofline(app);
   addDiff(app);
   addRecord(app, count, arguments);
   addExport(app);

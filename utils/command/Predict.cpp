@@ -2,6 +2,9 @@
 // of any others.
 #include "models/support/Error.h"
 #include "utils/command/Commands.h"
+#include "utils/html/answers/AnswersPage.h"
+
+#include <utility>
 
 namespace gpufeat {
 namespace {
@@ -11,6 +14,7 @@ struct Options {
   LaunchOptions launch;
   QuestionOptions question;
   OutputOptions output;
+  Silence silence;
 };
 
 std::shared_ptr<Options> addOptions(CLI::App &command) {
@@ -35,6 +39,14 @@ void printAnswers(const Options &options,
   options.output.write(text += printer.finish());
 }
 
+void showTimes(const Options &options) {
+  if (!options.output.isHtml())
+    return printAnswers(options, printTimes);
+  Inquiry inquiry(options.reports, options.question);
+  options.output.write(renderAnswersPage(
+      inquiry.askAboutApplication(options.launch), options.silence));
+}
+
 } // namespace
 
 void addReport(CLI::App &app) {
@@ -42,8 +54,9 @@ void addReport(CLI::App &app) {
       addSubcommand(app, "report", "The time of each launch in the source",
                     "gpufeat report build/ --set n=4096,8192");
   const auto options = addOptions(command);
-  addOutputOptions(command, options->output);
-  command.callback([options] { printAnswers(*options, printTimes); });
+  addSilenceOption(command, options->silence);
+  addOutputOptions(command, options->output, {"html"});
+  command.callback([options] { showTimes(*options); });
 }
 
 void addPredict(CLI::App &app) {
@@ -52,12 +65,13 @@ void addPredict(CLI::App &app) {
                                     "--grid 64 --block 256 --set n=9999");
   const auto options = addOptions(command);
   addLaunchOptions(command, options->launch);
-  addOutputOptions(command, options->output);
+  addSilenceOption(command, options->silence);
+  addOutputOptions(command, options->output, {"html"});
   command.callback([options] {
     if (options->launch.empty())
       throw Error("give --launches TABLE, or --kernel with --grid and --block; "
                   "'gpufeat report' shows the source's own launches");
-    printAnswers(*options, printTimes);
+    showTimes(*options);
   });
 }
 

@@ -1,6 +1,8 @@
 // Declares the options that several subcommands take.
 #include "utils/command/Commands.h"
 
+#include "models/advice/Advice.h"
+
 namespace gpufeat {
 
 CLI::App &addSubcommand(CLI::App &app, const std::string &name,
@@ -76,6 +78,20 @@ void allowDeviceSweep(CLI::App &command, QuestionOptions &options) {
   CLI::Option &device = *command.get_option("--device");
   device.description(device.get_description() +
                      ". A list (a100,h100) or 'all' gives one row each");
+}
+
+void addSilenceOption(CLI::App &command, Silence &silence) {
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--silence",
+          [&silence](const std::vector<std::string> &texts) {
+            for (const std::string &text : texts)
+              silence.add(text);
+          },
+          "Leaves out the advice with these ids. KERNEL@ in front limits it to "
+          "one kernel")
+      ->type_name("ID[,ID]")
+      ->allow_extra_args(false);
 }
 
 void addReportArguments(CLI::App &command, std::vector<std::string> &paths) {

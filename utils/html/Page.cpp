@@ -26,7 +26,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::array StyleNames{"line",  "lineAndPoints", "dashed", "points",
-                                "rings", "bars",          "guide"};
+                                "rings", "bars",          "guide",  "path"};
 
 /// Without `<`, nothing in it can end the script element that holds it.
 std::string inertText(const Json &json) {
@@ -60,6 +60,8 @@ Json jsonOf(const Point &point) {
     json["note"] = point.note;
   if (!point.link.empty())
     json["link"] = point.link;
+  if (!point.label.empty())
+    json["label"] = point.label;
   if (point.weight > 0)
     json["weight"] = point.weight;
   return json;
@@ -130,8 +132,8 @@ void Page::addPlot(const Plot &plot) {
 void Page::addListing(std::string_view file,
                       const std::vector<ListingLine> &lines) {
   Json all = Json::array();
-  for (const auto &[number, text, share, notes] : lines)
-    all.push_back({number, text, share, notes});
+  for (const auto &[number, text, share, notes, remark] : lines)
+    all.push_back({number, text, share, notes, remark});
   add(inertText(
       {{"kind", "listing"}, {"file", file}, {"lines", std::move(all)}}));
 }

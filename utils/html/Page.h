@@ -15,8 +15,9 @@ struct Figure {
 struct ListingLine {
   unsigned number = 0;
   std::string text;
-  double share = 0; ///< Up to 1, drawn as a bar beside the line.
-  std::vector<std::string> notes;
+  double share = 0;               ///< Up to 1, drawn as a bar beside the line.
+  std::vector<std::string> notes; ///< Below the line.
+  std::string remark;             ///< Between its share and its text.
 };
 
 class Page {

@@ -32,6 +32,7 @@ struct Point {
   std::string note;  ///< Shown under the pointer. May have several lines.
   std::string link;  ///< The anchor of the choice that a click shows.
   double weight = 0; ///< Up to 1, for the largest marker.
+  std::string label; ///< At the end of a bar.
 };
 
 struct Series {
@@ -43,6 +44,7 @@ struct Series {
     Rings,  ///< Open. By convention, what is measured.
     Bars,   ///< Along the axis that has no categories.
     Guide,  ///< A grey line with its name on it, and not in the legend.
+    Path,   ///< A thin line through small points that grow along it.
   };
 
   /// Series of one name share a colour and an entry in the legend.

@@ -42,16 +42,23 @@ function listingOf({ file, lines }) {
   const addRow = (className, ...cells) => table.append(element("tr", className, ...cells));
   const blank = () => element("td");
   let previous = Infinity;
-  for (const [number, text, share, notes] of lines) {
-    if (number > previous + 1) addRow("", blank(), element("td", "number", "⋮"));
+  for (const [number, text, share, notes, remark] of lines) {
+    if (number > previous + 1) addRow("", blank(), blank(), element("td", "number", "⋮"));
     previous = number;
     const percent = Math.round(100 * share);
     const cost = element("td", "share", percent ? percent + "%" : share ? "<1%" : "");
     cost.style.setProperty("--share", percent + "%");
-    addRow(percent ? "costly" : "", cost, element("td", "number", number), element("td", "", text));
-    for (const note of notes) addRow("", blank(), blank(), element("td", "note", note));
+    addRow(remark ? "costly" : "", cost, element("td", "remark", remark),
+      element("td", "number", number), element("td", "", text));
+    for (const note of notes) addRow("", blank(), blank(), blank(), element("td", "note", note));
   }
-  return card(file, element("div", "scroll", table));
+  const view = element("div", "scroll source", table);
+  // A long listing opens at its costliest line.
+  requestAnimationFrame(() => {
+    const most = lines.reduce((best, line, i) => (line[2] > lines[best][2] ? i : best), 0);
+    view.scrollTop = table.querySelectorAll(".share")[most]?.offsetTop - view.clientHeight / 2;
+  });
+  return card(file, view);
 }
 
 function choicesOf({ pages }, depth) {

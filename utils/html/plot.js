@@ -2,8 +2,11 @@
 // Plotly 2.6 and 4 both have.
 "use strict";
 
-const PLOT_HEIGHT = 400, CATEGORY_HEIGHT = 24;
-const MAX_LABEL_CHARACTERS = 36, MAX_LOG_TICKS = 9;
+const PLOT_HEIGHT = 430, CATEGORY_HEIGHT = 24, MAX_BAR_PIXELS = 26, ROOM_AROUND_BARS = 100;
+const MAX_LABEL_CHARACTERS = 36, MAX_LOG_TICKS = 9, CROWD_POINTS = 60;
+/** How far below its top a sloping guide has its label. */
+const SLOPED_LABEL_DECADES = 0.6;
+const RESIZE_PAUSE_MS = 100;
 
 /** By element, its plot, from when it is first drawn. */
 const drawn = new Map();
@@ -17,19 +20,19 @@ function brief(text) {
   return plain(text.length > MAX_LABEL_CHARACTERS ? text.slice(0, MAX_LABEL_CHARACTERS - 1) + "…" : text);
 }
 
+const round = (number) => String(Number(number.toPrecision(3)));
+
+function withPrefix(value) {
+  const power = Math.floor(Math.log10(value) / 3);
+  return power >= 1 && power <= 5 ? round(value / 1000 ** power) + " kMGTP"[power] : round(value);
+}
+
 function describe(axis, value) {
   if (axis.categories.length) return axis.categories[value] ?? "";
-  const round = (number) => String(Number(number.toPrecision(3)));
+  if (!axis.isTime && value >= 1e9) return withPrefix(value);
   if (!axis.isTime) return Number.isInteger(value) ? String(value) : round(value);
   const [scale, unit] = value >= 1e6 ? [1e6, "s"] : value >= 1e3 ? [1e3, "ms"] : [1, "µs"];
   return `${round(value / scale)} ${unit}`;
-}
-
-function describeTick(axis, value) {
-  if (axis.isTime) return describe(axis, value);
-  const power = Math.floor(Math.log10(value) / 3);
-  return power >= 1 && power <= 5
-    ? describe(axis, value / 1000 ** power) + " kMGTP"[power] : describe(axis, value);
 }
 
 /** Round values that span `values`, as close together as still reads well. */
@@ -62,7 +65,7 @@ function axisOf(axis, values, theme) {
       tickvals: axis.categories.map((_, i) => i), ticktext: axis.categories.map(brief) };
   if (!positive.length || !(axis.logarithmic || axis.isTime)) return layout;
   const tickvals = ticksOf(axis, positive);
-  return { ...layout, rangemode: "tozero", tickvals, ticktext: tickvals.map((value) => describeTick(axis, value)) };
+  return { ...layout, rangemode: "tozero", tickvals, ticktext: tickvals.map((value) => (axis.isTime ? describe(axis, value) : withPrefix(value))) };
 }
 
 function hoverOf(plot, series, point) {
@@ -90,21 +93,24 @@ function tracesOf(plot, series, colour, theme) {
   const column = (name) => points.map((point) => point[name]);
   const sideways = plot.y.categories.length > 0, along = sideways ? "x" : "y";
   const hasLine = !["points", "rings", "bars"].includes(style);
-  const hasMarkers = ["points", "rings", "lineAndPoints"].includes(style);
+  const hasMarkers = ["points", "rings", "lineAndPoints", "path"].includes(style);
+  const crowded = plot.series.some((each) => each.points.length > CROWD_POINTS);
   const trace = {
     name: brief(series.name), x: column("x"), y: column("y"), customdata: column("link"),
     hoverinfo: "text", hovertext: points.map((point) => hoverOf(plot, series, point)),
   };
   if (style === "bars")
-    Object.assign(trace, { type: "bar", orientation: sideways ? "h" : "v", marker: { color: colour } });
+    Object.assign(trace, { type: "bar", orientation: sideways ? "h" : "v", marker: { color: colour },
+      text: points.map((point) => plain(point.label ?? "")), textposition: "outside", cliponaxis: false });
   else
     Object.assign(trace, {
       mode: [hasLine && "lines", hasMarkers && "markers"].filter(Boolean).join("+"),
-      line: { color: colour, width: style === "guide" ? 1.25 : 2, dash: style === "dashed" ? "dash" : "solid" },
+      line: { color: colour, width: ["guide", "path"].includes(style) ? 1.25 : 2, dash: style === "dashed" ? "dash" : "solid" },
       marker: {
         color: colour, symbol: style === "rings" ? "circle-open" : "circle", opacity: 0.85,
-        size: points.map((point) => (style === "rings" ? 10 : 7) + 14 * Math.sqrt(point.weight ?? 0)),
-        line: style === "rings" ? { width: 1.75 } : { width: 0.5, color: theme.card },
+        size: points.map((point, i) => style === "path"
+          ? 3 + 4 * i / points.length : (style === "rings" ? 3 : 0) + (crowded ? 5 : 7) + 12 * Math.sqrt(point.weight ?? 0)),
+        line: style === "rings" ? { width: crowded ? 0.75 : 1.5 } : { width: 0.5, color: theme.card },
       },
     });
   if (!points.some((point) => "low" in point)) return [trace];
@@ -131,13 +137,34 @@ function labelsOf(plot, theme) {
       annotations.push(label(text, { ...refs, [name]: at(name, value), [other]: 1,
         xanchor: name === "x" ? "left" : "right", yanchor: name === "x" ? "top" : "bottom" }));
     }
-  for (const { style, name, points } of plot.series) {
-    if (style !== "guide" || !name || !points.length) continue;
-    const end = points.at(-1), rightwards = end.x > points[0].x;
-    annotations.push(label(name, { x: at("x", end.x), y: at("y", end.y),
-      xanchor: rightwards ? "right" : "left", yanchor: rightwards ? "bottom" : "top" }));
+  const guides = plot.series.filter(({ style, name, points }) => style === "guide" && name && points.length);
+  // Of three or more guides of a kind, the last has its label beneath it, where there is room.
+  const isLevel = ({ points }) => points[0].y === points.at(-1).y;
+  const isBeneath = (guide) => guides.filter((other) => isLevel(other) === isLevel(guide)).slice(2).at(-1) === guide;
+  for (const guide of guides) {
+    const [[x0, y0], [x1, y1]] = [guide.points[0], guide.points.at(-1)].map(({ x, y }) => [at("x", x), at("y", y)]);
+    const rest = isLevel(guide) ? 0.01 : Math.min(0.5, Math.max(0.08, SLOPED_LABEL_DECADES / Math.abs(y1 - y0)));
+    annotations.push(label(guide.name, {
+      x: x1 - rest * (x1 - x0), y: y1 - rest * (y1 - y0), yshift: isBeneath(guide) ? -9 : 9,
+      ...(isLevel(guide) ? { xanchor: "right" } : { name: String((y1 - y0) / (x1 - x0)) }),
+    }));
   }
   return { shapes, annotations };
+}
+
+/** Turns the labels that have a slope for their name, as the axes now stand. */
+function turnLabels(target) {
+  const { xaxis, yaxis, annotations = [] } = target.layout;
+  const area = target.querySelector(".nsewdrag")?.getBoundingClientRect();
+  if (!area?.width) return;
+  const span = (axis) => axis.range[1] - axis.range[0];
+  const aspect = (area.height / span(yaxis)) / (area.width / span(xaxis));
+  const turns = {};
+  annotations.forEach(({ name: slope, textangle = 0 }, i) => {
+    const angle = -Math.atan(slope * aspect) * 180 / Math.PI;
+    if (Math.abs(angle - textangle) > 1) turns[`annotations[${i}].textangle`] = angle;
+  });
+  if (Object.keys(turns).length) return Plotly.relayout(target, turns);
 }
 
 function draw(target, plot) {
@@ -168,21 +195,29 @@ function draw(target, plot) {
   // Series with a bar in the same place stand side by side.
   const places = plot.series.filter((series) => series.style === "bars").flatMap(
     (series) => series.points.map((point) => (plot.y.categories.length ? point.y : point.x)));
+  if (!places.length) layout.xaxis.showgrid = layout.yaxis.showgrid = true;
   if (new Set(places).size < places.length) layout.barmode = "group";
+  else if (plot.y.categories.length) {
+    const rowPixels = (target.clientHeight - ROOM_AROUND_BARS) / plot.y.categories.length;
+    for (const trace of traces) if (trace.type === "bar") trace.width = Math.min(0.7, MAX_BAR_PIXELS / rowPixels);
+  }
+  if (plot.series.some((series) => series.points.some((point) => point.label))) layout.margin.r = 64;
   drawn.set(target, plot);
+  Object.assign(layout, { width: target.clientWidth, height: target.clientHeight });
   return Plotly.react(target, traces, layout, {
-    responsive: true, displaylogo: false, modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
-  });
+    displaylogo: false, modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
+  }).then(turnLabels);
 }
 
 function plotOf(plot) {
-  const target = element("div");
+  const target = element("div", "plot");
   const categories = plot.y.categories.length;
-  target.style.height = (categories ? 100 + CATEGORY_HEIGHT * categories : PLOT_HEIGHT) + "px";
+  target.style.minHeight = (categories ? ROOM_AROUND_BARS + CATEGORY_HEIGHT * categories : PLOT_HEIGHT) + "px";
   const watcher = new IntersectionObserver(async (entries) => {
     if (!entries.some((entry) => entry.isIntersecting)) return;
     watcher.disconnect();
     await draw(target, plot);
+    target.on("plotly_relayout", () => turnLabels(target));
     target.on("plotly_click", ({ points }) => follow(points[0].customdata));
   }, { rootMargin: "100%" });
   watcher.observe(target);
@@ -192,6 +227,12 @@ function plotOf(plot) {
 function redrawPlots() {
   drawn.forEach((plot, target) => draw(target, plot));
 }
+
+let pendingRedraw;
+addEventListener("resize", () => {
+  clearTimeout(pendingRedraw);
+  pendingRedraw = setTimeout(redrawPlots, RESIZE_PAUSE_MS);
+});
 
 function forgetPlots(parent) {
   for (const target of drawn.keys())

@@ -1,8 +1,8 @@
 // A table that sorts by any column. A long one shows a page of rows at a time,
-// and has a filter.
+// and has a filter. An empty column is left out.
 "use strict";
 
-const ROWS_PER_PAGE = 20;
+const ROWS_PER_PAGE = 15;
 const LONG_CELL_CHARACTERS = 32;
 const UNITS = new Map(Object.entries({
   ns: 1e-9, µs: 1e-6, ms: 1e-3, min: 60, h: 3600,
@@ -11,17 +11,21 @@ const UNITS = new Map(Object.entries({
 }));
 const alphabet = new Intl.Collator("en", { numeric: true });
 
-/** The value of "3 ms", "+12%", "2 TB/s" or "1.5 to 2 ms"; else NaN. */
+/** The value of "3 ms", "+12%", "<1%", "2 TB/s" or "1.5 to 2 ms"; else NaN. */
 function amountOf(text) {
-  const match = /^([-+]?\d+\.?\d*(?:e[-+]?\d+)?)(?: to [\d.]+)?(?:[%x×]|(?: ([^\s\d]+).*))?$/.exec(text);
+  const match = /^(<?)([-+]?\d+\.?\d*(?:e[-+]?\d+)?)(?: to [\d.]+)?(?:[%x×]|(?: ([^\s\d]+).*))?$/.exec(text);
   if (!match) return NaN;
-  const unit = (match[2] ?? "").replace(/^([kMGTP])(B|flop|op)(\/s)?$/i, "$1");
-  return match[1] * (UNITS.get(unit) ?? 1);
+  const unit = (match[3] ?? "").replace(/^([kMGTP])(B|flop|op)(\/s)?$/i, "$1");
+  return match[2] * (match[1] ? 0.5 : 1) * (UNITS.get(unit) ?? 1);
 }
 
 const isBlank = (text) => !text || text === "-";
 
 function tableOf({ title, columns, rows }) {
+  const used = columns.map((_, i) => !rows.length || rows.some((row) => row.cells[i]));
+  const ofUsed = (cells) => cells.filter((_, i) => used[i]);
+  columns = ofUsed(columns);
+  rows = rows.map((row) => ({ ...row, cells: ofUsed(row.cells) }));
   const holdsAmounts = columns.map((_, i) => {
     const texts = rows.map((row) => row.cells[i]).filter((text) => !isBlank(text));
     return texts.length > 0 && texts.every((text) => !isNaN(amountOf(text)));

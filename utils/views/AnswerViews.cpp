@@ -155,6 +155,15 @@ Sheet featureList(const AnswerRow &row) {
 
 } // namespace
 
+std::vector<const AnswerRow *> Answers::rowsAt(size_t combination,
+                                               size_t device) const {
+  std::vector<const AnswerRow *> found;
+  for (size_t i = combination * deviceCount + device; i < rows.size();
+       i += combinations.size() * deviceCount)
+    found.push_back(&rows[i]);
+  return found;
+}
+
 std::vector<std::string> launchColumns() {
   return {"kernel",  "grid_x",  "grid_y",  "grid_z",
           "block_x", "block_y", "block_z", "dynamic_shared_bytes",

@@ -22,7 +22,6 @@ struct AnswerRow {
   Settings settings;
   Answer answer;
   size_t subject = 0; ///< The rows of a sweep over one site or launch share it.
-  const LaunchSite *site = nullptr;
   std::optional<Measurement> measured;
 
   /// "k.cu:12"; empty for a launch from the command line.
@@ -43,6 +42,9 @@ struct Answers {
   size_t deviceCount = 1;
   std::vector<Settings> combinations{1};
 
+  /// One row for each subject.
+  std::vector<const AnswerRow *> rowsAt(size_t combination,
+                                        size_t device = 0) const;
   bool hasMeasurements() const {
     return std::ranges::any_of(
         rows, [](const AnswerRow &row) { return row.measured.has_value(); });

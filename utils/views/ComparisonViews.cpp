@@ -2,6 +2,7 @@
 #include "utils/views/ComparisonViews.h"
 
 #include "models/answer/Describe.h"
+#include "utils/views/RooflineViews.h"
 
 #include <fmt/format.h>
 
@@ -57,12 +58,13 @@ Sheet::Row rowForPeople(const Sum &sum) {
     row.notes.push_back(sum.whyUnpredicted);
     return row;
   }
-  row.cells.insert(row.cells.end(), {describeTime(sum.predictedUs),
-                                     fmt::format("{:+.1f}%", errorPercent(sum)),
-                                     describeRange({.timeUs = sum.predictedUs,
-                                                    .lowUs = sum.lowUs,
-                                                    .highUs = sum.highUs}),
-                                     mainLimit(sum), sum.device});
+  row.cells.insert(row.cells.end(),
+                   {describeTime(sum.predictedUs),
+                    describeError(sum.predictedUs, sum.measuredUs),
+                    describeRange({.timeUs = sum.predictedUs,
+                                   .lowUs = sum.lowUs,
+                                   .highUs = sum.highUs}),
+                    mainLimit(sum), sum.device});
   if (sum.dataDependent && !sum.name.empty())
     row.notes.emplace_back("depends on data");
   return row;

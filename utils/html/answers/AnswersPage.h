@@ -1,0 +1,11 @@
+// The page of a file, a project or a run: all that gpufeat has to say of it.
+#pragma once
+
+#include "models/advice/Advice.h"
+#include "utils/views/AnswerViews.h"
+
+namespace gpufeat {
+
+std::string renderAnswersPage(const Answers &answers, const Silence &silence);
+
+} // namespace gpufeat

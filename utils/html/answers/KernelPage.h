@@ -1,0 +1,26 @@
+// The part of a page that is about one kernel.
+#pragma once
+
+#include "utils/html/Page.h"
+#include "utils/html/answers/Survey.h"
+
+namespace gpufeat {
+
+/// Reads each source file once, for all the kernels in it.
+class SourceCache {
+public:
+  /// None where the file is gone or has changed.
+  const std::vector<std::string> &linesOf(const Report &report,
+                                          const std::string &file);
+
+private:
+  std::map<std::pair<const Report *, std::string>, std::vector<std::string>>
+      files;
+};
+
+Page kernelPage(const KernelSurvey &kernel, SourceCache &sources);
+
+/// "k.cu:12", without the folders, for which a table has no room.
+std::string describePlace(const SourceLocation &location);
+
+} // namespace gpufeat
