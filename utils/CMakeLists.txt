@@ -34,12 +34,12 @@ target_precompile_headers(gpufeat PRIVATE <CLI/CLI.hpp> <fmt/format.h>)
 
 # For benchmark/run. It is not installed.
 add_executable(time-predictions benchmark/TimePredictions.cpp)
-target_link_libraries(time-predictions PRIVATE gpufeat_models)
+target_link_libraries(time-predictions PRIVATE gpufeat_models gpufeat_api)
 
 # calibrate, train and evaluate, which alone need the library that learns.
 file(GLOB learnSources CONFIGURE_DEPENDS learn/*.cpp)
 add_executable(gpufeat-learn ${learnSources} command/SharedOptions.cpp
-  command/LaunchInput.cpp)
+  command/LaunchInput.cpp command/CommandLine.cpp)
 target_link_libraries(gpufeat-learn
   PRIVATE gpufeat_analyze gpufeat_learning CLI11::CLI11 ${CMAKE_DL_LIBS})
 target_compile_options(gpufeat-learn PRIVATE -O0)

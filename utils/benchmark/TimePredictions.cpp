@@ -1,9 +1,10 @@
-// Predicts each launch of a table once, on one thread, and prints the CPU time
-// of each in microseconds. A kernel's first launch also pays for its plan.
+// Predicts each launch of a table once through the C API, on one thread, and
+// prints each one's CPU time in microseconds. A kernel's first pays for its
+// plan.
+#include "gpufeat.h"
 #include "models/launch/LaunchTable.h"
-#include "models/predict/Predictor.h"
-#include "models/report/ReportSet.h"
 #include "models/support/Error.h"
+#include "models/support/Text.h"
 
 #include <ctime>
 
@@ -19,25 +20,31 @@ static double cpuUs() {
 int main(int count, char **arguments) try {
   if (count != 3)
     throw Error("usage: time-predictions REPORTS TABLE");
-  std::vector<std::string> errors;
-  const ReportSet reports = ReportSet::load({arguments[1]}, errors);
-  if (!errors.empty())
-    throw Error("{}", errors.front());
+  gpufeat_predictor *predictor = gpufeat_open(&arguments[1], 1, nullptr);
+  if (!predictor)
+    throw Error("{}", gpufeat_last_error());
   const Table table = readLaunchTable(arguments[2]);
-  const Device device = findDevice("h100");
-  const auto model = bundledModel();
   for (const Table::Row &row : table.rows) {
-    const Kernel &kernel =
-        *reports
-             .find(table.cell(row, "kernel"), table.cell(row, "source"),
-                   device.architecture)
-             .kernel;
-    const Launch launch = launchOfRow(table, row, kernel);
+    const auto number = [&](std::string_view column) -> std::uint32_t {
+      return parseCount(table.cell(row, column), column);
+    };
+    const std::string kernel(table.cell(row, "kernel")),
+        source(table.cell(row, "source")), args(table.cell(row, "args"));
+    const gpufeat_launch launch{
+        .size = sizeof launch,
+        .kernel = kernel.c_str(),
+        .source = source.c_str(),
+        .grid = {number("grid_x"), number("grid_y"), number("grid_z")},
+        .block = {number("block_x"), number("block_y"), number("block_z")},
+        .dynamic_shared_bytes = number("dynamic_shared_bytes"),
+        .arguments_text = args.c_str()};
+    gpufeat_prediction prediction{.size = sizeof prediction};
     const double startUs = cpuUs();
-    if (!(predict(kernel, launch, device, *model, Cache::Warm).timeUs > 0))
-      throw Error("a launch of {} got no time", kernel.name);
+    if (gpufeat_predict(predictor, &launch, &prediction) != 0)
+      throw Error("{}", gpufeat_last_error());
     fmt::print("{:.1f}\n", cpuUs() - startUs);
   }
+  gpufeat_close(predictor);
 } catch (const std::exception &error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -1,6 +1,7 @@
 // The gpufeat command: lists the subcommands, and is the boundary at which
 // errors become a message and an exit status.
 #include "models/support/Error.h"
+#include "utils/command/CommandLine.h"
 #include "utils/command/Commands.h"
 
 #include <cstring>
@@ -51,16 +52,7 @@ void run(int count, char **arguments) {
   for (const auto &[name, purpose] : learningCommands)
     app.add_subcommand(name, purpose);
 
-  try {
-    app.parse(count, arguments);
-  } catch (const CLI::Success &request) {
-    app.exit(request);
-    return;
-  } catch (const CLI::ParseError &error) {
-    throw Error("{} (see --help)", error.what());
-  }
-  if (app.get_subcommands().empty())
-    throw Error("no command was given\n{}", app.help());
+  runCommandLine(app, count, arguments);
 }
 
 } // namespace

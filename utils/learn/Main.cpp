@@ -1,6 +1,6 @@
 // gpufeat-learn, which `gpufeat calibrate`, `train` and `evaluate` hand over
 // to.
-#include "models/support/Error.h"
+#include "utils/command/CommandLine.h"
 #include "utils/learn/Learn.h"
 
 int main(int count, char **arguments) {
@@ -11,13 +11,7 @@ int main(int count, char **arguments) {
     addCalibrate(app);
     addTrain(app);
     addEvaluate(app);
-    try {
-      app.parse(count, arguments);
-    } catch (const CLI::Success &request) {
-      app.exit(request);
-    } catch (const CLI::ParseError &error) {
-      throw Error("{} (see --help)", error.what());
-    }
+    runCommandLine(app, count, arguments);
   } catch (const std::exception &error) {
     reportFailure(error.what());
   }
