@@ -11,6 +11,12 @@ constexpr double kUsualWarps = 32;
 /// The FP64 pipe that the latency features were worked out for.
 constexpr double kNominalFp64Interval = 2, kNominalFp64Cycles = 8.2;
 
+/// The GPU whose pipes and L1 the latency features already allow for.
+const Device &nominalDevice() {
+  static const Device &device = bundledDevice("h100");
+  return device;
+}
+
 /// Between the sum (power 1) and the largest: work on several resources
 /// overlaps, but not perfectly.
 double overlap(std::initializer_list<double> times, double power) {
@@ -36,7 +42,8 @@ public:
 
   Limits run() {
     findMissShare();
-    const double core = coreCycles(), port = l1Cycles(),
+    const double nominalCore = coreCycles(nominalDevice());
+    const double core = coreCycles(device), port = l1Cycles(),
                  memory = memoryCycles();
     const double latency = latencyCycles(core, port);
     const double sms = device.multiprocessors, slots = f.blocksPerSm * sms;
@@ -59,7 +66,8 @@ public:
                 crowd(c.crowdMemory) *
                 std::pow(c.busyMemoryOverlap, 1 - random);
     // A warp's latency includes its own turn at the scheduler.
-    const double ownTurn = std::min(core * kSchedulers / warps, latency);
+    const double turnInLatency =
+        nominalCore * kSchedulers / warps + slowerFp64Cycles();
     const auto wave = [&](double blocks) {
       const double resident = std::ceil(blocks / sms);
       // The busiest scheduler sets the pace.
@@ -68,6 +76,7 @@ public:
           {core * kSchedulers / warps * turns, port * resident / f.blocks},
           1 + c.resourceOverlap * crowd(c.crowdResource) *
                   std::pow(c.fewBlocksResourceOverlap, fewBlocks));
+      const double ownTurn = std::min({turnInLatency, latency, busy});
       return overlap(
           {ownTurn + overlap({latency - ownTurn, busy - ownTurn}, corePower),
            memory * blocks / f.blocks},
@@ -145,7 +154,7 @@ private:
   }
 
   /// As if one multiprocessor ran the whole grid.
-  double coreCycles() {
+  double coreCycles(const Device &gpu) {
     const auto pipe = [](double instructions, double lanes) {
       return lanes > 0 ? instructions * kLanes / lanes : 0;
     };
@@ -155,19 +164,18 @@ private:
          c.memorySlot * (f.lsuInstructions - warps)) /
         kSchedulers;
     bound(Limit::Fp32) =
-        c.fp32 * pipe(f.fmaInstructions - f.halfInstructions, device.fp32Lanes);
+        c.fp32 * pipe(f.fmaInstructions - f.halfInstructions, gpu.fp32Lanes);
     bound(Limit::Integer) =
-        std::max(c.integer * pipe(f.aluInstructions, device.integerLanes),
+        std::max(c.integer * pipe(f.aluInstructions, gpu.integerLanes),
                  c.multiply * pipe(f.multiplyInstructions +
                                        c.wideMultiply * f.wideMultiplies,
-                                   device.integerLanes));
-    bound(Limit::Fp64) = c.fp64 * pipe(f.fp64Instructions, device.fp64Lanes);
-    bound(Limit::Half) = c.half * pipe(f.halfInstructions, device.halfLanes);
+                                   gpu.integerLanes));
+    bound(Limit::Fp64) = c.fp64 * pipe(f.fp64Instructions, gpu.fp64Lanes);
+    bound(Limit::Half) = c.half * pipe(f.halfInstructions, gpu.halfLanes);
     bound(Limit::Special) =
-        c.special * pipe(f.xuInstructions, device.specialLanes);
-    bound(Limit::Tensor) = device.tensorFlops > 0
-                               ? c.tensor * f.tensorFlops / device.tensorFlops
-                               : 0;
+        c.special * pipe(f.xuInstructions, gpu.specialLanes);
+    bound(Limit::Tensor) =
+        gpu.tensorFlops > 0 ? c.tensor * f.tensorFlops / gpu.tensorFlops : 0;
     const double control =
         (c.branch * f.branchInstructions + c.divergence * f.divergentBranches) /
         kSchedulers;
@@ -250,17 +258,22 @@ private:
         c.memoryOverlap);
   }
 
+  /// What a narrower or slower FP64 pipe adds to the slowest warp.
+  double slowerFp64Cycles() const {
+    const double fp64Interval =
+        device.fp64Lanes > 0 ? kLanes * kSchedulers / device.fp64Lanes : 0;
+    return f.warpImbalance / warps * f.fp64Instructions *
+           std::max({0.0, fp64Interval - kNominalFp64Interval,
+                     (device.fp64LatencyCycles - kNominalFp64Cycles) / 2});
+  }
+
   /// Of one block that has its multiprocessor to itself.
   double latencyCycles(double core, double port) {
     const double slowest = f.warpImbalance / warps;
-    const double fp64Interval =
-        device.fp64Lanes > 0 ? kLanes * kSchedulers / device.fp64Lanes : 0;
-    const double slowerFp64 =
-        std::max({0.0, fp64Interval - kNominalFp64Interval,
-                  (device.fp64LatencyCycles - kNominalFp64Cycles) / 2});
     const double waiting =
         c.l2Latency * f.l2Waits *
-            (device.l2LatencyCycles - device.l1LatencyCycles) +
+            std::max(0.0,
+                     device.l2LatencyCycles - nominalDevice().l1LatencyCycles) +
         c.dramLatency * (out.missShare * f.firstDramWaits + f.repeatDramWaits) *
             (device.dramLatencyCycles - device.l2LatencyCycles) +
         device.l2LatencyCycles *
@@ -275,13 +288,12 @@ private:
         waiting + c.blockLatency +
         slowest * (c.ownL1 * std::max(0.0, ownPasses) +
                    c.divergenceLatency * f.divergentBranches +
-                   slowerFp64 * f.fp64Instructions +
                    c.swapLatency * f.sharedSwapPasses +
                    c.constantLatency * f.constantMisses) +
         c.barrierLatency * f.warpBarriers * f.warpsPerBlock +
         (f.barriers > 0 ? c.blockService * std::max(core, port) / f.blocks : 0);
     out.memoryLatencyShare = waiting / cycles;
-    return cycles;
+    return cycles + slowerFp64Cycles();
   }
 
   const Features &f;
