@@ -8,6 +8,7 @@
 #include "plugin/cubin/Cubin.h"
 #include "plugin/lower/LowerKernels.h"
 #include "plugin/sites/FindLaunchSites.h"
+#include "plugin/source/Departures.h"
 #include "plugin/source/SourceNames.h"
 
 #include <llvm/IR/LLVMRemarkStreamer.h>
@@ -153,6 +154,7 @@ Report assemble(const Job &job, const Options &options, Report source,
   std::ranges::stable_sort(report.kernels, {}, &Kernel::architecture);
   for (Kernel &kernel : report.kernels)
     applySourceNames(kernel, source);
+  markDepartures(report.kernels);
   report.variables = std::move(source.variables);
   report.sites = std::move(source.sites);
   for (Kernel &kernel : report.kernels)

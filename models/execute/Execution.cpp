@@ -14,9 +14,33 @@ namespace {
 constexpr unsigned kAgreeingSamples = 3, kMaxSamples = 96;
 /// Blocks whose work differs by less than this share agree.
 constexpr double kAgreement = 0.01;
+/// Far beyond any run, and it keeps all products of counts finite.
+constexpr double kMaxWork = 1e30;
 
 bool matches(const LineHint &hint, const SourceLocation &location) {
   return hint.line == location.line && location.file.ends_with(hint.file);
+}
+
+/// Whether a branch's first side is where the source's condition holds, which
+/// the optimiser may have inverted. That is the side that leaves a loop; else
+/// the one with code, or without it after a bare jump; else the earlier one.
+bool isConditionsSide(const Program &program, const Plan &plan, BlockId block) {
+  const auto &[code, flow] = std::tie(plan.data.code, plan.data.flow);
+  const BlockId join = plan.dependence.joins[block];
+  const auto rank = [&](BlockId side) {
+    const ControlFlow::Block &next = flow.blocks[side];
+    const bool onlyLeaves =
+        next.end - next.begin == 1 &&
+        (next.successors.empty() || next.successors == std::vector{join});
+    return std::tuple(next.loop == flow.blocks[block].loop ||
+                          flow.isHeader(side),
+                      code[flow.blocks[block].end - 1].has(Departs)
+                          ? side != join && !onlyLeaves
+                          : side == join,
+                      program.locations[code[next.begin].location].line);
+  };
+  const auto &sides = flow.blocks[block].successors;
+  return rank(sides[0]) <= rank(sides[1]);
 }
 
 void applyLineHints(const Program &program, const Plan &plan,
@@ -34,20 +58,10 @@ void applyLineHints(const Program &program, const Plan &plan,
   for (const LineHint &hint : hints.probabilities)
     for (BlockId block = 0; block < data.flow.blocks.size(); ++block) {
       const ValueId id = data.flow.blocks[block].end - 1;
-      const auto &sides = data.flow.blocks[block].successors;
       if (plan.dependence.taint[id] == 0 || !matches(hint, locationOf(id)))
         continue;
-      // The optimiser may have inverted the condition. Its own side is the one
-      // that leaves a loop, else the one that stands first in the source.
-      const auto rank = [&](BlockId side) {
-        const SourceLocation &start = locationOf(data.flow.blocks[side].begin);
-        return std::tuple(data.flow.blocks[side].loop ==
-                                  data.flow.blocks[block].loop ||
-                              data.flow.isHeader(side),
-                          side == plan.dependence.joins[block], start.line);
-      };
       executor.probabilities[block] =
-          rank(sides[0]) <= rank(sides[1]) ? hint.value : 1 - hint.value;
+          isConditionsSide(program, plan, block) ? hint.value : 1 - hint.value;
     }
 }
 
@@ -246,6 +260,9 @@ private:
       execution.truncated |= trace.truncated;
       meanWork += sample.weight * sample.work / total;
     }
+    if (!(meanWork < kMaxWork))
+      throw Error("a block runs more instructions than the limit of {}",
+                  kMaxWork);
     addSlowestWarp(*slowest, 1, execution.slowestBlock);
     execution.imbalance = meanWork > 0 ? mostWork / meanWork : 1;
     for (std::size_t index = 0; index < users.size(); ++index) {
@@ -255,6 +272,7 @@ private:
     }
     execution.guessed = executor.memory.guessed;
     execution.endless = executor.endless;
+    execution.estimatedLengths = executor.estimatedLengths;
     for (const double trips : executor.memory.hintedTrips)
       execution.hintedLoops.push_back(trips > 0);
     for (const double probability : executor.probabilities)

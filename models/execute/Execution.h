@@ -33,8 +33,8 @@ struct Execution {
   Trace typical;
   std::array<std::optional<Trace>, 3> neighbours;
 
-  std::vector<bool> guessed; ///< By value.
-  std::vector<bool> endless; ///< By loop.
+  std::vector<bool> guessed;                   ///< By value.
+  std::vector<bool> endless, estimatedLengths; ///< By loop.
   std::vector<bool> hintedLoops, hintedBranches;
   double indexRange = 0, rowLength = 0;
   bool truncated = false;

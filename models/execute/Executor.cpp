@@ -1,6 +1,7 @@
 #include "models/execute/Executor.h"
 
 #include "models/execute/Arithmetic.h"
+#include "models/support/Error.h"
 
 #include <cmath>
 #include <utility>
@@ -8,7 +9,7 @@
 namespace gpufeat {
 namespace {
 
-constexpr std::size_t kMaxCallDepth = 64;
+constexpr std::size_t kMaxCallDepth = 64, kMaxFrameBytes = 256 << 20;
 /// A step of one warp is the unit of effort; these take several times as long.
 constexpr unsigned kStepsPerInstruction = 2, kStepsPerRequest = 3;
 /// The log of one thread block stops here; its start tells enough.
@@ -34,6 +35,7 @@ bool countsByOne(const Dataflow &data, const Instruction &access) {
 Executor::Executor(const Kernel &kernel, const Plan &plan, const Launch &launch,
                    const Effort &effort)
     : memory(kernel, plan, launch), endless(plan.loops.size()),
+      estimatedLengths(plan.loops.size()),
       probabilities(plan.data.flow.blocks.size(), -1), plan(plan),
       launch(launch), effort(effort),
       warps((launch.block.volume() + kWarpSize - 1) / kWarpSize) {
@@ -100,11 +102,16 @@ Executor::Frame &Executor::openFrame(std::uint32_t function) {
   if (opened.function == function)
     return opened;
   const Steps::Frame &layout = plan.steps.frames[function];
+  const std::size_t words =
+      std::size_t{layout.wide} * (warps - 1) + layout.slots;
+  if (depth * words * sizeof(WarpWords) > kMaxFrameBytes)
+    throw Error("the kernel holds more values at once than fit the limit of "
+                "{} bytes",
+                kMaxFrameBytes);
   opened.function = function;
   opened.entry = plan.data.entries[function];
   opened.pending.assign(plan.data.entries[function + 1] - opened.entry, {});
-  opened.storage.assign(std::size_t{layout.wide} * (warps - 1) + layout.slots,
-                        {});
+  opened.storage.assign(words, {});
   opened.slots.resize(layout.slots);
   WarpWords *next = opened.storage.data();
   for (std::uint32_t slot = 0; slot < layout.slots; ++slot) {

@@ -31,6 +31,8 @@ public:
   std::uint64_t steps = 0; ///< Over all runs.
   /// By loop: it has no end that the guessed data would reach.
   std::vector<bool> endless;
+  /// By loop: it sets another's length, from only a sample of its iterations.
+  std::vector<bool> estimatedLengths;
   /// By basic block: the user's probability for its branch, or a negative.
   std::vector<double> probabilities;
   /// Is told of each step before it runs, and may read its operands.
@@ -73,11 +75,14 @@ private:
   bool overBudget();
   Space spaceOf(ValueId access, const Lanes &address, const Mask &mask) const;
 
-  // LoopSkipping.cpp
-  void runLoop(std::uint32_t loop);
+  // LoopLength.cpp
   void observeLimit(ValueId compare);
   bool countRemaining(LoopRun &run);
   double mostRemaining(const LoopRun &run);
+
+  // LoopSkipping.cpp
+  void runLoop(std::uint32_t loop);
+  bool isWorthRunningWhole(const LoopRun &run);
   unsigned windowFor(const LoopRun &run) const;
   unsigned periodOf(const LoopRun &run);
   void skipAhead(LoopRun &run);

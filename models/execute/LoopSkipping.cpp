@@ -1,16 +1,14 @@
 // Runs the first iterations of a loop, works out from them how many remain, and
 // then runs a few of the rest, each counting for its neighbours.
-#include "models/execute/Executor.h"
+#include "models/execute/LoopRun.h"
 
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <utility>
 
 namespace gpufeat {
 namespace {
 
-constexpr double kNever = std::numeric_limits<double>::infinity();
 /// Iterations that are watched for threads leaving a loop before its limit.
 constexpr unsigned kWatchedIterations = 48, kWatchedInHaste = 6;
 /// A loop over guessed data that lasts this long has no end in that data, and
@@ -22,148 +20,12 @@ constexpr Word kLongestPeriod = 1024;
 constexpr double kGoldenStep = 0.381966;
 /// A loop this short that fills a table which steers the kernel is run whole.
 constexpr double kShortFillIterations = 64;
-
-/// The first number of further iterations after which a difference that changes
-/// by `slope` no longer stands in one of the `relations` to zero.
-double iterationsUntilExit(double difference, double slope,
-                           unsigned relations) {
-  if (slope < 0) {
-    difference = -difference;
-    slope = -slope;
-    relations = (relations & Equal) | ((relations & Less) != 0 ? Greater : 0) |
-                ((relations & Greater) != 0 ? Less : 0);
-  }
-  if (!(slope > 0))
-    return kNever;
-  const double crossing = -difference / slope;
-  if ((relations & Greater) == 0)
-    return std::max(1.0, (relations & Equal) != 0 ? std::floor(crossing) + 1
-                                                  : std::ceil(crossing));
-  return (relations & Equal) == 0 && crossing > 0 ? std::ceil(crossing)
-                                                  : kNever;
-}
-
-/// A value for each thread, or one for all.
-template <class Number> struct PerThread {
-  std::vector<Number> values;
-
-  Number operator[](unsigned thread) const {
-    return values[thread &
-                  (values.size() > kWarpSize ? ~0U : values.size() - 1)];
-  }
-  static std::size_t sizeFor(Lanes::Shape shape, unsigned warps) {
-    return shape == Lanes::Uniform          ? 1
-           : shape == Lanes::SameInEachWarp ? kWarpSize
-                                            : warps * kWarpSize;
-  }
-};
+/// One that sets another's length is run whole within this share of the budget,
+/// and else sampled so many times more densely than usual.
+constexpr double kWholeShareOfBudget = 0.125;
+constexpr unsigned kDenserSamples = 8;
 
 } // namespace
-
-struct Executor::LoopRun {
-  enum class Imposed : std::uint8_t { Nothing, Stay, Leave };
-  struct Limit {
-    PerThread<double> before, now; ///< Left operand less right operand.
-  };
-
-  std::uint32_t number;
-  const ControlFlow::Loop &loop;
-  const LoopShape &shape;
-  LoopRun *outer;
-  unsigned done = 0, window = 2;
-  std::uint64_t stepsBefore = 0;
-  double hintedTrips = 0;
-  Imposed imposed = Imposed::Nothing;
-  bool observing = false;
-  std::vector<Limit> limits;
-  std::vector<PerThread<Word>> starts, strides; ///< By induction.
-  std::vector<Word> counters, counterStrides;
-  std::array<std::size_t, 2> firstEvents{}; ///< Of iterations 0 and 1.
-  PerThread<double> remaining; ///< Iterations after `done`, the last included.
-  Mask parked;
-};
-
-void Executor::observeLimit(ValueId compare) {
-  LoopRun &run = *loopRun;
-  if (!run.observing)
-    return;
-  const auto found =
-      std::ranges::find(run.shape.limits, compare, &LoopShape::Limit::compare);
-  if (found == run.shape.limits.end())
-    return;
-  const Instruction &each = plan.data.code[compare];
-  const Lanes &left = value(each.operands[0]), &right = value(each.operands[1]);
-  const Type type = plan.data.code[each.operands[0]].type;
-  // Signed arithmetic also suits an unsigned count on its way to zero.
-  const bool equality =
-      ((each.immediate & Less) != 0) == ((each.immediate & Greater) != 0);
-  const unsigned extension = each.has(Signed) || equality ? type.bits : 64;
-  auto &[before, now] = run.limits[found - run.shape.limits.begin()];
-  std::swap(before, now);
-  now.values.resize(
-      PerThread<double>::sizeFor(std::max(left.shape, right.shape), warps));
-  for (unsigned thread = 0; thread < now.values.size(); ++thread) {
-    const Word a = left.warp(thread / kWarpSize)[thread % kWarpSize];
-    const Word b = right.warp(thread / kWarpSize)[thread % kWarpSize];
-    const auto number = [&](Word bits) {
-      const double plain =
-          type.kind == Type::Float
-              ? toReal(bits, type.bits)
-              : static_cast<double>(signExtend(bits, extension));
-      return found->squared ? std::sqrt(std::max(plain, 0.0)) : plain;
-    };
-    now.values[thread] = equality && type.kind != Type::Float && !found->squared
-                             ? number(a - b)
-                             : number(a) - number(b);
-  }
-  steps += now.values.size() / 16;
-}
-
-bool Executor::countRemaining(LoopRun &run) {
-  std::size_t size = 1;
-  for (const auto &[before, now] : run.limits)
-    size = std::max({size, before.values.size(), now.values.size()});
-  run.remaining.values.assign(
-      size,
-      run.hintedTrips > 0 ? std::max(1.0, run.hintedTrips - run.done) : kNever);
-  for (std::size_t index = 0; run.hintedTrips == 0 && index < run.limits.size();
-       ++index) {
-    const auto &[before, now] = run.limits[index];
-    const auto [compare, stay, squared] = run.shape.limits[index];
-    const auto holds = static_cast<unsigned>(plan.data.code[compare].immediate);
-    const Type type = plan.data.code[plan.data.code[compare].operands[0]].type;
-    // An integer that moves away from its only end wraps around to it.
-    const bool wraps = type.kind != Type::Float && !run.shape.leavesEarly &&
-                       ((stay ? holds : ~holds) & 7) == (Less | Greater);
-    const double range = wraps ? std::ldexp(1, type.bits) : 0;
-    for (unsigned thread = 0; !before.values.empty() && thread < size;
-         ++thread) {
-      const double slope = now[thread] - before[thread];
-      const double turn =
-          now[thread] * slope > 0 ? std::copysign(range, slope) : 0;
-      run.remaining.values[thread] = std::min(
-          run.remaining[thread], iterationsUntilExit(now[thread] - turn, slope,
-                                                     stay ? holds : ~holds));
-    }
-  }
-  steps += size / 8;
-  const Mask &running = pending(run.loop.header);
-  for (const unsigned warp : Bits{running.warps})
-    for (const unsigned lane : Bits{size == 1 ? 1 : running.lanes[warp]})
-      if (!(run.remaining[warp * kWarpSize + lane] < 0x1p53))
-        return false;
-  return true;
-}
-
-double Executor::mostRemaining(const LoopRun &run) {
-  const Mask &running = pending(run.loop.header);
-  double most = 0;
-  for (const unsigned warp : Bits{running.warps})
-    for (const unsigned lane :
-         Bits{run.remaining.values.size() == 1 ? 1 : running.lanes[warp]})
-      most = std::max(most, run.remaining[warp * kWarpSize + lane]);
-  return most;
-}
 
 /// An address that moves by less than a sector needs a sector's worth of
 /// iterations to show how often it misses.
@@ -216,8 +78,7 @@ void Executor::jump(LoopRun &run, double iterations) {
         result.data[thread] = (from[thread] + count * by[thread]) & keep;
     } else {
       for (unsigned thread = 0; thread < size; ++thread) {
-        const double count = std::clamp(
-            std::min(iterations, run.remaining[thread] - 1), 0.0, 0x1p53);
+        const double count = run.iterationsOf(thread, iterations);
         result.data[thread] =
             type.kind == Type::Float
                 ? fromReal(toReal(start[thread], type.bits) +
@@ -230,6 +91,11 @@ void Executor::jump(LoopRun &run, double iterations) {
     if (size == 1)
       result.fill(result.data[0]);
     steps += size / 16;
+  }
+  for (SampledSum &sum : run.sums) {
+    sum.place(
+        [&](unsigned thread) { return run.iterationsOf(thread, iterations); });
+    steps += 8 * warps;
   }
 }
 
@@ -260,13 +126,15 @@ void Executor::skipAhead(LoopRun &run) {
     for (const unsigned lane : Bits{running.lanes[warp]})
       fewest = std::min(fewest, run.remaining[warp * kWarpSize + lane]);
   const bool ragged = most - fewest > 1;
-  const bool varies = run.shape.varies || run.shape.leavesEarly || ragged;
+  const bool varies = run.shape.varies || run.shape.leavesEarly || ragged ||
+                      !run.shape.sums.empty();
   const unsigned usual = !varies              ? 1
                          : overThorough()     ? 2
                          : run.loop.innermost ? 8
                                               : 4;
   const unsigned period = ragged ? 1 : periodOf(run);
-  const unsigned samples = (usual + period - 1) / period * period;
+  const unsigned wanted = usual * (run.shape.setsLength ? kDenserSamples : 1);
+  const unsigned samples = (wanted + period - 1) / period * period;
   // Each thread's last iteration is run as it is, so that it leaves as it
   // would.
   const double span = (ragged ? most : fewest) - 1;
@@ -307,6 +175,11 @@ void Executor::skipAhead(LoopRun &run) {
     run.counters[index] = memory.counters[index];
   }
 
+  for (const ValueId phi : run.shape.sums)
+    run.sums.emplace_back(value(phi), plan.data.code[phi].type, warps);
+  if (run.shape.setsLength)
+    estimatedLengths[run.number] = true;
+
   const double outerWeight = weight;
   weight *= span / samples;
   for (unsigned sample = 0; sample < samples; ++sample) {
@@ -332,11 +205,26 @@ void Executor::skipAhead(LoopRun &run) {
     jump(run, iteration);
     if (!running.empty())
       runBlocks(run.loop.header, run.loop.latch, true);
+    for (SampledSum &sum : run.sums)
+      sum.observe(running);
   }
   weight = outerWeight;
   running.add(std::exchange(run.parked, {}));
   jump(run, span);
   run.done += static_cast<unsigned>(std::min(span, 1e9));
+}
+
+bool Executor::isWorthRunningWhole(const LoopRun &run) {
+  if (!run.shape.fillsTable && !run.shape.setsLength)
+    return false;
+  const double iterations = mostRemaining(run);
+  const double stepsAfter =
+      static_cast<double>(steps - stepsBefore) +
+      iterations * static_cast<double>(steps - run.stepsBefore) / run.done;
+  return (run.shape.fillsTable && !overThorough() &&
+          iterations <= kShortFillIterations) ||
+         (run.shape.setsLength &&
+          stepsAfter < kWholeShareOfBudget * effort.maxSteps);
 }
 
 void Executor::runLoop(std::uint32_t number) {
@@ -357,7 +245,7 @@ void Executor::runLoop(std::uint32_t number) {
       trips > 0 && !guessedEnds)
     run.hintedTrips =
         std::max(1.0, std::floor(trips + unitInterval(scramble(visits))));
-  if (endless[number] && run.hintedTrips == 0)
+  if ((endless[number] || shape.waits) && run.hintedTrips == 0)
     run.hintedTrips = kAssumedIterations;
   bool skippable =
       !effort.exhaustive && (!shape.limits.empty() || run.hintedTrips > 0);
@@ -424,8 +312,7 @@ void Executor::runLoop(std::uint32_t number) {
       run.hintedTrips = run.done;
       continue;
     }
-    if (!shape.fillsTable || overThorough() ||
-        mostRemaining(run) > kShortFillIterations) {
+    if (!isWorthRunningWhole(run)) {
       skipAhead(run);
       windowOpen &= logging;
     }
@@ -441,7 +328,7 @@ int Executor::imposedSide(ValueId branch) const {
   if (!loopRun || loopRun->imposed == LoopRun::Imposed::Nothing)
     return -1;
   const LoopRun &run = *loopRun;
-  if (std::ranges::find(run.shape.exits, branch) == run.shape.exits.end())
+  if (!std::ranges::binary_search(run.shape.exits, branch))
     return -1;
   const int staying =
       run.loop.contains(plan.data.code[branch].immediate) ? 0 : 1;

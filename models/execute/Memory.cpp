@@ -6,7 +6,6 @@
 
 #include <cmath>
 #include <cstring>
-#include <map>
 
 namespace gpufeat {
 namespace {
@@ -35,24 +34,38 @@ Word readBytes(std::span<const std::uint8_t> bytes, Word offset) {
   return value;
 }
 
-Word fromHint(const Contents &contents, Type type, Word offset, Word address) {
-  const unsigned bytes = (type.bits + 7) / 8;
-  const Word index = offset / bytes, random = scramble(address);
-  if (type.kind == Type::Float)
-    return fromReal(elementOf(contents, index, unitInterval(random)),
-                    type.bits);
-  // Keys are masked and taken modulo, so their lowest bits must be random too.
-  const double value = std::floor(
-      elementOf(contents, index, static_cast<double>(random >> 11) * 0x1p-53));
-  if (!(value >= -0x1p63 && value < 0x1p64))
-    return 0;
+/// What lies before a buffer's start is taken for its first element.
+GPUFEAT_VECTORISED void fillFromHint(const MemoryRegion &region, Type type,
+                                     const Word *addresses, Word offset,
+                                     Word *__restrict out) {
+  const Contents &contents = region.hint->contents;
+  const bool isFloat = type.kind == Type::Float;
+  const double bytes = (type.bits + 7) >> 3;
+  WarpReals indices, randoms;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const Word address = addresses[lane] + offset,
+               place = address - region.base;
+    indices[lane] =
+        std::floor(static_cast<double>(place >> 52 == 0 ? place : 0) / bytes);
+    out[lane] = scramble(address);
+    // Keys are masked and taken modulo, so their lowest bits must be random
+    // too.
+    randoms[lane] = isFloat ? unitInterval(out[lane])
+                            : static_cast<double>(out[lane] >> 11) * 0x1p-53;
+  }
+  const WarpReals elements = elementsOf(contents, indices, randoms);
   const Word beyondDouble = contents.pattern == Contents::Pattern::Uniform &&
                                     contents.high - contents.low > 0x1p53
-                                ? random & 0x7ff
+                                ? 0x7ff
                                 : 0;
-  return beyondDouble ^
-         (value < 0 ? static_cast<Word>(static_cast<std::int64_t>(value))
-                    : static_cast<Word>(value));
+  for (unsigned lane = 0; isFloat && lane < kWarpSize; ++lane)
+    out[lane] = fromReal(elements[lane], type.bits);
+  for (unsigned lane = 0; !isFloat && lane < kWarpSize; ++lane) {
+    const double whole = std::floor(elements[lane]);
+    const auto size =
+        static_cast<Word>(std::abs(whole) < 0x1p64 ? std::abs(whole) : 0);
+    out[lane] = (out[lane] & beyondDouble) ^ (whole < 0 ? -size : size);
+  }
 }
 
 GPUFEAT_VECTORISED void fillReals(const Word *addresses, Word offset,
@@ -294,10 +307,7 @@ void Memory::read(ValueId value, Lanes &result, const Lanes &address,
       for (unsigned lane = 0; lane < kWarpSize; ++lane)
         out[lane] = readBytes(region.bytes, at[lane] + offset - region.base);
     else if (region.hint && type.kind != Type::Pointer)
-      for (unsigned lane = 0; lane < kWarpSize; ++lane)
-        out[lane] =
-            fromHint(region.hint->contents, type,
-                     at[lane] + offset - region.base, at[lane] + offset);
+      fillFromHint(region, type, at, offset, out);
     else if (space == Space::Global || space == Space::Constant)
       guess(value, at, offset, out);
     else {
@@ -317,8 +327,9 @@ void Memory::read(ValueId value, Lanes &result, const Lanes &address,
         const Word found = known.key == key ? kCellMask << bit : 0;
         out[lane] = (out[lane] & ~found) | (known.value << bit & found);
       }
+    const Word keep = type.mask();
     for (unsigned lane = 0; lane < kWarpSize; ++lane)
-      out[lane] &= type.mask();
+      out[lane] &= keep;
   }
 }
 
@@ -341,12 +352,10 @@ void Memory::exchange(ValueId atomic, Lanes &result, const Lanes &address,
       sum += std::min(operand.warp(warp)[lane], kLargestTicket);
     }
   const bool inBlock = plan.data.spaceOf(atomic) == Space::Shared;
-  const auto sameCounter =
-      std::ranges::find_if(plan.steps.accesses, [&](ValueId other) {
-        return plan.data.code[other].operands[0] == each.operands[0] &&
-               plan.data.code[other].immediate == each.immediate;
-      });
-  Word &round = counters[sameCounter - plan.steps.accesses.begin()];
+  Word &round = counters[counterNumbers
+                             .try_emplace({each.operands[0], each.immediate},
+                                          plan.steps.accessNumbers[atomic])
+                             .first->second];
   const Word first = sum * (inBlock ? round : round * blocks + block);
   ++round;
   for (const unsigned warp : Bits{mask.warps})

@@ -6,6 +6,8 @@
 #include "models/plan/Plan.h"
 #include "models/report/Kernel.h"
 
+#include <map>
+
 namespace gpufeat {
 
 /// Each buffer and variable has a region of addresses to itself.
@@ -78,6 +80,8 @@ private:
   std::vector<MemoryRegion> regions;
   std::vector<std::vector<std::uint8_t>> arguments; ///< With our own pointers.
   std::vector<std::uint32_t> parameterRegions, variableRegions, ownRegions;
+  /// By address value and offset: atomics on one place share a counter.
+  std::map<std::pair<ValueId, std::int64_t>, std::uint32_t> counterNumbers;
   std::vector<Cell> cells;
   Word generation = 0, block = 0, blocks = 0, threads = 0;
 };

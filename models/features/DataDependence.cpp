@@ -6,6 +6,8 @@
 #include <fmt/ranges.h>
 
 #include <map>
+#include <set>
+#include <utility>
 
 namespace gpufeat {
 namespace {
@@ -55,6 +57,13 @@ public:
     for (auto &[weight, assumption] : sorted)
       if (dependence.flagged && dependence.assumptions.size() < kMaxAssumptions)
         dependence.assumptions.push_back(std::move(assumption));
+    for (std::size_t loop = 0; loop < plan.loops.size(); ++loop)
+      if (execution.estimatedLengths[loop] &&
+          !std::exchange(dependence.estimatesLength, true))
+        dependence.assumptions.push_back(
+            {locationOf(data.flow.blocks[data.flow.loops[loop].latch].end - 1),
+             "this loop works out another's length, which is estimated from a "
+             "sample of its iterations"});
     return dependence;
   }
 
@@ -97,6 +106,10 @@ private:
 
   void findLoops() {
     BlockId counted = 0, countedGuess = 0;
+    std::set<std::uint32_t> governed;
+    for (const std::uint32_t loop : plan.dependence.governs)
+      if (loop != kNone)
+        governed.insert(loop);
     for (std::uint32_t number = 0; number < plan.loops.size(); ++number) {
       const ControlFlow::Loop &loop = data.flow.loops[number];
       const LoopShape &shape = plan.loops[number];
@@ -110,8 +123,7 @@ private:
         continue;
       const bool known =
           execution.hintedLoops[number] || (taint & guessedSources) == 0;
-      const bool inRows =
-          std::ranges::count(plan.dependence.governs, number) != 0;
+      const bool inRows = governed.contains(number);
       const bool mereGuess = !known && (inRows || execution.endless[number]);
       const auto count = [&](BlockId &until, double &sum) {
         sum += loop.header >= until ? share : 0;
@@ -228,14 +240,16 @@ private:
       const auto &sides = data.flow.blocks[block].successors;
       const BlockId side =
           sides[sides[0] == plan.dependence.joins[block] ? 1 : 0];
+      const double entering =
+          std::min(1.0, execution.lanes[side] / execution.lanes[block]);
+      const bool departs = data.code[id].has(Departs);
       note('b', known ? 0 : stake / total, id,
            fmt::format(
                "the branch depends on {}: {}", describe(taint),
                known ? "taken as given"
-                     : fmt::format(
-                           "assumed that {:.0f}% of the threads enter it",
-                           100 * std::min(1.0, execution.lanes[side] /
-                                                   execution.lanes[block]))),
+                     : fmt::format("assumed that {:.0f}% of the threads {}",
+                                   100 * (departs ? 1 - entering : entering),
+                                   departs ? "leave here" : "enter it")),
            known ? "" : fmt::format("probability:{}=P", locationOf(id).line));
     }
   }

@@ -91,18 +91,74 @@ Contents banded(Values values) {
   return contents;
 }
 
-double columnOf(const Contents &contents, std::uint64_t index, double random) {
-  const auto &starts = contents.rowStarts;
-  const std::uint64_t cycle = index / starts.back(),
-                      place = index % starts.back();
-  const auto end = std::ranges::upper_bound(starts, place), start = end - 1;
-  const auto row =
-      static_cast<double>(cycle * RowsInCycle + (start - starts.begin()));
-  const double first = std::clamp(row - std::floor(contents.width / 2), 0.0,
-                                  contents.high - contents.width);
-  return first + contents.width *
-                     (static_cast<double>(place - *start) + random) /
-                     static_cast<double>(*end - *start);
+/// Exact below 2^52, and unlike integer division it vectorises.
+GPUFEAT_INLINE inline double cyclesIn(double index, double length) {
+  return std::floor(index / length);
+}
+
+/// All lanes search in step, and without a branch to mispredict. Vector units
+/// would gather, which is several times slower.
+[[gnu::noinline]] void findRows(const std::uint64_t *starts,
+                                const std::uint64_t *places,
+                                std::uint64_t *__restrict rows) {
+  for (unsigned left = RowsInCycle; left > 1; left -= left / 2)
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      rows[lane] +=
+          (starts[rows[lane] + left / 2] <= places[lane]) * (left / 2);
+}
+
+GPUFEAT_VECTORISED void findColumns(const Contents &contents,
+                                    const WarpReals &indices,
+                                    const WarpReals &randoms,
+                                    WarpReals &__restrict elements) {
+  const std::uint64_t *starts = contents.rowStarts.data();
+  const auto length = static_cast<double>(starts[RowsInCycle]);
+  WarpReals cycles;
+  std::array<std::uint64_t, kWarpSize> places, rows{};
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    cycles[lane] = cyclesIn(indices[lane], length);
+    places[lane] =
+        static_cast<std::uint64_t>(indices[lane] - cycles[lane] * length);
+  }
+  findRows(starts, places.data(), rows.data());
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const double row = cycles[lane] * RowsInCycle + rows[lane];
+    const double first =
+        std::min(std::max(row - std::floor(contents.width / 2), 0.0),
+                 contents.high - contents.width);
+    const std::uint64_t start = starts[rows[lane]];
+    elements[lane] =
+        first +
+        contents.width *
+            (static_cast<double>(places[lane] - start) + randoms[lane]) /
+            static_cast<double>(starts[rows[lane] + 1] - start);
+  }
+}
+
+GPUFEAT_VECTORISED void findOthers(const Contents &contents,
+                                   const WarpReals &indices,
+                                   const WarpReals &randoms,
+                                   WarpReals &__restrict elements) {
+  const std::uint64_t *starts = contents.rowStarts.data();
+  const auto period = static_cast<double>(contents.period);
+  if (contents.pattern == Pattern::Uniform)
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      elements[lane] =
+          contents.low + (contents.high - contents.low) * randoms[lane];
+  else if (contents.pattern == Pattern::Ragged)
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const double cycle = cyclesIn(indices[lane], RowsInCycle);
+      const auto row = static_cast<int>(indices[lane] - cycle * RowsInCycle);
+      elements[lane] = cycle * static_cast<double>(starts[RowsInCycle]) +
+                       static_cast<double>(starts[row]);
+    }
+  else
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const double passed =
+          period == 0 ? 0 : period * cyclesIn(indices[lane], period);
+      elements[lane] = contents.low + contents.step * (indices[lane] - passed) +
+                       contents.jitter * randoms[lane];
+    }
 }
 
 } // namespace
@@ -118,20 +174,14 @@ std::span<const PatternForm> patternForms() {
   return Forms;
 }
 
-double elementOf(const Contents &contents, std::uint64_t index, double random) {
+WarpReals elementsOf(const Contents &contents, const WarpReals &indices,
+                     const WarpReals &randoms) {
+  WarpReals elements;
   if (contents.pattern == Pattern::Banded)
-    return columnOf(contents, index, random);
-  if (contents.pattern == Pattern::Ragged) {
-    const std::uint64_t cycle = index / RowsInCycle;
-    return static_cast<double>(cycle * contents.rowStarts.back() +
-                               contents.rowStarts[index % RowsInCycle]);
-  }
-  if (contents.pattern == Pattern::Uniform)
-    return contents.low + (contents.high - contents.low) * random;
-  if (contents.period != 0)
-    index %= contents.period;
-  return contents.low + contents.step * static_cast<double>(index) +
-         contents.jitter * random;
+    findColumns(contents, indices, randoms, elements);
+  else
+    findOthers(contents, indices, randoms, elements);
+  return elements;
 }
 
 } // namespace gpufeat

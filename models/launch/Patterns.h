@@ -1,6 +1,7 @@
 // The patterns that describe a buffer by a few numbers, and their elements.
 #pragma once
 
+#include "models/execute/Lanes.h"
 #include "models/launch/Hints.h"
 
 #include <span>
@@ -17,7 +18,11 @@ struct PatternForm {
 
 std::span<const PatternForm> patternForms();
 
-/// An element of any pattern but bytes. `random` lies between 0 and 1.
-double elementOf(const Contents &contents, std::uint64_t index, double random);
+using WarpReals = std::array<double, kWarpSize>;
+
+/// For each lane, an element of any pattern but bytes. An index is a whole
+/// number below 2^52, and a random number lies between 0 and 1.
+WarpReals elementsOf(const Contents &contents, const WarpReals &indices,
+                     const WarpReals &randoms);
 
 } // namespace gpufeat

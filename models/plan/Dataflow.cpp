@@ -223,6 +223,22 @@ ValueId Dataflow::contentsOf(ValueId access) const {
              : kNone;
 }
 
+bool Dataflow::isDriversMemory(ValueId access) const {
+  constexpr std::size_t kMaxInstructions = 16;
+  const Instruction &each = code[access];
+  if ((each.op != Op::Atomic && !each.has(BypassL1)) || each.has(InShared))
+    return false;
+  std::vector<ValueId> parts{each.operands[0]};
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    const Instruction &part = code[parts[at]];
+    if (at == kMaxInstructions ||
+        (part.op != Op::Constant && (part.op < Op::Copy || part.op > Op::Xor)))
+      return false;
+    parts.insert(parts.end(), part.operands.begin(), part.operands.end());
+  }
+  return true;
+}
+
 bool Dataflow::isPreset(const Instruction &instruction) {
   return instruction.op <= Op::Parameter &&
          (instruction.op != Op::Register ||

@@ -54,6 +54,9 @@ struct Dataflow {
   }
   /// The node for what the kernel stored where this access reads or writes.
   ValueId contentsOf(ValueId access) const;
+  /// Whether an access is to a mere number, which stands for an address that
+  /// the driver supplies: that of the barrier over the grid.
+  bool isDriversMemory(ValueId access) const;
   bool inLoop(ValueId id, const ControlFlow::Loop &loop) const {
     return loop.contains(flow.blockOf[id]) && !isPreset(code[id]);
   }

@@ -1,6 +1,7 @@
 #include "models/plan/Dependence.h"
 
 #include <algorithm>
+#include <set>
 
 namespace gpufeat {
 namespace {
@@ -21,6 +22,24 @@ std::vector<bool> markInputs(const Dataflow &data, std::vector<ValueId> pending,
         pending.push_back(input);
   }
   return marked;
+}
+
+/// The same values in ascending order, but no more than a fixed number of them:
+/// this is asked once for each loop.
+template <class Through>
+std::vector<ValueId> nearInputs(const Dataflow &data,
+                                std::vector<ValueId> pending, Through through) {
+  constexpr std::size_t kMostVisits = 1024;
+  std::set<ValueId> found;
+  for (std::size_t at = 0; at < pending.size(); ++at)
+    if (const ValueId id = pending[at]; found.insert(id).second)
+      for (const ValueId input : data.inputs[id]) {
+        if (pending.size() >= kMostVisits)
+          break;
+        if (through(id, input))
+          pending.push_back(input);
+      }
+  return {found.begin(), found.end()};
 }
 
 std::vector<bool> findSteering(const Dataflow &data) {
@@ -114,7 +133,8 @@ void spreadTaint(const Program &program, const Dataflow &data,
       stores.push_back(id);
     const bool copied = each.op == Op::Store && each.has(Async);
     const bool reads = isAccess(each.op) && each.op != Op::Store &&
-                       !hasOwnContents(program, data, id);
+                       !hasOwnContents(program, data, id) &&
+                       !data.isDriversMemory(id);
     if (!out.steers[id] || (!reads && !copied))
       continue;
     const ValueId root = copied ? kNone : data.rootOf(id);
@@ -124,6 +144,8 @@ void spreadTaint(const Program &program, const Dataflow &data,
       out.sources.push_back(root);
     add(id, SourceSet{1} << std::min<std::size_t>(source, 63));
   }
+  // By store: what a branch has spread from here on, and up to which block.
+  std::vector<std::pair<SourceSet, BlockId>> spread(stores.size());
   while (!changed.empty()) {
     const ValueId id = changed.back();
     changed.pop_back();
@@ -137,8 +159,14 @@ void spreadTaint(const Program &program, const Dataflow &data,
     for (auto store = std::ranges::upper_bound(stores, id);
          store != stores.end() && data.flow.blockOf[*store] < join &&
          join < data.flow.blocks.size();
-         ++store)
+         ++store) {
+      auto &[sources, until] = spread[store - stores.begin()];
+      if ((out.taint[id] & ~sources) == 0 && until >= join)
+        break;
+      sources = out.taint[id] | (until >= join ? sources : 0);
+      until = join;
       add(*store, out.taint[id]);
+    }
     if (join < data.flow.blocks.size() && !data.flow.isHeader(join))
       for (ValueId phi = data.flow.blocks[join].begin;
            data.code[phi].op == Op::Phi; ++phi)
@@ -303,10 +331,10 @@ void guessRoles(const Dataflow &data, const std::vector<LoopShape> &loops,
                      data.code[limit.compare].operands.end());
     if (sides.empty())
       continue;
-    const std::vector<bool> inLimit = markInputs(data, sides, integers);
-    std::vector<ValueId> ends;
-    std::ranges::copy_if(loaded, std::back_inserter(ends), [&](ValueId id) {
-      return inLimit[id] && out.roles[id] != Role::Size;
+    std::vector<ValueId> ends = nearInputs(data, std::move(sides), integers);
+    std::erase_if(ends, [&](ValueId id) {
+      return !std::ranges::binary_search(loaded, id) ||
+             out.roles[id] == Role::Size;
     });
     const auto start =
         std::ranges::find_if(ends, [&](ValueId id) { return inAddress[id]; });

@@ -32,6 +32,7 @@ public:
         if (loop.contains(next))
           reach = std::max(reach, next);
     }
+    std::ranges::stable_sort(shape.limits, {}, &LoopShape::Limit::compare);
     return shape;
   }
 
@@ -96,6 +97,8 @@ private:
       shape.counts |= (op == Op::Atomic || op == Op::Register) &&
                       !Dataflow::isPreset(data.code[first + at]) &&
                       changes[at] == Change::Even;
+      shape.waits |=
+          op == Op::Load && loop.innermost && data.isDriversMemory(first + at);
     }
   }
 

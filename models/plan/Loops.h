@@ -15,7 +15,7 @@ struct LoopShape {
   };
 
   std::vector<ValueId> inductions; ///< Phis that grow by a fixed step.
-  std::vector<Limit> limits;
+  std::vector<Limit> limits;       ///< In the order of their comparisons.
   /// Instructions whose second operand a test in it repeats with: a divisor, a
   /// mask, or the end of a counter that starts over.
   std::vector<ValueId> moduli;
@@ -23,6 +23,12 @@ struct LoopShape {
   bool leavesEarly = false;   ///< It has an exit that is no limit.
   bool varies = false;        ///< Its iterations can take different paths.
   bool counts = false; ///< It reads the clock, or takes tickets from a counter.
+  bool waits = false;  ///< It polls the driver's barrier over the grid.
+
+  /// Other phis that reach a branch, and grow by varying amounts.
+  std::vector<ValueId> sums;
+  /// A phi that is no induction, nor data, sets the length of another loop.
+  bool setsLength = false;
   bool fillsTable = false; ///< It stores values that will steer the kernel.
 };
 

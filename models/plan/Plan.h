@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/machine/Costs.h"
+#include "models/plan/Carried.h"
 #include "models/plan/Steps.h"
 
 namespace gpufeat {
@@ -17,12 +18,7 @@ struct Plan {
       : data(program), loops(findLoopShapes(data)),
         dependence(program, data, loops), steps(data, dependence),
         costs(findCosts(data, loops, program.machineCode)) {
-    for (const ValueId access : steps.accesses)
-      if (const std::uint32_t loop =
-              data.flow.blocks[data.flow.blockOf[access]].loop;
-          loop != kNone && data.code[access].op == Op::Store &&
-          dependence.steers[access] && dependence.taint[access] == 0)
-        loops[loop].fillsTable = true;
+    findCarriedValues(data, dependence, loops);
   }
 };
 

@@ -1,6 +1,7 @@
 #include "models/plan/Steps.h"
 
 #include <algorithm>
+#include <map>
 #include <queue>
 
 namespace gpufeat {
@@ -103,22 +104,29 @@ std::vector<Steps::Move> sequence(std::vector<Steps::Move> moves,
                                   std::uint32_t spare) {
   std::erase_if(moves,
                 [](const Steps::Move &move) { return move.to == move.from; });
+  if (moves.size() < 2)
+    return moves;
+  std::map<std::uint32_t, std::uint32_t> sourceOf, readers;
+  for (const auto &[to, from] : moves)
+    if (sourceOf.emplace(to, from).second)
+      ++readers[from];
   std::vector<Steps::Move> ordered;
-  while (!moves.empty()) {
-    const auto safe = std::ranges::find_if(moves, [&](const Steps::Move &move) {
-      return std::ranges::find(moves, move.to, &Steps::Move::from) ==
-             moves.end();
-    });
-    if (safe != moves.end()) {
-      ordered.push_back(*safe);
-      moves.erase(safe);
-      continue;
+  // Setting a slot may leave its source unread, which can then be set in turn.
+  const auto setChain = [&](std::uint32_t slot, std::uint32_t saved) {
+    while (readers[slot] == 0 && sourceOf.contains(slot)) {
+      const std::uint32_t from = sourceOf.extract(slot).mapped();
+      ordered.push_back({slot, from == saved ? spare : from});
+      --readers[slot = from];
     }
-    const std::uint32_t saved = moves.front().to;
+  };
+  for (const Steps::Move &move : moves)
+    setChain(move.to, kNone);
+  // Only cycles are left.
+  while (!sourceOf.empty()) {
+    const std::uint32_t saved = sourceOf.begin()->first;
     ordered.push_back({spare, saved});
-    for (Steps::Move &move : moves)
-      if (move.from == saved)
-        move.from = spare;
+    readers[saved] = 0;
+    setChain(saved, saved);
   }
   return ordered;
 }

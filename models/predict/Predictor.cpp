@@ -14,7 +14,7 @@ namespace {
 // What the residuals on one calibrated GPU cannot show widens the range by
 // these logarithms, added in quadrature.
 constexpr double kUncalibrated = 0.35, kOtherArchitecture = 0.15,
-                 kNoCubin = 0.15, kOtherCompiler = 0.15;
+                 kNoCubin = 0.15, kOtherCompiler = 0.15, kEstimatedLength = 0.5;
 /// Work that the evaluator never saw can only add time.
 constexpr double kUnseenCallee = 1.5, kTruncated = 4;
 
@@ -66,6 +66,8 @@ void addDoubts(const Kernel &kernel, const Device &device,
                         "its loops or recursion run longer than could be "
                         "followed: the time is a lower bound"});
   }
+  if (analysis.dependence.estimatesLength)
+    widen(kEstimatedLength, kEstimatedLength);
   if (const auto &callees = kernel.program->unseenCallees;
       analysis.dependence.callsUnseen && !callees.empty()) {
     widen(0, kUnseenCallee);
@@ -151,6 +153,9 @@ Prediction predict(const Kernel &kernel, const Launch &launch,
   prediction.timeUs = result.timeUs;
   prediction.lowUs = result.lowUs();
   prediction.highUs = result.highUs();
+  if (!(prediction.lowUs > 0 && prediction.lowUs <= prediction.timeUs &&
+        prediction.timeUs <= prediction.highUs && prediction.highUs < INFINITY))
+    throw Error("no finite time follows from this kernel, device and model");
   for (unsigned limit = 0; limit < kLimits; ++limit)
     prediction.bounds.push_back(
         {kLimitNames[limit], result.limits.boundsUs[limit]});

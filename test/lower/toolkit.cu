@@ -83,6 +83,9 @@ __global__ void together(double *out) {
 // RUN: %features together --grid 4 --block 32
 // CHECK-LABEL: together<<<
 // CHECK-DAG: fp64_flops 12928{{ }}
+// Waiting there does not depend on data.
+// RUN: gpufeat predict %t.o.gpufeat.json --kernel together --grid 4 --block 32 \
+// RUN:   --format json | grep '"data_dependent": false'
 
 __global__ void library(double *out, float x) {
   tally(out, lroundf(powf(x, 3) + expf(x) + 10 * sinf(x) + fmodf(7, x)));
