@@ -121,11 +121,13 @@ std::vector<Subject> Answerer::subjects() const {
   std::set<const Kernel *> launched;
   for (const Report &report : reports.reports()) {
     const auto kernels = kernelsFor(report, architecture());
+    std::map<std::string_view, const Kernel *> named;
+    for (const Kernel *kernel : kernels)
+      named[withoutInternalSuffix(kernel->mangledName)] = kernel;
     for (const LaunchSite &site : report.sites) {
       Subject &subject = subjects.emplace_back(Subject{&report, &site});
-      for (const Kernel *kernel : kernels)
-        if (withoutInternalSuffix(kernel->mangledName) == site.kernel)
-          subject.found = {&report, kernel};
+      if (const auto own = named.find(site.kernel); own != named.end())
+        subject.found = {&report, own->second};
       try {
         if (!subject.found.kernel && reports.defines(site.kernel))
           subject.found = findKernel(site.kernel, "");

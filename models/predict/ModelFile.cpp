@@ -59,7 +59,7 @@ Json pack(const Forest &forest) {
 /// `positions` leads from the file's inputs to this version's.
 Forest unpackForest(const Json &json,
                     const std::vector<std::uint8_t> &positions) {
-  Forest forest{json.at("depth"), json.at("base"),
+  Forest forest{asCount(json.at("depth"), "depth"), json.at("base"),
                 unpack<std::uint8_t>(json.at("inputs")),
                 unpack<float>(json.at("thresholds")),
                 unpack<float>(json.at("leaves"))};
@@ -86,7 +86,7 @@ Json pack(const RecordedKernel &kernel) {
 }
 
 RecordedKernel unpackRecorded(const Json &json) {
-  RecordedKernel kernel{{json.at("name"), json.at("code")},
+  RecordedKernel kernel{{json.at("name"), asCount(json.at("code"), "code")},
                         unpack<Position>(json.at("positions")),
                         unpack<float>(json.at("weights")),
                         json.at("spread")};

@@ -2,6 +2,7 @@
 #include "models/report/LaunchSite.h"
 
 #include "models/support/Error.h"
+#include "models/support/Json.h"
 
 #include <nlohmann/json.hpp>
 
@@ -12,6 +13,9 @@ using Json = nlohmann::json;
 
 /// Bounds the recursion over a path's loops.
 constexpr std::size_t maxNestedLoops = 256;
+/// Bound what binding a site holds in memory.
+constexpr std::size_t maxExpressions = 200'000, maxPaths = 10'000,
+                      maxPathBytes = 4096;
 
 /// The file is left out where it is the site's own.
 Json located(Json json, const SourceLocation &location,
@@ -23,8 +27,8 @@ Json located(Json json, const SourceLocation &location,
 }
 
 SourceLocation locationOf(const Json &json, const std::string &usualFile) {
-  return {json.value("file", usualFile), json.at("line"),
-          json.value("column", 0U)};
+  return {json.value("file", usualFile), asCount(json.at("line"), "line"),
+          asCount(json.value("column", Json(0U)), "column")};
 }
 
 Json pathToJson(const SitePath &path, const std::string &file) {
@@ -86,9 +90,12 @@ SitePath pathFromJson(const Json &json, const LaunchSite &site) {
     path.branches.push_back(
         {term(branch.at("condition")), locationOf(branch, file)});
   for (const Json &piece : listAt(json, "arguments"))
-    path.arguments.push_back({piece.at(0), piece.at(1), term(piece.at(2))});
+    path.arguments.push_back({asCount(piece.at(0), "arguments"),
+                              asCount(piece.at(1), "arguments"),
+                              term(piece.at(2))});
   for (const Json &fill : listAt(json, "fills"))
-    path.fills.push_back({fill.at("parameter"), fill.at("offset"),
+    path.fills.push_back({asCount(fill.at("parameter"), "parameter"),
+                          asCount(fill.at("offset"), "offset"),
                           fill.at("variable"), variable(fill.at("index")),
                           term(fill.at("element")), term(fill.at("elements")),
                           term(fill.at("valid")), locationOf(fill, file)});
@@ -109,6 +116,13 @@ void to_json(Json &json, const LaunchSite &site) {
 }
 
 void from_json(const Json &json, LaunchSite &site) try {
+  if (json.at("expressions").size() > maxExpressions ||
+      json.at("paths").size() > maxPaths ||
+      json.value("file", "").size() > maxPathBytes)
+    throw Error(
+        "a launch site is past the limit of {} expressions, {} paths or "
+        "{} bytes in its file's name",
+        maxExpressions, maxPaths, maxPathBytes);
   site = {json.at("kernel"), json.at("name"), locationOf(json, ""),
           expressionsFromJson(json.at("expressions"))};
   for (const Json &path : json.at("paths").get_ref<const Json::array_t &>())

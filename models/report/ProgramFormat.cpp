@@ -2,6 +2,7 @@
 #include "models/report/Program.h"
 
 #include "models/support/Error.h"
+#include "models/support/Json.h"
 #include "models/support/Text.h"
 
 #include <nlohmann/json.hpp>
@@ -25,6 +26,8 @@ constexpr std::array<std::string_view, 5> kSpaces{"global", "shared", "local",
                                                   "constant", "unknown"};
 /// A machine instruction is these many bytes, and a branch's target follows.
 constexpr std::size_t kOutlineBytes = 3, kTargetBytes = 3;
+/// Each location holds its own copy of a file's name.
+constexpr std::size_t kMaxLocationBytes = 256 << 20;
 
 template <class Number> Number parse(std::string_view text) {
   Number value{};
@@ -184,22 +187,30 @@ void from_json(const Json &json, Program &program) {
     const auto *found = std::ranges::find(kSpaces, space);
     if (found == kSpaces.end())
       throw Error("kernel program: unknown memory space '{}'", space);
-    program.variables.push_back(
-        {variable.at("name"), static_cast<Space>(found - kSpaces.begin()),
-         variable.at("bytes"), bytesOf(variable.at("contents"))});
+    program.variables.push_back({variable.at("name"),
+                                 static_cast<Space>(found - kSpaces.begin()),
+                                 asLargeCount(variable.at("bytes"), "bytes"),
+                                 bytesOf(variable.at("contents"))});
   }
   const std::vector<std::string> files = json.at("files");
-  const std::vector<unsigned> locations = json.at("locations");
+  std::vector<unsigned> locations;
+  for (const Json &number : json.at("locations"))
+    locations.push_back(asCount(number, "locations"));
   program.locations.clear();
+  std::size_t nameBytes = 0;
   for (std::size_t i = 0; i + 2 < locations.size(); i += 3) {
     if (locations[i] >= files.size())
       throw Error("kernel program: a location names no file");
+    if ((nameBytes += files[locations[i]].size()) > kMaxLocationBytes)
+      throw Error("kernel program: its locations take more than {} bytes",
+                  kMaxLocationBytes);
     program.locations.push_back(
         {files[locations[i]], locations[i + 1], locations[i + 2]});
   }
   json.at("unseen_callees").get_to(program.unseenCallees);
   for (const Json &each : json.value("imports", Json::array()))
-    program.imports.push_back({each.at("function"), each.at("symbol")});
+    program.imports.push_back(
+        {asCount(each.at("function"), "function"), each.at("symbol")});
   program.machineCode = unpack(bytesOf(json.at("machine_code")));
   verify(program);
 }

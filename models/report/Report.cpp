@@ -24,13 +24,6 @@ constexpr unsigned PointerBytes = 8;
 constexpr std::array<std::string_view, 4> KindNames = {"integer", "float",
                                                        "pointer", "aggregate"};
 
-/// The library would wrap a negative or huge number without a word.
-unsigned asCount(const Json &json, std::string_view what) {
-  if (!json.is_number_unsigned() || json.get<std::uint64_t>() > UINT32_MAX)
-    throw Error("'{}' is not a count", what);
-  return json;
-}
-
 unsigned count(const Json &object, const char *key) {
   return asCount(object.at(key), key);
 }
@@ -70,8 +63,6 @@ Parameter readParameter(const Json &json) {
   Parameter parameter{.name = json.at("name"),
                       .kind = Parameter::Kind(kind - KindNames.begin()),
                       .bytes = count(json, "bytes")};
-  if (parameter.bytes > MaxParameterBytes)
-    throw Error("a parameter has more than {} bytes", MaxParameterBytes);
   for (const Json &item : json.at("pointer_offsets")) {
     const unsigned offset = asCount(item, "pointer_offsets");
     if (std::uint64_t(offset) + PointerBytes > parameter.bytes)
@@ -136,6 +127,10 @@ Kernel readKernel(const Json &json) {
   kernel.optimised = json.at("optimised");
   kernel.maxThreadsPerBlock = count(json, "max_threads_per_block");
   kernel.parameters = readAll(json, "parameters", readParameter);
+  std::uint64_t parameterBytes = 0;
+  for (const Parameter &parameter : kernel.parameters)
+    if ((parameterBytes += std::max(parameter.bytes, 1U)) > MaxParameterBytes)
+      throw Error("the parameters have more than {} bytes", MaxParameterBytes);
   kernel.buffers = readAll(json, "buffers", readBuffer);
   if (json.contains("scalars"))
     kernel.scalars = readAll(json, "scalars", readBuffer);

@@ -46,6 +46,14 @@ bool suitsBetter(const Kernel &a, const Kernel &b, unsigned architecture) {
   return rank(a) > rank(b);
 }
 
+std::string_view takeLastComponent(std::string_view &path) {
+  const auto isSlash = [](char c) { return c == '/' || c == '\\'; };
+  const auto end = std::find_if_not(path.rbegin(), path.rend(), isSlash),
+             begin = std::find_if(end, path.rend(), isSlash);
+  path = {path.begin(), begin.base()};
+  return trim({begin.base(), end.base()});
+}
+
 unsigned sourceMatch(const FoundKernel &found, std::string_view source) {
   return std::max(sharedPathTail(found.report->source, source),
                   sharedPathTail(found.kernel->location.file, source));
@@ -122,12 +130,11 @@ std::string demangle(const std::string &name) {
 }
 
 unsigned sharedPathTail(std::string_view a, std::string_view b) {
-  const auto first = splitWords(a, "/\\");
-  const auto second = splitWords(b, "/\\");
-  return std::mismatch(first.rbegin(), first.rend(), second.rbegin(),
-                       second.rend())
-             .first -
-         first.rbegin();
+  unsigned shared = 0;
+  for (std::string_view last;
+       !(last = takeLastComponent(b)).empty() && last == takeLastComponent(a);)
+    ++shared;
+  return shared;
 }
 
 std::vector<const Kernel *> kernelsFor(const Report &report,
@@ -209,8 +216,9 @@ FoundKernel ReportSet::find(std::string_view name, std::string_view source,
   }
   if (candidates.empty())
     throw Error("unknown kernel '{}': no report defines it", name);
-  if (!source.empty() && std::ranges::any_of(all, [&](const Report &report) {
-        return !bestMatch && sharedPathTail(report.source, source);
+  if (!source.empty() && !bestMatch &&
+      std::ranges::any_of(all, [&](const Report &report) {
+        return sharedPathTail(report.source, source);
       }))
     throw Error("unknown kernel '{}': {} does not define it", name, source);
   FoundKernel best = candidates.front();

@@ -74,4 +74,16 @@ nlohmann::json parseCbor(std::string_view bytes) {
   return nlohmann::json::from_cbor(bytes);
 }
 
+std::uint64_t asLargeCount(const nlohmann::json &json, std::string_view what) {
+  if (!json.is_number_integer() || json.get<std::int64_t>() < 0)
+    throw Error("'{}' is not a count", what);
+  return json;
+}
+
+std::uint32_t asCount(const nlohmann::json &json, std::string_view what) {
+  if (asLargeCount(json, what) > UINT32_MAX)
+    throw Error("'{}' is not a count below 2^32", what);
+  return json;
+}
+
 } // namespace gpufeat

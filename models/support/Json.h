@@ -4,6 +4,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <cstdint>
 #include <string_view>
 
 namespace gpufeat {
@@ -11,5 +12,10 @@ namespace gpufeat {
 /// Both throw `Error` past a limit, and the library's exception for damage.
 nlohmann::json parseJson(std::string_view text);
 nlohmann::json parseCbor(std::string_view bytes);
+
+/// Both throw, naming `what`, for a number that is negative, not whole or too
+/// large, which the library would wrap without a word.
+std::uint32_t asCount(const nlohmann::json &json, std::string_view what);
+std::uint64_t asLargeCount(const nlohmann::json &json, std::string_view what);
 
 } // namespace gpufeat

@@ -3,7 +3,6 @@
 
 #include <llvm/BinaryFormat/Magic.h>
 #include <llvm/Object/ELFObjectFile.h>
-#include <llvm/Object/OffloadBinary.h>
 #include <llvm/Support/Compression.h>
 #include <lz4.h>
 
@@ -24,7 +23,7 @@ constexpr std::uint64_t MaxCubinBytes = 1 << 30;
 /// Zero past the end.
 template <class Number> Number numberAt(StringRef bytes, size_t offset) {
   Number number = 0;
-  if (bytes.size() >= offset + sizeof number)
+  if (bytes.substr(offset).size() >= sizeof number)
     std::memcpy(&number, bytes.data() + offset, sizeof number);
   return number;
 }
@@ -126,7 +125,9 @@ void readFatbinEntries(StringRef entries, ResourceTable &table) {
         continue;
       payload = llvm::toStringRef(unpacked);
     } else if (flags & Lz4Flag) {
-      unpacked.resize(std::min(rawBytes, MaxCubinBytes));
+      constexpr std::uint64_t BestRatio = 255;
+      unpacked.resize(
+          std::min({rawBytes, MaxCubinBytes, BestRatio * packed.size()}));
       if (LZ4_decompress_safe(packed.data(),
                               reinterpret_cast<char *>(unpacked.data()),
                               int(packed.size()), int(unpacked.size())) < 0)
@@ -148,14 +149,27 @@ void readFatbins(StringRef bytes, ResourceTable &table) {
   }
 }
 
-void readOffloadBinary(StringRef bytes, ResourceTable &table) {
-  llvm::SmallVector<object::OffloadFile> files;
-  llvm::consumeError(object::extractOffloadBinaries({bytes, ""}, files));
-  for (const object::OffloadFile &file : files) {
-    StringRef name = file.getBinary()->getArch();
+/// As `llvm::object::OffloadBinary` lays it out. LLVM's own reader trusts every
+/// offset in the file.
+void readOffloadBinaries(StringRef bytes, ResourceTable &table) {
+  using Offset = std::uint64_t;
+  while (const auto size = numberAt<Offset>(bytes, 8)) {
+    const StringRef binary = bytes.take_front(size);
+    bytes = bytes.substr(size);
+    const StringRef entry = binary.substr(numberAt<Offset>(binary, 16));
+    const auto textAt = [&](StringRef pair, size_t offset) {
+      return binary.substr(numberAt<Offset>(pair, offset));
+    };
+    StringRef pairs = binary.substr(numberAt<Offset>(entry, 8),
+                                    16 * numberAt<Offset>(entry, 16));
+    while (!pairs.empty() && !textAt(pairs, 0).starts_with({"arch", 5}))
+      pairs = pairs.substr(16);
+    StringRef name = textAt(pairs, 8);
     unsigned architecture = 0;
     if (name.consume_front("sm_") && !name.consumeInteger(10, architecture))
-      readCubin(file.getBinary()->getImage(), architecture, table);
+      readCubin(binary.substr(numberAt<Offset>(entry, 24),
+                              numberAt<Offset>(entry, 32)),
+                architecture, table);
   }
 }
 
@@ -164,7 +178,7 @@ void readOffloadBinary(StringRef bytes, ResourceTable &table) {
 ResourceTable readResources(std::string_view binary) {
   ResourceTable table;
   if (llvm::identify_magic(binary) == llvm::file_magic::offload_binary) {
-    readOffloadBinary(binary, table);
+    readOffloadBinaries(binary, table);
   } else if (const auto host = openElf(binary)) {
     auto sections = sectionsOf(*host);
     readFatbins(sections[".nv_fatbin"].contents, table);

@@ -27,8 +27,8 @@ endforeach()
 set(analyze ${PROJECT_SOURCE_DIR}/utils/analyze)
 target_sources(fuzz-Commands PRIVATE ${analyze}/CompileCommand.cpp
   ${analyze}/ClangFlags.cpp ${analyze}/NvccFlags.cpp)
-find_package(LLVM 22.1 CONFIG REQUIRED HINTS ${LLVM_DIR})
+find_library(GPUFEAT_LIBLLVM LLVM HINTS ${LLVM_DIR}/../.. REQUIRED)
 target_sources(fuzz-Cubin PRIVATE ${PROJECT_SOURCE_DIR}/plugin/cubin/Cubin.cpp)
 target_include_directories(fuzz-Cubin SYSTEM PRIVATE
-  ${LLVM_INCLUDE_DIRS} ${LZ4_INCLUDE_DIR})
-target_link_libraries(fuzz-Cubin PRIVATE LLVM ${LZ4_LIBRARY})
+  $<TARGET_PROPERTY:gpufeat_plugin,INCLUDE_DIRECTORIES>)
+target_link_libraries(fuzz-Cubin PRIVATE ${GPUFEAT_LIBLLVM} ${LZ4_LIBRARY})

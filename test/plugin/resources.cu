@@ -14,7 +14,7 @@
 
 // CHECK: [[#STACK:]] bytes stack frame
 // CHECK: Used [[#REGISTERS:]] registers{{.*}} 2400 bytes smem
-// CHECK: "resources":{"code_instructions":{{[1-9][0-9]+}},"registers":[[#REGISTERS]],"stack_bytes":[[#STACK]],"static_shared_bytes":2400}
+// CHECK: "resources":{"code_instructions":{{[1-9][0-9]+}},"registers":[[#REGISTERS]],"stack_bytes":[[#STACK]],{{.*}}"static_shared_bytes":2400}
 __global__ void staged(float *x, int k) {
   __shared__ float tile[600];
   float window[100];
