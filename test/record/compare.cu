@@ -28,6 +28,8 @@
 // A spreadsheet's row of sums is no kernel.
 // RUN: sed -e '$a Total,83,448,,,8,1401' -e '$a ,Sum:,,,,8,1401' %S/Inputs/times.csv > sums.csv
 // RUN: gpufeat compare . sums.csv --format csv | diff - both.csv
+// RUN: sed 's/^Total/total/' sums.csv | gpufeat compare . - --format csv | diff - both.csv
+// RUN: sed '$a sum,1,32,@0,,1,5' sums.csv | gpufeat compare . - | grep '^sum '
 //
 // RUN: sed 's/,299$/,soon/' %S/Inputs/times.csv > bad.csv
 // RUN: not gpufeat compare . bad.csv 2>&1 | grep "bad.csv:5: measured_us is 'soon'"

@@ -99,15 +99,18 @@ bool LaunchInput::readsAsTotal(size_t row) const {
                                "sum"};
   const Table::Row &input = table.rows[row];
   const auto isLabel = [](std::string_view cell) {
-    return labels.contains(lowerCase(trim(cell.substr(0, cell.find(':')))));
+    cell = trim(cell);
+    cell.remove_suffix(cell.ends_with(':'));
+    return labels.contains(lowerCase(cell));
   };
   const std::string_view kernel = table.cell(input, "kernel");
-  // A launch of an unknown kernel called `sum` has a block, and no capital.
-  if (!kernel.empty())
-    return isLabel(kernel) && kernel.find("::") == kernel.npos &&
-           (table.cell(input, "block_x").empty() ||
-            kernel != lowerCase(kernel));
-  return std::ranges::any_of(input.cells, isLabel);
+  if (kernel.empty())
+    return std::ranges::any_of(input.cells, isLabel);
+  // An unknown kernel may be called `sum`, too.
+  const bool looksLikeLaunch =
+      kernel == lowerCase(kernel) && !table.cell(input, "block_x").empty() &&
+      !(table.findColumn("args") && table.cell(input, "args").empty());
+  return isLabel(kernel) && !looksLikeLaunch;
 }
 
 } // namespace gpufeat

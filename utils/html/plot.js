@@ -44,7 +44,8 @@ function ticksOf(axis, values) {
     return Array.from({ length: Math.ceil(top / step) + 2 }, (_, i) => i * step);
   }
   const low = Math.log10(values.reduce((a, b) => Math.min(a, b))), high = Math.log10(top);
-  const factors = high - low < 0.7 ? [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8] : high - low < 2.5 ? [1, 2, 5] : [1];
+  // Around a single value, Plotly shows two decades.
+  const factors = high > low && high - low < 0.7 ? [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8] : high - low < 2.5 ? [1, 2, 5] : [1];
   const step = Math.max(1, Math.ceil((high - low) / MAX_LOG_TICKS));
   const ticks = [];
   for (let power = step * Math.floor(low / step - 1); power <= high + step; power += step)

@@ -109,6 +109,14 @@ void addListings(Page &page, const KernelSurvey &kernel, SourceCache &sources) {
       page.addTable(sheet);
 }
 
+bool hasSeveralSizes(const KernelSurvey &kernel) {
+  std::set<double> footprints;
+  for (const AnswerRow *row : kernel.rows)
+    if (totalUsOf(row->answer) > 0)
+      footprints.insert(row->answer.prediction->features.footprintBytes);
+  return footprints.size() > 1;
+}
+
 Sheet launchesSheet(const KernelSurvey &kernel) {
   const size_t listed = std::min(kernel.rows.size(), MaxListedLaunches);
   Sheet sheet{.title = listed < kernel.rows.size()
@@ -182,11 +190,10 @@ Page kernelPage(const KernelSurvey &kernel, SourceCache &sources) {
   }
   for (const Plot &plot : sweepPlots({&kernel, 1}))
     page.addPlot(plot);
-  if (kernel.rows.size() > 1) {
-    if (row.answer.prediction && kernel.sweeps.empty())
-      page.addPlot(footprintPlot({&kernel, 1}));
+  if (kernel.sweeps.empty() && hasSeveralSizes(kernel))
+    page.addPlot(footprintPlot({&kernel, 1}));
+  if (kernel.rows.size() > 1)
     page.addTable(launchesSheet(kernel));
-  }
   return page;
 }
 
