@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS
   support/*.cpp report/*.cpp launch/*.cpp device/*.cpp execute/*.cpp
   features/*.cpp limits/*.cpp predict/*.cpp sites/*.cpp table/*.cpp
   answer/*.cpp plan/*.cpp machine/*.cpp recording/*.cpp explain/*.cpp
-  advice/*.cpp roofline/*.cpp offload/*.cpp scaling/*.cpp study/trained/*.cpp)
+  advice/*.cpp tune/*.cpp roofline/*.cpp offload/*.cpp scaling/*.cpp study/trained/*.cpp)
 add_library(gpufeat_models STATIC ${sources})
 target_include_directories(gpufeat_models PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpufeat_models

@@ -44,11 +44,13 @@ void applyOption(Options &options, std::vector<std::string> &assignments,
     options.reportOnly = parseSwitch(given);
   } else if (key == "object") {
     options.nvccObject = value();
+  } else if (key == "silence") {
+    options.silence.add(value());
   } else if (key == "quiet") {
     options.quiet = parseSwitch(given);
   } else {
     throw Error("unknown option; the options are device, set, hint, model, "
-                "out, report and quiet");
+                "out, report, silence and quiet");
   }
 }
 

@@ -1,7 +1,7 @@
 // The plugin's options: -fplugin-arg-gpufeat-KEY=VALUE.
 #pragma once
 
-#include "models/answer/Answer.h"
+#include "models/advice/Advice.h"
 
 namespace gpufeat {
 
@@ -9,6 +9,7 @@ struct Options {
   Question question; ///< Without a model, unless the option names one.
   std::vector<Settings> settings;
   std::string outFolder, reportPath;
+  Silence silence;
   bool quiet = false;
   /// The rest is set by `gpufeat analyze`.
   bool forNvcc = false;

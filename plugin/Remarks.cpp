@@ -1,4 +1,5 @@
-// Words one line for each launch site: time, range, limit, device, assumptions.
+// Words one line for each launch site (time, range, limit, device, assumptions)
+// and one for each piece of advice.
 #include "plugin/Remarks.h"
 
 #include "models/answer/Describe.h"
@@ -65,16 +66,19 @@ std::vector<Message> remarksFor(Report report, const Options &options) {
   one.push_back(std::move(report));
   const ReportSet reports(std::move(one));
   Question question{.device = options.question.device,
-                    .model = options.question.model};
+                    .model = options.question.model,
+                    .keepsEvidence = true};
   if (!question.model)
     question.model = chooseModel("");
   const Answerer answerer(reports, question);
   std::vector<Message> remarks;
+  std::vector<Advice> advice;
+  std::vector<Answer> atLastSettings;
   for (const Subject &subject : answerer.subjects()) {
     const size_t first = remarks.size();
     const Names names = answerer.settableNames(subject);
     for (const Settings &settings : options.settings) {
-      const Answer answer = answerer.answer(subject, settings);
+      Answer answer = answerer.answer(subject, settings);
       if (!subject.site && answer.error.empty())
         break;
       // The options of a whole build also set names of other files.
@@ -86,8 +90,24 @@ std::vector<Message> remarksFor(Report report, const Options &options) {
       if (std::none_of(remarks.begin() + first, remarks.end(),
                        [&](const Message &m) { return m.text == remark.text; }))
         remarks.push_back(std::move(remark));
+      std::ranges::move(adviseOn(answer, options.silence),
+                        std::back_inserter(advice));
+      if (answer.prediction)
+        answer.prediction->evidence.reset();
+      if (&settings == &options.settings.back())
+        atLastSettings.push_back(std::move(answer));
     }
   }
+  std::vector<const Answer *> sites;
+  for (const Answer &answer : atLastSettings)
+    sites.push_back(&answer);
+  std::ranges::move(adviseOnReport(reports.reports().front(), sites,
+                                   options.settings.back(), options.silence),
+                    std::back_inserter(advice));
+  for (const Advice &each : distinctAdvice(std::move(advice)))
+    remarks.push_back(
+        {.location = each.location,
+         .text = fmt::format("{} [{}]", summariseAdvice(each), each.id)});
   return remarks;
 }
 

@@ -18,7 +18,8 @@ struct Message {
 };
 
 /// One remark for each launch site and combination of settings, and one for
-/// each other kernel that could not be analysed.
+/// each other kernel that could not be analysed. Then the advice, the most
+/// valuable first.
 std::vector<Message> remarksFor(Report report, const Options &options);
 
 } // namespace gpufeat

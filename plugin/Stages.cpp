@@ -7,6 +7,7 @@
 #include "models/support/Text.h"
 #include "plugin/cubin/Cubin.h"
 #include "plugin/lower/LowerKernels.h"
+#include "plugin/sites/Copies.h"
 #include "plugin/sites/FindLaunchSites.h"
 #include "plugin/source/Departures.h"
 #include "plugin/source/SourceNames.h"
@@ -185,6 +186,7 @@ void sendConclusion(const Job &job, const Options &options, Report source,
   Report report = assemble(job, options, std::move(source), deviceCode);
   std::vector<std::string> warnings;
   attachHints(report, options, warnings);
+  separateCopies(report);
   save(report, job, options, warnings);
   // An empty message says that the report is done with.
   send("");

@@ -1,6 +1,7 @@
 // Lists the checks, runs them, and keeps what is worth showing.
 #include "models/advice/Checks.h"
 #include "models/advice/HostChecks.h"
+#include "models/answer/Describe.h"
 #include "models/support/Error.h"
 #include "models/support/Text.h"
 
@@ -83,6 +84,8 @@ std::vector<Advice> adviseOn(const Inspection &launch, const Silence &silence) {
   const double totalUs =
       answer.prediction->timeUs * static_cast<double>(answer.count.value_or(1));
   std::vector<Advice> all;
+  if (answer.count == 0)
+    return all;
   for (const auto &[kind, find] : kChecks) {
     if (silence.covers(kind.id, &launch.kernel))
       continue;
@@ -103,30 +106,6 @@ std::vector<Advice> adviseOn(const Answer &answer, const Silence &silence) {
   if (!answer.prediction || silence.covers("all", answer.found.kernel))
     return {};
   return adviseOn(Inspection(answer), silence);
-}
-
-std::vector<Advice> adviseOnReport(const Report &report,
-                                   std::span<const Answer *const> sites,
-                                   const Settings &settings,
-                                   const Silence &silence) {
-  double kernelsUs = 0;
-  const Device *device = nullptr;
-  for (const Answer *site : sites) {
-    if (site->count == 0 || (site->found.kernel && !site->site))
-      continue;
-    // A kernel without a time may outweigh any copy.
-    if (!site->prediction || !site->count)
-      return {};
-    kernelsUs += site->prediction->timeUs * static_cast<double>(*site->count);
-    device = site->device;
-  }
-  if (!device || silence.covers(kCostlyCopies.id, nullptr))
-    return {};
-  Finding found =
-      findCostlyCopies(bindCopies(report, *device, settings), kernelsUs);
-  if (!found || found->speedUp < kLeastSpeedUp)
-    return {};
-  return {std::move(*found)};
 }
 
 std::vector<Advice> distinctAdvice(std::vector<Advice> all) {
@@ -161,6 +140,12 @@ std::string describeAdvice(const Advice &advice) {
                                                  lines.size() > 1 ? "s" : "",
                                                  fmt::join(lines, ", ")),
                      advice.remedy);
+}
+
+std::string summariseAdvice(const Advice &advice) {
+  return fmt::format("{}{}: {}",
+                     advice.kernel ? shortName(advice.kernel->name) + ": " : "",
+                     describeAdvice(advice), describeSpeedUp(advice.speedUp));
 }
 
 } // namespace gpufeat

@@ -8,6 +8,7 @@
 namespace gpufeat {
 
 class Inspection;
+struct Recording;
 
 struct Advice {
   std::string_view id; ///< Stable: "uncoalesced-access".
@@ -49,6 +50,11 @@ std::vector<Advice> adviseOnReport(const Report &report,
                                    const Settings &settings,
                                    const Silence &silence = {});
 
+/// About what the host did in a recorded run, by the times that were measured.
+std::vector<Advice> adviseOnRecording(const Recording &recording,
+                                      const Answerer &answerer,
+                                      const Silence &silence = {});
+
 /// Each fault once, from the launch where it costs most; the costliest first.
 std::vector<Advice> distinctAdvice(std::vector<Advice> all);
 
@@ -56,5 +62,7 @@ std::vector<Advice> distinctAdvice(std::vector<Advice> all);
 std::string describeSpeedUp(double speedUp);
 /// The fault, its other lines and the remedy, as one sentence.
 std::string describeAdvice(const Advice &advice);
+/// That, with the kernel in front and the speed-up behind.
+std::string summariseAdvice(const Advice &advice);
 
 } // namespace gpufeat

@@ -7,15 +7,13 @@ namespace gpufeat {
 Finding findBankConflicts(const Inspection &at) {
   // Some requests conflict and others do not, where rows are not whole warps.
   constexpr double kLeastWays = 1.5;
-  const auto needed = [](const Instruction &each) {
-    return std::max(1.0, each.size / 4.0);
-  };
-  const SourceSet random = randomSources(at);
+
+  const SourceSet random = guessedSources(at, /*withRows=*/false);
   std::optional<Mended> mended;
   Blame blame(at);
   for (const auto &[number, id, each, counts, path] :
        at.accessesTo(Space::Shared)) {
-    const double passes = needed(each) * counts.requests;
+    const double passes = leastPasses(each) * counts.requests;
     if (each.op == Op::Atomic || counts.wavefronts < kLeastWays * passes ||
         (at.plan.dependence.taint[each.operands[0]] & random) != 0)
       continue;
@@ -34,7 +32,7 @@ Finding findBankConflicts(const Inspection &at) {
       fmt::format("a warp's {} {} is a {:.0f}-way bank conflict",
                   each.op == Op::Store ? "store to" : "load from",
                   quoteTarget(at, worst, "shared memory"),
-                  counts.wavefronts / counts.requests / needed(each)),
+                  counts.wavefronts / counts.requests / leastPasses(each)),
       "pad each row by one element, or let neighbouring threads take "
       "neighbouring words",
       mended->speedUp());

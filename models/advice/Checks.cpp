@@ -51,13 +51,12 @@ std::string quoteTarget(const Inspection &at, ValueId access,
                    name.substr(scope == std::string::npos ? 0 : scope + 2));
 }
 
-SourceSet randomSources(const Inspection &at) {
+SourceSet guessedSources(const Inspection &at, bool withRows) {
   const Dependence &dependence = at.plan.dependence;
   SourceSet sources = 0;
   for (ValueId id = 0; id < at.plan.data.code.size(); ++id)
     if (at.execution.guessed[id] && dependence.perThread[id] &&
-        dependence.roles[id] != Role::RowStart &&
-        dependence.roles[id] != Role::RowEnd)
+        (withRows || dependence.roles[id] < Role::RowStart))
       sources |= dependence.taint[id] & sourceOf(at.plan, id);
   return sources;
 }

@@ -55,8 +55,20 @@ std::string quoteTarget(const Inspection &at, ValueId access,
                         std::string_view otherwise);
 
 /// The buffers whose contents differ from thread to thread and were guessed at
-/// random. A fault that follows from them may not be there.
-SourceSet randomSources(const Inspection &at);
+/// random. A fault that follows from them may not be there. Rows lie one behind
+/// the other whatever their lengths, so their bounds count only `withRows`.
+SourceSet guessedSources(const Inspection &at, bool withRows);
+
+/// Through the banks of shared memory, for a request without conflicts.
+inline double leastPasses(const Instruction &access) {
+  return std::max(1.0, access.size / 4.0);
+}
+
+/// Over in a few launch times: there is too little work to deal out otherwise.
+inline bool isFleeting(const Inspection &at) {
+  constexpr double kLaunchTimes = 4;
+  return at.timeUs < kLaunchTimes * at.device.emptyKernelUs;
+}
 
 /// The launch site; without one, the kernel.
 SourceLocation placeOfLaunch(const Answer &answer);

@@ -43,13 +43,18 @@ std::vector<Copies> bindCopies(const Report &report, const Device &device,
 }
 
 std::optional<Advice> findCostlyCopies(std::span<const Copies> copies,
-                                       double kernelsUs) {
+                                       double kernelsUs, double mostLaunches) {
   // Below this, nobody waits for the copies.
   constexpr double kLeastUs = 100;
+  // Copies that are far rarer than launches are of several arrays, not repeats.
+  constexpr double kLaunchesInRound = 10;
   double allUs = 0, onceUs = 0, pinnedUs = 0;
   for (const Copies &each : copies) {
     allUs += each.count * eachUs(each);
-    onceUs += std::min(each.count, 1.0) * eachUs(each);
+    const double rounds = kLaunchesInRound * each.count < mostLaunches
+                              ? 1
+                              : std::clamp(mostLaunches, 1.0, each.count);
+    onceUs += each.count / rounds * eachUs(each);
     pinnedUs +=
         each.count * std::min(eachUs(each), modelledUs(each.bytes, true));
   }

@@ -26,7 +26,7 @@ double packedWarps(const Inspection &at, BlockId block) {
 /// By basic block: the outermost branch that splits the warps which reach it.
 std::vector<BlockId> findSplitters(const Inspection &at) {
   const Dataflow &data = at.plan.data;
-  const SourceSet random = randomSources(at);
+  const SourceSet random = guessedSources(at, /*withRows=*/true);
   std::vector<BlockId> splitters(data.flow.blocks.size(), kNone);
   for (BlockId block = 0; block < splitters.size(); ++block) {
     const ValueId branch = data.flow.blocks[block].end - 1;

@@ -28,7 +28,8 @@ struct Copies {
 std::vector<Copies> bindCopies(const Report &report, const Device &device,
                                const Settings &settings);
 
+/// `mostLaunches` are those of the kernel that runs most often.
 std::optional<Advice> findCostlyCopies(std::span<const Copies> copies,
-                                       double kernelsUs);
+                                       double kernelsUs, double mostLaunches);
 
 } // namespace gpufeat

@@ -24,7 +24,12 @@ Finding findLocalMemory(const Inspection &at) {
   }
   const Occupancy &own = at.evidence.occupancy;
   const bool fits = own.stackBytes <= kLargestKeptBytes;
-  const bool spills = 2 * arrayLines < at.features.localLines;
+  std::uint64_t arrayBytes = 0;
+  for (const Variable &variable : at.kernel.program->variables)
+    arrayBytes += variable.space == Space::Local ? variable.bytes : 0;
+  const bool spills =
+      blame.empty() ||
+      (own.stackBytes > arrayBytes && 2 * arrayLines < at.features.localLines);
 
   Mended mended(at);
   mended.rewrite([&](Function &code) {

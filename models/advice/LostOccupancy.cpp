@@ -15,7 +15,10 @@ struct Cut {
 };
 
 bool isHeldBackBy(const Inspection &at, std::string_view limiter) {
-  return at.features.occupancyLimiter == limiter && at.features.waves > 1 &&
+  // Above this, more warps seldom help on a real GPU.
+  constexpr double kEnoughPercent = 50;
+  return at.features.occupancy <= kEnoughPercent &&
+         at.features.occupancyLimiter == limiter && at.features.waves > 1 &&
          limitOf(*at.answer.prediction) == "latency";
 }
 

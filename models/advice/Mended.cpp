@@ -21,11 +21,15 @@ Costs estimateCosts(const Dataflow &data, const Costs &real) {
 }
 
 void moveAlike(Mix &real, const Mix &before, const Mix &after) {
+  // What ptxas added beyond the estimate came with all instructions alike.
+  const double kept =
+      before.total() > 0 ? std::min(1.0, after.total() / before.total()) : 1;
   for (unsigned kind = 0; kind < kMachineKinds; ++kind) {
     double &count = real.counts[kind];
-    const double change = after.counts[kind] - before.counts[kind];
-    count +=
-        change * (change < 0 ? std::min(1.0, count / before.counts[kind]) : 1);
+    const double was = before.counts[kind], now = after.counts[kind];
+    count = count >= was ? now + kept * (count - was)
+            : now < was  ? count * now / was
+                         : count + now - was;
   }
 }
 

@@ -11,6 +11,7 @@ namespace gpufeat {
 class Mended {
 public:
   explicit Mended(const Inspection &original);
+  Mended(const Mended &) = delete;
 
   /// The original's time over this one's.
   double speedUp() const;

@@ -41,7 +41,9 @@ public:
     Blame blame(at);
     Names names;
     for (const Access *load : held) {
-      joinIterations(mended.costs.blocks[data.flow.blockOf[load->id]]);
+      if (BlockCost &cost = mended.costs.blocks[data.flow.blockOf[load->id]];
+          cost.unroll > 1)
+        joinIterations(cost);
       blame.add(load->id, load->counts.requests);
       names.insert(quoteTarget(at, load->id, "the pointers"));
     }
@@ -109,13 +111,16 @@ private:
 
   /// The iterations that ptxas unrolled now issue their loads together.
   static void joinIterations(BlockCost &cost) {
+    // What it usually spends registers on.
+    constexpr double kLoadsInFlight = 16;
     for (BlockCost::Round &round : cost.rounds) {
-      const double spared = std::max(0.0, round.exposure - 1 / cost.unroll);
-      if (cost.unroll > 1) {
-        round.exposure -= spared;
-        cost.cycles = std::max(cost.cycles / 2,
-                               cost.cycles - spared * pipeline::kHitCycles);
-      }
+      const double exposure =
+          std::max(1 / cost.unroll,
+                   static_cast<double>(round.loads.size()) / kLoadsInFlight);
+      const double spared = std::max(0.0, round.exposure - exposure);
+      round.exposure = exposure;
+      cost.cycles = std::max(cost.cycles / 2,
+                             cost.cycles - spared * pipeline::kHitCycles);
     }
   }
 

@@ -97,6 +97,10 @@ Finding divideLoops(const Inspection &at) {
       mended.execution.lanes[block] *= parts;
     }
   }
+  for (const Inspection::Access &access : at.accessesTo(Space::Global))
+    if (access.instruction.op == Op::Atomic &&
+        trips[flow.blockOf[access.id]] == 0)
+      mended.scaleAccess(access.number, parts);
   return Advice{.remedy = fmt::format(
                     "divide the loop at line {} among more threads, for "
                     "about {} blocks",
@@ -122,10 +126,7 @@ Finding shrinkBlocks(const Inspection &at) {
 } // namespace
 
 Finding findSmallGrid(const Inspection &at) {
-  // What is over in a few launch times has too little work to divide.
-  constexpr double kShortestInLaunches = 4;
-  if (at.features.waves > 0.5 ||
-      at.timeUs < kShortestInLaunches * at.device.emptyKernelUs)
+  if (at.features.waves > 0.5 || isFleeting(at))
     return std::nullopt;
   Finding best = shrinkBlocks(at);
   if (Finding divided = divideLoops(at);
@@ -135,11 +136,11 @@ Finding findSmallGrid(const Inspection &at) {
     return best;
   best->location = placeOfLaunch(at.answer);
   best->fault =
-      fmt::format("{:.0f} block{} of {:.0f} threads where the GPU's {} "
+      fmt::format("the grid has {:.0f} block{}, where the GPU's {} "
                   "multiprocessors hold "
                   "{:.0f}",
                   at.features.blocks, at.features.blocks == 1 ? "" : "s",
-                  at.features.threadsPerBlock, at.device.multiprocessors,
+                  at.device.multiprocessors,
                   at.features.blocksPerSm * at.device.multiprocessors);
   return best;
 }

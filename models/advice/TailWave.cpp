@@ -12,7 +12,7 @@ Finding findTailWave(const Inspection &at) {
       multiprocessors *
       (at.features.waves > 1 ? at.evidence.occupancy.blocksPerSm : 1);
   const std::uint64_t rest = blocks % wave, whole = blocks - rest;
-  if (whole == 0 || rest == 0 ||
+  if (whole == 0 || rest == 0 || 2 * rest > wave || isFleeting(at) ||
       static_cast<double>(whole + wave) < kLeastSpeedUp * at.features.blocks)
     return std::nullopt;
   // Each block that is left takes its part of the others' work.

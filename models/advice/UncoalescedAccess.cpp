@@ -84,19 +84,42 @@ void shrinkFootprints(const Traffic &before, Traffic &after) {
                                                after.written[BySector]));
 }
 
+/// Threads that fetch a tile along its rows also put it away without conflicts.
+void straightenStaging(const Inspection &at, ValueId value, Mended &mended,
+                       unsigned hops = 3) {
+  const Dataflow &data = at.plan.data;
+  for (const ValueId user : data.users[value]) {
+    if (user >= data.code.size())
+      continue;
+    const Instruction &each = data.code[user];
+    if (each.op == Op::Store && data.spaceOf(user) == Space::Shared) {
+      AccessCounts &counts =
+          mended.execution.accesses[at.plan.steps.accessNumbers[user]];
+      counts.wavefronts =
+          std::min(counts.wavefronts, counts.requests * leastPasses(each));
+    } else if (hops > 0 && (each.op == Op::Phi || each.op == Op::Select ||
+                            each.op == Op::Part)) {
+      straightenStaging(at, user, mended, hops - 1);
+    }
+  }
+}
+
 std::string remedyFor(const Inspection &at, const Access &access) {
   const AccessCounts &counts = access.counts;
-  const bool inLoop =
-      at.plan.data.flow.blocks[at.plan.data.flow.blockOf[access.id]].loop !=
-      kNone;
+
   if (at.plan.dependence.taint[access.instruction.operands[0]] != 0)
     return "order the data so that neighbouring threads reach neighbouring "
            "elements, or give each row a warp";
-  if (counts.sectors > 2.5 * counts.lines)
-    return inLoop ? "let neighbouring threads take neighbouring elements, or "
-                    "keep each field in an array of its own"
-                  : "keep each field in an array of its own, or move whole "
-                    "elements as aligned vectors";
+  // Each row of a narrow block is contiguous, but begins inside a sector.
+  constexpr double kSectorsAtEnds = 1.25;
+  const auto width = static_cast<double>(at.launch.block.x);
+  if (width < kWarpSize && counts.lines < width * counts.requests &&
+      counts.sectors <=
+          neededSectors(access) + counts.lanes / width * kSectorsAtEnds)
+    return "widen the block in x, so that a warp takes one long row";
+  if (counts.sectors >= kLeastWaste * counts.lines)
+    return "let neighbouring threads take neighbouring elements, or keep each "
+           "field of a struct in an array of its own";
   return "let threadIdx.x run along the contiguous index, or pass the data "
          "through a tile in shared memory";
 }
@@ -104,7 +127,7 @@ std::string remedyFor(const Inspection &at, const Access &access) {
 } // namespace
 
 Finding findUncoalescedAccess(const Inspection &at) {
-  const SourceSet random = randomSources(at);
+  const SourceSet random = guessedSources(at, /*withRows=*/false);
   std::map<std::pair<std::uint32_t, Op>, std::vector<Access>> groups;
   Blame blame(at);
   for (const Access &access : at.accessesTo(Space::Global)) {
@@ -125,8 +148,10 @@ Finding findUncoalescedAccess(const Inspection &at) {
   const ValueId worstId = blame.worst();
   for (const auto &[key, group] : groups) {
     pack(group, mended);
-    for (const Access &access : group)
+    for (const Access &access : group) {
+      straightenStaging(at, access.id, mended);
       worst = access.id == worstId ? &access : worst;
+    }
   }
   shrinkFootprints(at.evidence.traffic, mended.traffic);
   return blame.advise(

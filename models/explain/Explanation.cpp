@@ -112,7 +112,7 @@ private:
     for (BlockId block = 0; block < data.flow.blocks.size(); ++block)
       spread(block, at.issued(block) * at.plan.costs.blocks[block].mix.total(),
              sizeOf);
-    charge("instructions", {&F::warpInstructions});
+    charge("instruction issue", {&F::warpInstructions});
     noteKinds({Fp32, Half});
     charge("arithmetic", {&F::fmaInstructions, &F::halfInstructions});
     noteKinds({Integer, Multiply});
@@ -128,7 +128,7 @@ private:
     charge("branches", {&F::branchInstructions, &F::divergentBranches});
     noteKinds({GlobalLoad, GlobalStore, SharedLoad, SharedStore, LocalLoad,
                LocalStore, Atomic, Shuffle, Barrier});
-    charge("instructions", {&F::lsuInstructions});
+    charge("instruction issue", {&F::lsuInstructions});
     noteKinds({Shuffle});
     charge("shuffles", {&F::shuffles});
     noteKinds({Barrier});
@@ -216,7 +216,7 @@ private:
     for (BlockId block = 0; block < times.size(); ++block)
       spread(block, times[block] * at.plan.costs.blocks[block].cycles,
              [](const Selected &each) { return each.depth; });
-    charge("dependent instructions", {&F::latencyCycles});
+    charge("instruction latency", {&F::latencyCycles});
     for (BlockId block = 0; block < times.size(); ++block)
       for (const BlockCost::Round &round : at.plan.costs.blocks[block].rounds)
         for (const ValueId load : round.loads) {

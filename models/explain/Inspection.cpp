@@ -21,31 +21,13 @@ double Inspection::timeWith(const Features &others) const {
       .timeUs;
 }
 
-/// A program's paths are as the compiler was given them. Where they are
-/// relative, the kernel's own file tells which folder they start from.
 SourceLocation Inspection::locate(std::uint32_t location) const {
-  namespace fs = std::filesystem;
-  const std::vector<SourceLocation> &all = kernel.program->locations;
-  SourceLocation place = all[location];
+  SourceLocation place = kernel.program->locations[location];
   if (place.line == 0)
     return kernel.location;
-  if (fs::path(place.file).is_absolute())
-    return place;
-  const std::string &own = kernel.location.file;
-  const std::string *tried = nullptr;
-  for (const SourceLocation &other : all) {
-    if (other.line == 0 || (tried && *tried == other.file))
-      continue;
-    tried = &other.file;
-    std::string tail = fs::path(other.file).lexically_normal(), below;
-    for (; tail.starts_with("../"); tail.erase(0, 3))
-      below += "_/";
-    if (own.ends_with('/' + tail)) {
-      const fs::path folder = own.substr(0, own.size() - tail.size()) + below;
-      place.file = (folder / place.file).lexically_normal();
-      break;
-    }
-  }
+  // Older reports have a program's paths as the compiler was given them.
+  if (kernel.location.file.ends_with('/' + place.file))
+    place.file = kernel.location.file;
   return place;
 }
 

@@ -42,7 +42,7 @@ Kernel describe(const llvm::Function &function, bool optimised) {
   kernel.name = readableName(kernel.mangledName);
   kernel.optimised = optimised;
   if (const llvm::DISubprogram *source = function.getSubprogram())
-    kernel.location = {source->getFilename().str(), source->getLine()};
+    kernel.location = {pathOf(*source), source->getLine()};
   const auto number = [&](llvm::StringRef attribute, llvm::StringRef prefix) {
     llvm::StringRef text =
         function.getFnAttribute(attribute).getValueAsString();

@@ -10,6 +10,9 @@
 
 namespace gpufeat {
 
+/// The absolute path of a scope's file.
+std::string pathOf(const llvm::DIScope &scope);
+
 /// Finds the place in the user's own code that a debug location stands for.
 class Locator {
 public:

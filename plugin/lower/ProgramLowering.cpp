@@ -1,6 +1,8 @@
 // A kernel's functions, variables and source locations.
 #include "plugin/lower/Lowering.h"
 
+#include "models/support/Files.h"
+
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/NVPTXAddrSpace.h>
@@ -68,6 +70,13 @@ llvm::SmallVector<Leaf, 2> leavesOf(llvm::Type *type,
   return leaves;
 }
 
+/// Debug information drops the folders that a path shares with the current one.
+std::string pathOf(const llvm::DIScope &scope) {
+  llvm::SmallString<256> path(scope.getFilename());
+  llvm::sys::path::make_absolute(scope.getDirectory(), path);
+  return absolutePath(path.c_str());
+}
+
 bool Locator::isLibrary(const llvm::DIFile *file) {
   const auto [entry, isNew] = libraries.try_emplace(file, false);
   if (!isNew || !file)
@@ -88,7 +97,7 @@ SourceLocation Locator::locate(const llvm::DILocation *location) {
     location = location->getInlinedAt();
   if (!location || location->getLine() == 0)
     return {};
-  return {location->getFilename().str(), location->getLine(), 0};
+  return {pathOf(*location->getScope()), location->getLine(), 0};
 }
 
 bool isLinkable(const llvm::Function &function) {

@@ -1,5 +1,6 @@
 // Calls: finds the callee, and follows it if it is the user's own or simple
 // library code for which there is no model.
+#include "plugin/sites/Copies.h"
 #include "plugin/sites/Interpreter.h"
 
 #include <clang/AST/DeclTemplate.h>
@@ -201,6 +202,7 @@ Term Interpreter::call(const CallExpr &expression, Term resultAddress) {
     target = evaluate(expression.getCallee());
   for (const Expr *argument : call.sources)
     call.arguments.push_back(evaluate(argument));
+  recordCopy(*this, expression, call);
   if (target)
     return invokeCallable(terms.convert(target, Scalar::Pointer), nullptr,
                           call);

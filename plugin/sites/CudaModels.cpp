@@ -17,6 +17,7 @@ constexpr Bits pitchAlignment = 512;
 void allocate(Interpreter &in, Term where, Term bytes, bool onDevice) {
   const Term buffer = in.memory.allocateHeap(bytes);
   in.memory.info(buffer).onDevice = onDevice;
+  in.memory.info(buffer).pinned = !onDevice;
   in.memory.store(where, buffer);
 }
 

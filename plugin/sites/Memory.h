@@ -17,6 +17,7 @@ struct BufferInfo {
   /// Its names mean nothing outside that call, which may be a mere helper.
   bool fleetingNames = false;
   bool declared = false, heap = false, onDevice = false, released = false;
+  bool pinned = false; ///< Host memory that the GPU can reach.
   const clang::FunctionDecl *function = nullptr;
   const clang::VarDecl *global = nullptr;
   const clang::CXXRecordDecl *dynamicClass = nullptr;

@@ -16,6 +16,8 @@ void addReport(CLI::App &app);
 void addPredict(CLI::App &app);
 void addFeatures(CLI::App &app);
 void addRoofline(CLI::App &app);
+void addExplain(CLI::App &app);
+void addTune(CLI::App &app);
 void addDiff(CLI::App &app);
 void addDevices(CLI::App &app);
 void addDoctor(CLI::App &app);
@@ -35,6 +37,7 @@ struct OutputOptions {
   Format format() const;
   /// Likewise. `format` is then `Text`, which gives the sheets for a person.
   bool isHtml() const;
+  bool isSarif() const;
   void write(std::string_view text) const { writeOutput(file, text); }
 };
 

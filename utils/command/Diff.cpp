@@ -40,9 +40,7 @@ void run(const Options &options) {
 
   const std::vector<Change> changes = findChanges(before, after);
   options.output.write(
-      options.output.formatName == "sarif" ||
-              (options.output.formatName.empty() &&
-               options.output.file.ends_with(".sarif"))
+      options.output.isSarif()
           ? renderSarif(changes, gate, GPUFEAT_VERSION)
           : renderChanges(changes, gate, options.output.format()));
   if (std::ranges::any_of(changes, [&](auto &c) { return fails(c, gate); }))

@@ -42,6 +42,8 @@ void run(int count, char **arguments) {
   addPredict(app);
   addFeatures(app);
   addRoofline(app);
+  addExplain(app);
+  addTune(app);
   addDiff(app);
   addRecord(app, count, arguments);
   addExport(app);

@@ -3,6 +3,7 @@
 #include "models/support/Error.h"
 #include "utils/command/Commands.h"
 #include "utils/html/answers/AnswersPage.h"
+#include "utils/views/AdviceViews.h"
 
 #include <utility>
 
@@ -40,9 +41,13 @@ void printAnswers(const Options &options,
 }
 
 void showTimes(const Options &options) {
-  if (!options.output.isHtml())
+  if (!options.output.isHtml() && !options.output.isSarif())
     return printAnswers(options, printTimes);
   Inquiry inquiry(options.reports, options.question);
+  if (options.output.isSarif())
+    return options.output.write(renderAdviceSarif(
+        diagnose(inquiry.askAndCheck(options.launch), options.silence),
+        GPUFEAT_VERSION));
   options.output.write(renderAnswersPage(
       inquiry.askAboutApplication(options.launch), options.silence));
 }
@@ -55,7 +60,7 @@ void addReport(CLI::App &app) {
                     "gpufeat report build/ --set n=4096,8192");
   const auto options = addOptions(command);
   addSilenceOption(command, options->silence);
-  addOutputOptions(command, options->output, {"html"});
+  addOutputOptions(command, options->output, {"html", "sarif"});
   command.callback([options] { showTimes(*options); });
 }
 
@@ -66,7 +71,7 @@ void addPredict(CLI::App &app) {
   const auto options = addOptions(command);
   addLaunchOptions(command, options->launch);
   addSilenceOption(command, options->silence);
-  addOutputOptions(command, options->output, {"html"});
+  addOutputOptions(command, options->output, {"html", "sarif"});
   command.callback([options] {
     if (options->launch.empty())
       throw Error("give --launches TABLE, or --kernel with --grid and --block; "

@@ -27,6 +27,10 @@ bool OutputOptions::isHtml() const {
                             : formatName == "html";
 }
 
+bool OutputOptions::isSarif() const {
+  return formatName.empty() ? file.ends_with(".sarif") : formatName == "sarif";
+}
+
 void addOutputOptions(CLI::App &command, OutputOptions &options,
                       const std::vector<std::string> &extraFormats) {
   std::vector<std::string> formats = {"text", "json", "csv", "markdown"};

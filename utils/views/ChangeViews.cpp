@@ -2,9 +2,9 @@
 #include "utils/views/ChangeViews.h"
 
 #include "models/answer/Describe.h"
+#include "utils/views/Sarif.h"
 
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
@@ -105,28 +105,6 @@ Sheet programSheet(const std::vector<Change> &changes, Gate gate) {
   return sheet;
 }
 
-std::string uriOf(const std::string &path) {
-  std::string uri = path.starts_with('/') ? "file://" : "";
-  for (const unsigned char c : path)
-    if (std::isalnum(c) ||
-        std::string_view("/-._~").find(c) != std::string::npos)
-      uri += c;
-    else
-      uri += fmt::format("%{:02X}", c);
-  return uri;
-}
-
-/// In a SARIF message, brackets would start a link and braces a placeholder.
-std::string plainMessage(const std::string &text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (c == '[' || c == ']' || c == '\\')
-      escaped += '\\';
-    escaped.append(c == '{' || c == '}' ? 2 : 1, c);
-  }
-  return escaped;
-}
-
 } // namespace
 
 std::string renderChanges(const std::vector<Change> &changes, Gate gate,
@@ -138,37 +116,23 @@ std::string renderChanges(const std::vector<Change> &changes, Gate gate,
 
 std::string renderSarif(const std::vector<Change> &changes, Gate gate,
                         std::string_view toolVersion) {
-  using Json = nlohmann::json;
-  constexpr std::string_view Rule = "kernel-slower";
-  Json results = Json::array();
+  constexpr SarifRule Rule{
+      "kernel-slower", "A GPU kernel is predicted to take longer than before"};
+  std::vector<SarifResult> results;
   for (const Change &change : changes) {
     if (change.status() != "slower" && !fails(change, gate))
       continue;
-    Json result = {{"ruleId", Rule},
-                   {"level", fails(change, gate) ? "error" : "warning"}};
-    result["message"]["text"] = plainMessage(fmt::format(
-        "{} is {:.1f}% slower: {} → {}{}{}", nameOf(change),
-        100 * *change.growth, timeText(change.before), timeText(change.after),
-        change.causes.empty() ? "" : "; ", fmt::join(change.causes, ", ")));
-    SourceLocation location = change.after->location;
-    if (location.file.empty()) {
-      location = change.after->answer.found.kernel->location;
-      location.file = shortPath(location.file);
-    }
-    Json &place = result["locations"][0]["physicalLocation"];
-    place["artifactLocation"]["uri"] = uriOf(location.file);
-    place["region"]["startLine"] = std::max(location.line, 1U);
-    results.push_back(std::move(result));
+    const AnswerRow &row = *change.after;
+    results.push_back(
+        {Rule.id, fails(change, gate),
+         fmt::format("{} is {:.1f}% slower: {} → {}{}{}", nameOf(change),
+                     100 * *change.growth, timeText(change.before),
+                     timeText(&row), change.causes.empty() ? "" : "; ",
+                     fmt::join(change.causes, ", ")),
+         row.location.file.empty() ? row.answer.found.kernel->location
+                                   : row.location});
   }
-  Json log = {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-              {"version", "2.1.0"}};
-  log["runs"][0]["results"] = std::move(results);
-  Json &driver = log["runs"][0]["tool"]["driver"];
-  driver = {{"name", "gpufeat"}, {"version", toolVersion}};
-  driver["rules"][0]["id"] = Rule;
-  driver["rules"][0]["shortDescription"]["text"] =
-      "A GPU kernel is predicted to take longer than before";
-  return log.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return renderSarif({Rule}, results, toolVersion);
 }
 
 } // namespace gpufeat

@@ -5,6 +5,7 @@
 #include "models/answer/Describe.h"
 #include "utils/html/answers/KernelPage.h"
 #include "utils/html/answers/Plots.h"
+#include "utils/views/AdviceViews.h"
 #include "utils/views/ApplicationViews.h"
 #include "utils/views/ComparisonViews.h"
 #include "utils/views/RooflineViews.h"
@@ -149,7 +150,7 @@ void addKernels(Page &page, const Survey &survey, bool measured) {
       row.cells.emplace_back(describeError(total.timeUs, kernel.measuredUs));
     row.cells.resize(sheet.columns.size());
     if (answer.found.kernel)
-      row.cells.back() = describePlace(answer.found.kernel->location);
+      row.cells.back() = fileAndLine(answer.found.kernel->location);
     links.push_back(kernel.anchor);
   }
   page.addHeading("Kernels");
@@ -175,7 +176,7 @@ void addAdvice(Page &page, const Survey &survey) {
     sheet.rows.push_back(
         {{kernel ? kernel->label : "the program", std::string(advice.id),
           describeRatio(advice.speedUp), describeTime(advice.savedUs),
-          describePlace(advice.location)},
+          fileAndLine(advice.location)},
          {describeAdvice(advice)}});
     links.push_back(kernel ? kernel->anchor : "");
   }

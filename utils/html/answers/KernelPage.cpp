@@ -5,6 +5,7 @@
 #include "models/answer/Describe.h"
 #include "models/report/SourceText.h"
 #include "utils/html/answers/Plots.h"
+#include "utils/views/AdviceViews.h"
 #include "utils/views/RooflineViews.h"
 
 #include <fmt/format.h>
@@ -71,7 +72,7 @@ Sheet withoutSource(const std::string &file, const Lines &lines) {
               .columns = {"line", "share", "goes on"}};
   for (const auto &[number, line] : sorted)
     if (line.share >= LeastListedShare || !line.notes.empty())
-      sheet.rows.push_back({{describePlace({file, number}),
+      sheet.rows.push_back({{fileAndLine({file, number}),
                              describeShare(line.share), line.remark},
                             line.notes});
   return sheet;
@@ -130,7 +131,7 @@ Sheet launchesSheet(const KernelSurvey &kernel) {
   for (const AnswerRow *row : std::span(kernel.rows).first(listed)) {
     const Answer &answer = row->answer;
     auto &[cells, notes] = sheet.rows.emplace_back();
-    cells = {describePlace(row->location)};
+    cells = {fileAndLine(row->location)};
     if (const auto &prediction = answer.prediction) {
       const RooflinePoint point = placeOnRoofline(answer);
       cells.insert(cells.end(),
@@ -164,17 +165,11 @@ const std::vector<std::string> &SourceCache::linesOf(const Report &report,
   return place->second;
 }
 
-std::string describePlace(const SourceLocation &location) {
-  const std::string file = std::filesystem::path(location.file).filename();
-  return file.empty() ? "" : fmt::format("{}:{}", file, location.line);
-}
-
 Page kernelPage(const KernelSurvey &kernel, SourceCache &sources) {
   Page page(kernel.label, kernel.anchor);
   const AnswerRow &row = kernel.main();
-  page.addHeading(
-      describeLaunch(row) +
-      (row.answer.site ? " at " + describePlace(row.location) : ""));
+  page.addHeading(describeLaunch(row) +
+                  (row.answer.site ? " at " + fileAndLine(row.location) : ""));
   if (const auto notes = notesOf(row.answer); !notes.empty())
     page.addList(notes);
   if (row.answer.prediction) {

@@ -20,7 +20,4 @@ private:
 
 Page kernelPage(const KernelSurvey &kernel, SourceCache &sources);
 
-/// "k.cu:12", without the folders, for which a table has no room.
-std::string describePlace(const SourceLocation &location);
-
 } // namespace gpufeat

@@ -4,6 +4,7 @@
 #include "models/answer/Describe.h"
 #include "models/explain/Inspection.h"
 #include "models/support/Parallel.h"
+#include "utils/views/AdviceViews.h"
 #include "utils/views/ApplicationViews.h"
 
 #include <fmt/format.h>
@@ -137,20 +138,6 @@ void inspect(KernelSurvey &kernel, const Silence &silence) {
   std::ranges::stable_sort(kernel.advice, std::greater(), &Advice::savedUs);
 }
 
-std::vector<Advice> adviseOnHosts(const Answers &answers,
-                                  const Silence &silence) {
-  std::map<const Report *, std::vector<const Answer *>> sites;
-  for (const AnswerRow *row : answers.rowsAt(answers.combinations.size() - 1))
-    if (row->answer.site)
-      sites[row->answer.found.report].push_back(&row->answer);
-  std::vector<Advice> all;
-  for (const auto &[report, answered] : sites)
-    std::ranges::move(
-        adviseOnReport(*report, answered, answers.combinations.back(), silence),
-        std::back_inserter(all));
-  return all;
-}
-
 } // namespace
 
 std::vector<std::string> sweptNames(const Answers &answers) {
@@ -177,7 +164,9 @@ std::vector<size_t> combinationsAlong(const Answers &answers,
 
 Survey surveyAnswers(const Answers &answers, const Silence &silence) {
   Survey survey{
-      groupByKernel(answers), adviseOnHosts(answers, silence),
+      groupByKernel(answers),
+      adviseOnPrograms(answers.rowsAt(answers.combinations.size() - 1),
+                       silence),
       assessApplication(workOf(answers, answers.combinations.size() - 1))};
   std::map<std::string, std::vector<size_t>> asked;
   for (const std::string &name : sweptNames(answers))
