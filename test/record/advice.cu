@@ -6,5 +6,6 @@
 // CHECK: tiny-launches {{.*}} mark
 // CHECK-NEXT: 80000 launches run for
 // RUN: gpufeat explain . --launches run --advice --silence tiny-launches | grep 'No advice'
+// RUN: gpufeat compare . run --format html > page.html && grep -q '"cells":.*"tiny-launches"' page.html
 
 __global__ void mark(int *cells, int tag) { cells[threadIdx.x] = tag; }

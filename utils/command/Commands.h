@@ -8,8 +8,6 @@
 
 namespace gpufeat {
 
-class Silence;
-
 /// Each adds its subcommand, with a callback that runs it or throws.
 void addAnalyze(CLI::App &app, std::vector<std::string> compilerFlags);
 void addReport(CLI::App &app);

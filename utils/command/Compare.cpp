@@ -35,9 +35,12 @@ void compare(Options options) {
     if (!row.measured)
       reportFailure(row.place() + ": measured_us is empty");
   const Format format = options.output.format();
-  options.output.write(options.output.isHtml()
-                           ? renderAnswersPage(answers, options.silence)
-                           : render(comparisonSheet(answers, format), format));
+  options.output.write(
+      options.output.isHtml()
+          ? renderAnswersPage(answers,
+                              inquiry.adviseOnRun(run, options.silence),
+                              options.silence)
+          : render(comparisonSheet(answers, format), format));
 }
 
 } // namespace

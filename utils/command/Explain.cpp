@@ -1,6 +1,5 @@
 // gpufeat explain and gpufeat tune: why a launch takes its time, and which
 // block shape would take less.
-#include "models/recording/Recording.h"
 #include "models/support/Error.h"
 #include "utils/command/Commands.h"
 #include "utils/html/answers/AnswersPage.h"
@@ -75,13 +74,11 @@ void runExplain(const Options &options) {
   const Silence &silence = options.silence;
   const Inquiry inquiry(options.reports, options.question);
   const Answers answers = ask(inquiry, options.launch);
+  const auto ofRun = inquiry.adviseOnRun(options.launch.table, silence);
   if (options.output.isHtml())
-    return options.output.write(renderAnswersPage(answers, silence));
+    return options.output.write(renderAnswersPage(answers, ofRun, silence));
   Diagnosis diagnosis = diagnose(answers, silence);
-  if (std::error_code absent;
-      std::filesystem::is_directory(options.launch.table, absent))
-    diagnosis.ofPrograms = adviseOnRecording(
-        readRecording(options.launch.table), inquiry.answerer(), silence);
+  std::ranges::copy(ofRun, std::back_inserter(diagnosis.ofPrograms));
   const Format format = options.output.format();
   options.output.write(
       options.output.isSarif() ? renderAdviceSarif(diagnosis, GPUFEAT_VERSION)

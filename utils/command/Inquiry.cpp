@@ -7,6 +7,7 @@
 #include "models/launch/Arguments.h"
 #include "models/launch/Formula.h"
 #include "models/launch/Settings.h"
+#include "models/recording/Recording.h"
 #include "models/support/Error.h"
 #include "models/support/Parallel.h"
 #include "models/support/Text.h"
@@ -228,6 +229,13 @@ Answers Inquiry::askAboutApplication(const LaunchOptions &options) {
   return options.table.empty()
              ? askAndCheck(options)
              : askAboutRun(LaunchInput(options.table), options.table);
+}
+
+std::vector<Advice> Inquiry::adviseOnRun(const std::string &path,
+                                         const Silence &silence) const {
+  if (!isRecording(path))
+    return {};
+  return adviseOnRecording(readRecording(path), answerer(), silence);
 }
 
 void Inquiry::reportBadRows(const Answers &answers) {

@@ -2,6 +2,7 @@
 // or one launch.
 #pragma once
 
+#include "models/advice/Advice.h"
 #include "utils/views/AnswerViews.h"
 
 #include <deque>
@@ -48,6 +49,10 @@ public:
   Answers askAboutRun(const LaunchInput &run, const std::string &path);
   /// `askAboutRun` for a table or a recording, else `askAndCheck`.
   Answers askAboutApplication(const LaunchOptions &options);
+
+  /// About what the host did, where `path` is a recording; else none.
+  std::vector<Advice> adviseOnRun(const std::string &path,
+                                  const Silence &silence) const;
 
   static void reportBadRows(const Answers &answers);
   /// Reports each --set and --hint that none of these inquiries has a use for.

@@ -8,11 +8,6 @@
 namespace gpufeat {
 namespace {
 
-bool isRecording(const std::string &path) {
-  std::error_code absent;
-  return std::filesystem::is_directory(path, absent);
-}
-
 std::optional<double> timeIn(const Table &table, const Table::Row &row,
                              std::string_view column) {
   const auto time = table.number(row, column);
@@ -23,6 +18,11 @@ std::optional<double> timeIn(const Table &table, const Table::Row &row,
 }
 
 } // namespace
+
+bool isRecording(const std::string &path) {
+  std::error_code absent;
+  return std::filesystem::is_directory(path, absent);
+}
 
 LaunchInput::LaunchInput(const std::string &path) {
   if (!isRecording(path)) {

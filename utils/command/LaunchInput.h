@@ -6,6 +6,8 @@
 
 namespace gpufeat {
 
+bool isRecording(const std::string &path);
+
 struct LaunchInput {
   explicit LaunchInput(const std::string &path);
   explicit LaunchInput(Table table) : table(std::move(table)) {}

@@ -49,7 +49,9 @@ void showTimes(const Options &options) {
         diagnose(inquiry.askAndCheck(options.launch), options.silence),
         GPUFEAT_VERSION));
   options.output.write(renderAnswersPage(
-      inquiry.askAboutApplication(options.launch), options.silence));
+      inquiry.askAboutApplication(options.launch),
+      inquiry.adviseOnRun(options.launch.table, options.silence),
+      options.silence));
 }
 
 } // namespace

@@ -39,7 +39,9 @@ void run(const Options &options) {
   Inquiry inquiry(options.reports, options.question);
   const Answers answers = inquiry.askAboutApplication(options.launch);
   if (options.output.isHtml())
-    return options.output.write(renderAnswersPage(answers, options.silence));
+    return options.output.write(renderAnswersPage(
+        answers, inquiry.adviseOnRun(options.launch.table, options.silence),
+        options.silence));
   SheetPrinter printer(options.output.format());
   std::string text;
   if (options.application)

@@ -1,8 +1,6 @@
 // Declares the options that several subcommands take.
 #include "utils/command/Commands.h"
 
-#include "models/advice/Advice.h"
-
 namespace gpufeat {
 
 CLI::App &addSubcommand(CLI::App &app, const std::string &name,

@@ -222,8 +222,10 @@ void addHardware(Page &page, const Application &application) {
 
 } // namespace
 
-std::string renderAnswersPage(const Answers &answers, const Silence &silence) {
-  const Survey survey = surveyAnswers(answers, silence);
+std::string renderAnswersPage(const Answers &answers,
+                              const std::vector<Advice> &ofRun,
+                              const Silence &silence) {
+  const Survey survey = surveyAnswers(answers, ofRun, silence);
   const bool timed = survey.application.device && survey.total.timeUs > 0;
   Page page(titleOf(survey));
   if (timed) {

@@ -6,6 +6,9 @@
 
 namespace gpufeat {
 
-std::string renderAnswersPage(const Answers &answers, const Silence &silence);
+/// `ofRun` is the advice about a recording as a whole.
+std::string renderAnswersPage(const Answers &answers,
+                              const std::vector<Advice> &ofRun,
+                              const Silence &silence);
 
 } // namespace gpufeat

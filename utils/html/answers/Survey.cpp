@@ -162,12 +162,14 @@ std::vector<size_t> combinationsAlong(const Answers &answers,
   return along;
 }
 
-Survey surveyAnswers(const Answers &answers, const Silence &silence) {
+Survey surveyAnswers(const Answers &answers, const std::vector<Advice> &ofRun,
+                     const Silence &silence) {
   Survey survey{
       groupByKernel(answers),
       adviseOnPrograms(answers.rowsAt(answers.combinations.size() - 1),
                        silence),
       assessApplication(workOf(answers, answers.combinations.size() - 1))};
+  std::ranges::copy(ofRun, std::back_inserter(survey.advice));
   std::map<std::string, std::vector<size_t>> asked;
   for (const std::string &name : sweptNames(answers))
     asked[name] = combinationsAlong(answers, name);

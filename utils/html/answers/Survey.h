@@ -50,7 +50,8 @@ struct Survey {
 
 /// Where no setting has several values, it sweeps the sizes of the costliest
 /// kernels around those that were answered.
-Survey surveyAnswers(const Answers &answers, const Silence &silence);
+Survey surveyAnswers(const Answers &answers, const std::vector<Advice> &ofRun,
+                     const Silence &silence);
 
 /// The names that have several values.
 std::vector<std::string> sweptNames(const Answers &answers);
