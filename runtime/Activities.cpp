@@ -195,6 +195,8 @@ void CUPTIAPI takeBuffer(CUcontext context, std::uint32_t stream,
 
 } // namespace
 
+void countLastDrops() { takeBuffer(nullptr, 0, nullptr, 0, 0); }
+
 CUptiResult traceActivities(Log &log) {
   translator = new Translator(log);
   pool = new BufferPool;

@@ -1,3 +1,5 @@
+add_subdirectory(mpi)
+
 # The recorder, which the driver loads into a user's program. It needs the
 # CUPTI of CUDA 12.4 or later; everything else is built without it.
 find_path(GPUFEAT_CUPTI_INCLUDE_DIR cupti.h

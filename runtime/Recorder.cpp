@@ -47,6 +47,8 @@ void flushUntilExit(Recorder &self) {
                                    [&] { return self.exiting; });
     }
     cuptiActivityFlushAll(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    if (last)
+      countLastDrops();
     withoutExceptions([&] { last ? self.log.finish() : self.log.flush(); });
   }
   const std::lock_guard lock(self.mutex);

@@ -56,7 +56,8 @@ struct OwnStream {
     CUcontext context = nullptr;
     ready = GPUFEAT_DRIVER(cuCtxGetCurrent, &context) &&
             GPUFEAT_DRIVER(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING) &&
-            cuptiGetStreamIdEx(context, stream, 0, &id) == CUPTI_SUCCESS;
+            cuptiGetStreamIdEx(context, stream, 0, &id) == CUPTI_SUCCESS &&
+            cuptiGetDeviceId(context, &gpu) == CUPTI_SUCCESS;
   }
   OwnStream(const OwnStream &) = delete;
   ~OwnStream() {
@@ -67,7 +68,7 @@ struct OwnStream {
 
   CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
   CUstream stream = nullptr;
-  std::uint32_t id = 0;
+  std::uint32_t id = 0, gpu = 0;
   bool ready = false;
 };
 
@@ -88,7 +89,9 @@ void Sampler::sample(const SampledLaunch &launch) {
   if (!own.ready || !becomesIdle(launch.stream))
     return warn("the buffers of " + std::string(launch.kernel) +
                 " were not sampled: its stream did not become idle");
-  log.add(file::SamplerStream{own.id});
+  std::string gpu;
+  appendBytes(gpu, own.gpu);
+  log.add(file::SamplerStream{own.id}, gpu);
 
   // Whatever the driver knows as an address counts as a pointer.
   std::string_view rest = launch.arguments;

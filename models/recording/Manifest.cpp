@@ -77,6 +77,10 @@ std::string beginRecording(const fs::path &folder, int rank,
   return stem + '.';
 }
 
+bool isManifest(const fs::path &file) {
+  return file.string().ends_with(manifestEnding);
+}
+
 Manifest readManifest(const fs::path &folder) {
   const std::vector<fs::path> files = filesLike(folder / "", manifestEnding);
   if (files.empty())

@@ -20,6 +20,8 @@ struct Manifest {
 std::string beginRecording(const std::filesystem::path &folder, int rank,
                            const Manifest &manifest);
 
+bool isManifest(const std::filesystem::path &file);
+
 /// The first of the folder's manifests. Throws where there is none, or where
 /// they disagree about the parameters.
 Manifest readManifest(const std::filesystem::path &folder);

@@ -28,7 +28,9 @@ enum class Tag : std::uint32_t {
   SamplerStream,
   Dropped,
   NotStarted,
-  GpuLimits
+  GpuLimits,
+  MpiStart,
+  MpiCall
 };
 
 /// Precedes a record: one of the structs below and then its tail.
@@ -62,7 +64,7 @@ struct Gpu {
   std::uint64_t l2Bytes, memoryBytes;
 };
 
-/// Tail: a kernel's mangled name.
+/// Tail: a kernel's mangled name, or an MPI function's.
 struct Name {
   static constexpr Tag tag = Tag::Name;
   std::uint32_t id;
@@ -139,7 +141,8 @@ struct Sample {
   std::uint16_t parameter, offset;
 };
 
-/// The copies on this stream are the recorder's, not the program's.
+/// The copies on this stream are the recorder's, not the program's. Tail, where
+/// it is known: the GPU's 32-bit ordinal, as other contexts reuse the number.
 struct SamplerStream {
   static constexpr Tag tag = Tag::SamplerStream;
   std::uint32_t stream;
@@ -148,6 +151,18 @@ struct SamplerStream {
 struct Dropped {
   static constexpr Tag tag = Tag::Dropped;
   std::uint64_t records;
+};
+
+/// MPI_Init has returned. A process's MPI calls have a file of their own.
+struct MpiStart {
+  static constexpr Tag tag = Tag::MpiStart;
+  std::uint64_t timeNs;
+};
+
+struct MpiCall {
+  static constexpr Tag tag = Tag::MpiCall;
+  std::uint64_t startNs, endNs, bytes;
+  std::uint32_t name, thread;
 };
 
 } // namespace gpufeat::process_file

@@ -29,7 +29,7 @@ bool ProcessReader::next() {
   }
   using process_file::Tag;
   if (header.bytes > maxRecordBytes || header.tag < Tag::Process ||
-      header.tag > Tag::GpuLimits)
+      header.tag > Tag::MpiCall)
     throw Error("damaged from byte {} on",
                 std::streamoff(in.tellg()) - std::streamoff(sizeof header));
   body.resize(header.bytes);

@@ -14,13 +14,24 @@ namespace {
 
 namespace file = process_file;
 
-/// Interns the launches of all processes.
+constexpr size_t maxKindsOfGpu = 256, maxMpiFunctions = 4096;
+/// A distinct launch takes about 600 bytes.
+constexpr size_t maxDistinctLaunches = 10'000'000;
+constexpr size_t maxRememberedLaunches = 1 << 16;
+
+constexpr std::uint32_t anyGpu = ~0U;
+
+using ProcessIndices = std::unordered_map<std::string, unsigned>;
+
+/// Interns the launches and MPI functions of all processes.
 class LaunchIndex {
 public:
   explicit LaunchIndex(Recording &recording) : recording(recording) {}
 
   unsigned find(const file::Kernel &run, const std::string &name,
                 std::string_view argumentBytes, unsigned gpu) {
+    if (recording.launches.size() > maxDistinctLaunches)
+      throw Error("more than {} distinct launches", maxDistinctLaunches);
     std::vector<Argument> arguments;
     std::vector<unsigned> sizes;
     for (std::string_view value;
@@ -51,6 +62,16 @@ public:
     return entry->second;
   }
 
+  unsigned findMpiFunction(const std::string &name) {
+    std::vector<std::string> &names = recording.mpiFunctions;
+    const unsigned place = std::ranges::find(names, name) - names.begin();
+    if (place >= maxMpiFunctions)
+      throw Error("damaged: more than {} MPI functions", maxMpiFunctions);
+    if (place == names.size())
+      names.push_back(name);
+    return place;
+  }
+
 private:
   Recording &recording;
   std::map<std::pair<std::string, std::vector<unsigned>>, Symbol> symbols;
@@ -65,19 +86,20 @@ private:
 class ProcessMerger {
 public:
   /// Without an `index`, it keeps only the totals.
-  ProcessMerger(Recording &recording, LaunchIndex *index)
-      : recording(recording), index(index) {}
+  ProcessMerger(Recording &recording, ProcessIndices &processIndices,
+                LaunchIndex *index)
+      : recording(recording), processIndices(processIndices), index(index) {}
 
   void merge(const std::filesystem::path &path) {
     ProcessReader reader(path);
     if (!reader.next() || reader.tag() != file::Tag::Process)
       throw Error("it ends before its first record; was the disk full?");
-    const auto [process, host] = reader.as<file::Process>();
-    recording.processes.push_back(
-        {std::string(host), process.pid, process.rank});
+    const auto [first, host] = reader.as<file::Process>();
+    process =
+        indexOf(Recording::Process{std::string(host), first.pid, first.rank});
     while (reader.next())
       add(reader);
-    noteGaps(process.state, reader.wasCutShort());
+    noteGaps(first.state, reader.wasCutShort());
   }
 
 private:
@@ -90,13 +112,14 @@ private:
         [&](auto... kinds) { (addAs(kinds), ...); },
         std::tuple<file::Gpu, file::Name, file::Arguments, file::NodeArguments,
                    file::Kernel, file::Copy, file::Sample, file::SamplerStream,
-                   file::Dropped, file::NotStarted, file::GpuLimits>());
+                   file::Dropped, file::NotStarted, file::GpuLimits,
+                   file::MpiStart, file::MpiCall>());
   }
 
   void add(const file::Gpu &gpu, std::string_view name) {
-    gpus[gpu.ordinal] =
-        indexOf({std::string(name), gpu.architecture, gpu.multiprocessors,
-                 gpu.clockKhz, gpu.l2Bytes, gpu.memoryBytes, nextLimits});
+    gpus[gpu.ordinal] = indexOf(
+        Recording::Gpu{std::string(name), gpu.architecture, gpu.multiprocessors,
+                       gpu.clockKhz, gpu.l2Bytes, gpu.memoryBytes, nextLimits});
   }
   void add(file::GpuLimits limits, std::string_view) { nextLimits = limits; }
   void add(file::Name name, std::string_view text) { names[name.id] = text; }
@@ -110,8 +133,11 @@ private:
   void add(file::NodeArguments record, std::string_view bytes) {
     argumentsOfNode[record.node][record.call] = bytes;
   }
-  void add(file::SamplerStream record, std::string_view) {
-    samplerStreams.insert(record.stream);
+  void add(file::SamplerStream record, std::string_view tail) {
+    std::uint32_t gpu = anyGpu;
+    if (tail.size() == sizeof gpu)
+      std::memcpy(&gpu, tail.data(), sizeof gpu);
+    samplerStreams.emplace(gpu, record.stream);
   }
   void add(file::Dropped record, std::string_view) {
     dropped += record.records;
@@ -144,8 +170,7 @@ private:
     recording.kernelNs += spanOf(kernel.interval).durationNs;
     if (!index)
       return;
-    const unsigned launch = index->find(kernel, names[kernel.name], arguments,
-                                        gpuOfOrdinal(kernel.interval.gpu));
+    const unsigned launch = launchOf(kernel, arguments);
     auto &hints = recording.launches[launch].launch.hints.buffers;
     if (samples && hints.empty())
       hints = std::move(samples.mapped());
@@ -156,13 +181,51 @@ private:
   void add(const file::Copy &copy, std::string_view) {
     if (copy.kind > file::CopyKind::Fill)
       throw Error("damaged: a copy is of no known kind");
-    if (samplerStreams.contains(copy.interval.stream) ||
+    if (samplerStreams.contains({copy.interval.gpu, copy.interval.stream}) ||
+        samplerStreams.contains({anyGpu, copy.interval.stream}) ||
         !isTimed(copy.interval))
       return;
     ++recording.copyCount;
     if (index)
       recording.copies.push_back(
           {spanOf(copy.interval), copy.bytes, copy.kind, copy.pageable != 0});
+  }
+
+  void add(file::MpiStart start, std::string_view) {
+    recording.processes[process].mpiStartNs = start.timeNs;
+    recording.originNs = std::min(recording.originNs, start.timeNs);
+  }
+
+  void add(const file::MpiCall &call, std::string_view) {
+    const file::Interval interval{call.startNs, call.endNs, 0, call.thread};
+    if (!isTimed(interval))
+      return;
+    if (!names.contains(call.name))
+      throw Error("damaged: an MPI call has no name");
+    ++recording.mpiCallCount;
+    if (!index)
+      return;
+    const auto [function, isNew] = mpiFunctions.try_emplace(call.name);
+    if (isNew)
+      function->second = index->findMpiFunction(names[call.name]);
+    recording.mpiCalls.push_back(
+        {spanOf(interval), call.bytes, function->second});
+  }
+
+  /// Most launches repeat an earlier one byte for byte, and need no decoding.
+  unsigned launchOf(file::Kernel kernel, const std::string &arguments) {
+    const unsigned ordinal = kernel.interval.gpu;
+    kernel.interval = {.gpu = ordinal};
+    kernel.node = kernel.call = 0;
+    key.assign(reinterpret_cast<const char *>(&kernel), sizeof kernel);
+    key += arguments;
+    if (launchOfBytes.size() > maxRememberedLaunches)
+      launchOfBytes.clear();
+    const auto [launch, isNew] = launchOfBytes.try_emplace(key);
+    if (isNew)
+      launch->second = index->find(kernel, names[kernel.name], arguments,
+                                   gpuOfOrdinal(ordinal));
+    return launch->second;
   }
 
   std::string takeArguments(const file::Kernel &kernel) {
@@ -178,7 +241,18 @@ private:
     return std::string(file::unknownArguments);
   }
 
+  /// A process's GPU work and its MPI calls come in two files.
+  unsigned indexOf(const Recording::Process &described) {
+    const auto [entry, isNew] = processIndices.try_emplace(
+        describeProcess(described), recording.processes.size());
+    if (isNew)
+      recording.processes.push_back(described);
+    return entry->second;
+  }
+
   unsigned indexOf(const Recording::Gpu &gpu) {
+    if (recording.gpus.size() > maxKindsOfGpu)
+      throw Error("damaged: more than {} kinds of GPU", maxKindsOfGpu);
     if (std::ranges::count(recording.gpus, gpu) == 0)
       recording.gpus.push_back(gpu);
     return std::ranges::find(recording.gpus, gpu) - recording.gpus.begin();
@@ -186,26 +260,27 @@ private:
 
   unsigned gpuOfOrdinal(unsigned ordinal) {
     const auto known = gpus.find(ordinal);
-    return known == gpus.end() ? indexOf({}) : known->second;
+    return known == gpus.end() ? indexOf(Recording::Gpu{}) : known->second;
   }
 
   bool isTimed(const file::Interval &interval) {
     const bool timed =
         interval.startNs > 0 && interval.endNs >= interval.startNs;
     untimed += !timed;
+    if (timed)
+      recording.originNs = std::min(recording.originNs, interval.startNs);
     return timed;
   }
 
   Recording::Span spanOf(const file::Interval &interval) const {
-    return {interval.startNs, interval.endNs - interval.startNs,
-            static_cast<unsigned>(recording.processes.size() - 1), interval.gpu,
-            interval.stream};
+    return {interval.startNs, interval.endNs - interval.startNs, process,
+            interval.gpu, interval.stream};
   }
 
   void noteGaps(int state, bool cutShort) {
     const auto note = [&](const std::string &text) {
       recording.gaps.push_back(fmt::format(
-          "{}: {}", describeProcess(recording.processes.back()), text));
+          "{}: {}", describeProcess(recording.processes[process]), text));
     };
     if (state > 0)
       note(fmt::format("its end is missing, since writing failed: {}",
@@ -225,30 +300,42 @@ private:
   }
 
   Recording &recording;
+  ProcessIndices &processIndices;
   LaunchIndex *index;
+  unsigned process = 0;
+  std::string key;
+  std::unordered_map<std::string, unsigned> launchOfBytes;
   file::GpuLimits nextLimits{};
-  std::unordered_map<std::uint32_t, unsigned> gpus;
+  std::unordered_map<std::uint32_t, unsigned> gpus, mpiFunctions;
   std::unordered_map<std::uint32_t, std::string> names, argumentsOfCall;
   std::unordered_map<std::uint64_t, std::map<std::uint64_t, std::string>>
       argumentsOfNode;
   std::unordered_map<std::uint32_t, std::vector<BufferHint>> samplesOfCall;
-  std::set<std::uint32_t> samplerStreams;
+  std::set<std::pair<std::uint32_t, std::uint32_t>> samplerStreams;
   std::uint64_t dropped = 0, untimed = 0, withoutArguments = 0;
 };
 
 void mergeProcesses(const std::string &prefix, Recording &recording,
                     LaunchIndex *index) {
+  ProcessIndices processIndices;
   for (const std::filesystem::path &path : processFiles(prefix))
     try {
-      ProcessMerger(recording, index).merge(path);
+      ProcessMerger(recording, processIndices, index).merge(path);
     } catch (const Error &error) {
       recording.errors.push_back(
           fmt::format("{}: {}", path.string(), error.what()));
     }
 }
 
+template <class Event> void sortByStart(std::vector<Event> &events) {
+  const auto start = [](const Event &event) { return event.span.startNs; };
+  if (!std::ranges::is_sorted(events, {}, start))
+    std::ranges::stable_sort(events, {}, start);
+}
+
 void orderLaunchesByFirstRun(Recording &recording) {
   std::vector<Recording::DistinctLaunch> ordered;
+  ordered.reserve(recording.launches.size());
   std::vector<std::optional<unsigned>> places(recording.launches.size());
   for (Recording::KernelRun &run : recording.runs) {
     if (!places[run.launch]) {
@@ -261,6 +348,13 @@ void orderLaunchesByFirstRun(Recording &recording) {
 }
 
 } // namespace
+
+std::string describeCopy(file::CopyKind kind) {
+  constexpr const char *names[] = {"host to device",   "device to host",
+                                   "device to device", "host to host",
+                                   "peer to peer",     "fill"};
+  return names[static_cast<size_t>(kind)];
+}
 
 std::string describeProcess(const Recording::Process &process) {
   const std::string place =
@@ -281,9 +375,9 @@ Recording readRecording(const std::filesystem::path &folder) {
   mergeProcesses(folder / "", recording, &index);
   if (recording.processes.empty() && recording.errors.empty())
     throw Error("{}: nothing was recorded there", folder.string());
-  const auto start = [](const auto &event) { return event.span.startNs; };
-  std::ranges::stable_sort(recording.runs, {}, start);
-  std::ranges::stable_sort(recording.copies, {}, start);
+  sortByStart(recording.runs);
+  sortByStart(recording.copies);
+  sortByStart(recording.mpiCalls);
   orderLaunchesByFirstRun(recording);
   return recording;
 }

@@ -1,4 +1,4 @@
-// What a program did on its GPUs, merged over its processes.
+// What a program did on its GPUs and through MPI, merged over its processes.
 #pragma once
 
 #include "models/launch/Launch.h"
@@ -11,6 +11,7 @@ struct Recording {
   struct Process {
     std::string host;
     int pid = 0, rank = -1;
+    std::uint64_t mpiStartNs = 0; ///< When MPI_Init returned; 0 without MPI.
   };
 
   /// A kind of GPU: equal cards are one entry.
@@ -54,13 +55,23 @@ struct Recording {
     bool pageable = false;
   };
 
+  struct MpiCall {
+    Span span; ///< Its stream is the number of the thread.
+    std::uint64_t bytes = 0;
+    unsigned function = 0; ///< Index into `mpiFunctions`.
+  };
+
   Manifest manifest;
   std::vector<Process> processes;
   std::vector<Gpu> gpus;
   std::vector<DistinctLaunch> launches; ///< By first start.
-  std::vector<KernelRun> runs;          ///< By start, as are `copies`.
+  std::vector<KernelRun> runs;          ///< By start, as are the next two.
   std::vector<Copy> copies;
-  std::uint64_t kernelCount = 0, copyCount = 0, kernelNs = 0;
+  std::vector<MpiCall> mpiCalls;
+  std::vector<std::string> mpiFunctions;
+  std::uint64_t kernelCount = 0, copyCount = 0, mpiCallCount = 0, kernelNs = 0;
+  /// Where its timestamps count from: its first event, or return of MPI_Init.
+  std::uint64_t originNs = ~std::uint64_t{0};
   /// What is missing from it, and why; for the user.
   std::vector<std::string> gaps;
   /// Files that could not be read. The others are still merged.
@@ -73,6 +84,9 @@ Recording readRecording(const std::filesystem::path &folder);
 /// The totals, gaps and errors of the processes whose files' paths begin with
 /// `prefix`, in memory that does not grow with their length.
 Recording summariseProcesses(const std::string &prefix);
+
+/// "host to device"
+std::string describeCopy(process_file::CopyKind kind);
 
 /// "rank 3 (process 120 on node7)"
 std::string describeProcess(const Recording::Process &process);

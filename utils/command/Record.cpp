@@ -18,7 +18,7 @@ constexpr const char *injectionVariable = "CUDA_INJECTION64_PATH";
 struct Options {
   std::string folder;
   std::vector<std::string> command, parameters, kernelsToSample;
-  bool sample = false;
+  bool sample = false, withoutMpi = false;
 };
 
 void say(const std::string &text) { fmt::print(stderr, "gpufeat: {}\n", text); }
@@ -63,6 +63,24 @@ std::string_view signOfOtherProfiler(const std::filesystem::path &program) {
   return {};
 }
 
+/// Puts `item` before what a list in the environment holds.
+void prependTo(const char *variable, const std::string &item) {
+  const char *rest = std::getenv(variable);
+  setenv(variable, (rest && *rest ? item + ':' + rest : item).c_str(), 1);
+}
+
+void preloadMpiLibrary() {
+  const std::string path = recorderPath().replace_filename("libgpufeat-mpi.so");
+  if (path.find_first_of(" :") != std::string::npos ||
+      !std::filesystem::exists(path))
+    return say(path + " is missing, or has a space or colon in its path, so "
+                      "MPI calls are not recorded");
+  // Ours comes first, and passes each call on to any other tool's.
+  prependTo("LD_PRELOAD", path);
+  // AddressSanitizer would end a program in which it is not the first library.
+  prependTo("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
 /// Returns the prefix of the processes' files; empty to run unrecorded.
 std::string prepare(const Options &options) {
   const Manifest manifest{options.command, parseParameters(options)};
@@ -73,9 +91,6 @@ std::string prepare(const Options &options) {
   if (const std::string_view sign = signOfOtherProfiler(options.command[0]);
       !sign.empty())
     return unrecorded(fmt::format("another profiler is attached ({})", sign));
-  if (!std::filesystem::exists(recorderPath()))
-    return unrecorded(recorderPath().string() +
-                      " is missing: gpufeat was built without CUPTI");
 
   std::string prefix;
   try {
@@ -87,7 +102,12 @@ std::string prepare(const Options &options) {
       throw Error("{}", cause);
     return unrecorded(cause);
   }
-  setenv(injectionVariable, recorderPath().c_str(), 1);
+  if (std::filesystem::exists(recorderPath()))
+    setenv(injectionVariable, recorderPath().c_str(), 1);
+  else
+    say("gpufeat was built without CUPTI, so only MPI calls are recorded");
+  if (!options.withoutMpi)
+    preloadMpiLibrary();
   setenv(process_file::prefixVariable, prefix.c_str(), 1);
   if (options.sample || !options.kernelsToSample.empty())
     setenv(process_file::sampleVariable,
@@ -113,7 +133,8 @@ std::string whyNothingWasRecorded() {
 void summarise(const std::string &prefix, const std::string &folder) {
   const Recording recording = summariseProcesses(prefix);
   reportGapsAndErrors(recording);
-  if (recording.kernelCount + recording.copyCount > 0 ||
+  if (recording.kernelCount + recording.copyCount + recording.mpiCallCount >
+          0 ||
       !recording.gaps.empty() || !recording.errors.empty())
     return say(fmt::format("recorded {}; see gpufeat export {}",
                            describeTotals(recording), folder));
@@ -122,7 +143,8 @@ void summarise(const std::string &prefix, const std::string &folder) {
     std::error_code ignored;
     std::filesystem::remove(file, ignored);
   }
-  say("nothing was recorded: " + whyNothingWasRecorded());
+  say("nothing was recorded: " + whyNothingWasRecorded() +
+      "; no MPI call was seen either");
 }
 
 void record(const Options &options) {
@@ -146,7 +168,7 @@ void addRecord(CLI::App &app, int &count, char **arguments) {
   }
   CLI::App &command = addSubcommand(
       app, "record",
-      "Real times of kernels and copies, for the program after --",
+      "Real times of kernels, copies and MPI calls, for the program after --",
       "gpufeat record -o run1 --param n=4096 -- ./solver 4096");
   command
       .add_option("-o,--output", options->folder, "A folder for the recording")
@@ -163,6 +185,8 @@ void addRecord(CLI::App &app, int &count, char **arguments) {
                   "As --sample, for kernels with this in their name")
       ->type_name("NAME")
       ->allow_extra_args(false);
+  command.add_flag("--no-mpi", options->withoutMpi,
+                   "Do not preload the library that logs MPI calls");
   command.allow_extras();
   command.callback([options, &command] {
     if (options->command.empty())

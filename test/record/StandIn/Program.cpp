@@ -125,6 +125,23 @@ void probes() {
   }
 }
 
+/// The kernels of extrapolate.cu, on STANDIN_SIZE elements: steps over all of
+/// them, and a sweep over ever fewer.
+void sized() {
+  const Kernel step{"_Z4stepPf4Grid", {8, 8}}, sweep{"_Z5sweepPfi", {8, 4}};
+  const int n = std::stoi(std::getenv("STANDIN_SIZE"));
+  int *pointer = cells, grid[] = {3, n};
+  copyToDevice(4ULL * n);
+  for (int i = 0; i < n / 100000; ++i)
+    launch({&step, {&pointer, grid}, (n + 255) / 256, 256, 1000U + n / 400});
+  for (int left = n; left > 0; left -= 50000)
+    launch({&sweep,
+            {&pointer, &left},
+            (left + 255) / 256,
+            256,
+            1000U + left / 400});
+}
+
 } // namespace
 
 int main(int count, char **arguments) {
@@ -132,7 +149,7 @@ int main(int count, char **arguments) {
       {"idle", [] {}},      {"basic", basic},     {"calls", calls},
       {"graph", graph},     {"threads", threads}, {"forks", forks},
       {"lossy", lossy},     {"killed", killed},   {"detached", detached},
-      {"sampled", sampled}, {"probes", probes}};
+      {"sampled", sampled}, {"probes", probes},   {"sized", sized}};
   initialise();
   programs.at(arguments[1])();
   std::puts("the program ended");

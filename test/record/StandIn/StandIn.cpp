@@ -283,6 +283,11 @@ CUptiResult cuptiGetStreamIdEx(CUcontext, CUstream, std::uint8_t,
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetDeviceId(CUcontext, std::uint32_t *gpu) {
+  *gpu = 0;
+  return CUPTI_SUCCESS;
+}
+
 CUresult cuInit(unsigned) {
   return std::getenv("STANDIN_NO_GPU") ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
 }
