@@ -8,6 +8,8 @@ add_library(gpufeat_models STATIC ${sources})
 target_include_directories(gpufeat_models PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpufeat_models
   PUBLIC nlohmann_json::nlohmann_json fmt::fmt-header-only Threads::Threads)
+find_package(Eigen3 REQUIRED NO_MODULE)
+target_link_libraries(gpufeat_models PRIVATE Eigen3::Eigen)
 include(device/Embed.cmake)
 
 # The same launch gives the same answer whichever vector unit works it out.
@@ -19,7 +21,6 @@ set_source_files_properties(predict/ModelFile.cpp PROPERTIES
   OBJECT_DEPENDS ${bundledModel})
 
 # The library that learns. Only training and evaluation link it.
-find_package(Eigen3 REQUIRED NO_MODULE)
 find_path(XGBOOST_INCLUDE_DIR xgboost/c_api.h REQUIRED)
 find_library(XGBOOST_LIBRARY xgboost REQUIRED)
 find_path(LIBSVM_INCLUDE_DIR svm.h PATH_SUFFIXES libsvm REQUIRED)

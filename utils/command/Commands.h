@@ -24,6 +24,7 @@ void addRecord(CLI::App &app, int &count, char **arguments);
 void addExport(CLI::App &app);
 void addCompare(CLI::App &app);
 void addApply(CLI::App &app);
+void addExtrapolate(CLI::App &app);
 
 CLI::App &addSubcommand(CLI::App &app, const std::string &name,
                         const std::string &purpose, const std::string &example);

@@ -1,40 +1,74 @@
-// gpufeat export: a recording as a launch table, a table of copies or a trace.
+// gpufeat export: a recording as tables or a trace, and runs for Extra-P.
+#include "models/support/Error.h"
 #include "utils/command/Commands.h"
+#include "utils/command/RunInput.h"
 #include "utils/views/RecordingViews.h"
 
 namespace gpufeat {
+namespace {
+
+struct Options {
+  std::vector<std::string> paths;
+  bool each = false, copies = false, mpi = false;
+  OutputOptions output;
+};
+
+void printRecording(const Recording &recording, const Options &options,
+                    const Print &print) {
+  if (options.output.formatName == "perfetto")
+    return printTrace(recording, print);
+  const Format format = options.output.format();
+  if (options.copies)
+    return printCopies(recording, format, print);
+  const bool hasMpi = recording.mpiCallCount > 0;
+  const bool onlyMpi = options.mpi || (hasMpi && recording.kernelCount == 0);
+  if (options.each)
+    return (onlyMpi ? printEveryMpiCall : printEveryLaunch)(recording, format,
+                                                            print);
+  if (!onlyMpi)
+    print(render(distinctLaunchesSheet(recording, format), format));
+  if (onlyMpi || (hasMpi && !isForPrograms(format))) {
+    Sheet sheet = mpiSheet(recording, format);
+    sheet.title = onlyMpi ? describeTotals(recording) : "";
+    print((onlyMpi ? "" : "\n") + render(sheet, format));
+  }
+}
+
+void exportRuns(const Options &options) {
+  if (isJsonLines(options.output))
+    return options.output.write(jsonLinesOf(options.paths, {}));
+  if (options.paths.size() > 1)
+    throw Error("only --format jsonl takes several runs");
+  const Recording recording = readRecording(options.paths.front());
+  reportGapsAndErrors(recording);
+  writeInPieces(options.output, [&](const Print &print) {
+    printRecording(recording, options, print);
+  });
+}
+
+} // namespace
 
 void addExport(CLI::App &app) {
-  struct Options {
-    std::string folder;
-    bool each = false, copies = false;
-    OutputOptions output;
-  };
   const auto options = std::make_shared<Options>();
-  CLI::App &command =
-      addSubcommand(app, "export", "A recording as a table or a Perfetto trace",
-                    "gpufeat export run1 --format perfetto -o trace.json");
-  command.add_option("RUN", options->folder, "A folder from 'gpufeat record'")
+  CLI::App &command = addSubcommand(
+      app, "export",
+      "A recording as a table or a Perfetto trace, or runs for Extra-P",
+      "gpufeat export run1 --format perfetto -o trace.json");
+  command
+      .add_option("RUN", options->paths,
+                  "A folder from 'gpufeat record'. For jsonl, any runs that "
+                  "extrapolate takes")
       ->type_name("")
       ->required();
   CLI::Option *each = command.add_flag(
       "--each", options->each,
-      "One row for each launch. Default: equal launches share a row");
+      "One row for each launch or MPI call. Default: equal ones share a row");
+  CLI::Option *mpi =
+      command.add_flag("--mpi", options->mpi, "MPI calls instead of launches");
   command.add_flag("--copies", options->copies, "Copies instead of launches")
-      ->excludes(each);
-  addOutputOptions(command, options->output, {"perfetto"});
-  command.callback([options] {
-    const Recording recording = readRecording(options->folder);
-    reportGapsAndErrors(recording);
-    if (options->output.formatName == "perfetto")
-      return options->output.write(perfettoTrace(recording));
-    const Format format = options->output.format();
-    options->output.write(render(options->copies ? copiesSheet(recording)
-                                 : options->each
-                                     ? everyLaunchSheet(recording)
-                                     : distinctLaunchesSheet(recording, format),
-                                 format));
-  });
+      ->excludes(each, mpi);
+  addOutputOptions(command, options->output, {"perfetto", "jsonl"});
+  command.callback([options] { exportRuns(*options); });
 }
 
 } // namespace gpufeat

@@ -197,6 +197,13 @@ void Inquiry::addGpuOfRun(const std::string &gpu) {
   byGpuOfRun.try_emplace(gpu, reports, std::move(asked));
 }
 
+const Answerer &Inquiry::answererForRunOn(const std::string &gpu) {
+  if (question().device)
+    return answerer();
+  addGpuOfRun(gpu);
+  return byGpuOfRun.at(gpu).answerer;
+}
+
 Answers Inquiry::askAboutRun(const LaunchInput &run, const std::string &path) {
   const bool onOwnGpu = !question().device;
   if (onOwnGpu)

@@ -63,6 +63,8 @@ public:
   /// These two are for the first device.
   const Question &question() const { return chosen.front().question; }
   const Answerer &answerer() const { return chosen.front().answerer; }
+  /// For the chosen device, else for the GPU of that name.
+  const Answerer &answererForRunOn(const std::string &gpu);
 
 private:
   /// The question for one device. It cannot move, as its answerer borrows it.

@@ -49,6 +49,7 @@ void run(int count, char **arguments) {
   addExport(app);
   addCompare(app);
   addApply(app);
+  addExtrapolate(app);
   addDevices(app);
   addDoctor(app);
   for (const auto &[name, purpose] : learningCommands)

@@ -5,7 +5,6 @@
 #include "utils/views/Console.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -24,20 +23,6 @@ template <class List> List joined(List first, const List &second) {
 
 double microseconds(Count nanoseconds) {
   return static_cast<double>(nanoseconds) / 1e3;
-}
-
-Count firstStartNs(const Recording &recording) {
-  const auto first = [](const auto &events) {
-    return events.empty() ? ~Count{0} : events.front().span.startNs;
-  };
-  return std::min(first(recording.runs), first(recording.copies));
-}
-
-std::string nameOf(process_file::CopyKind kind) {
-  constexpr const char *names[] = {"host to device",   "device to host",
-                                   "device to device", "host to host",
-                                   "peer to peer",     "fill"};
-  return names[static_cast<size_t>(kind)];
 }
 
 Columns launchColumns() {
@@ -67,6 +52,8 @@ Cells launchCells(const Recording &recording, size_t index) {
           recording.gpus[distinct.gpu].name};
 }
 
+Cell rankCell(int rank) { return rank < 0 ? Cell{} : Cell{Count(rank)}; }
+
 Columns spanColumns() {
   return {"host",   "pid",      "rank",       "gpu_ordinal",
           "stream", "start_us", "measured_us"};
@@ -76,10 +63,10 @@ Cells spanCells(const Recording &recording, const Recording::Span &span) {
   const Recording::Process &process = recording.processes[span.process];
   return {process.host,
           Count(process.pid),
-          process.rank < 0 ? Cell{} : Cell{Count(process.rank)},
+          rankCell(process.rank),
           Count{span.gpuOrdinal},
           Count{span.stream},
-          microseconds(span.startNs - firstStartNs(recording)),
+          microseconds(span.startNs - recording.originNs),
           microseconds(span.durationNs)};
 }
 
@@ -142,75 +129,36 @@ Sheet launchesForPeople(const Recording &recording, std::vector<Times> times) {
   return sheet;
 }
 
-/// Perfetto wants the slices of a track to nest, but those of a stream may
-/// overlap. So a stream gets a further track when its others are busy.
-class Timeline {
-public:
-  using Json = nlohmann::ordered_json;
+/// Rendered so many rows at a time, since cells take ten times their text.
+constexpr size_t RowsInBatch = 1 << 14;
 
-  explicit Timeline(const Recording &recording)
-      : originNs(firstStartNs(recording)) {
-    for (size_t i = 0; i < recording.processes.size(); ++i)
-      addName("process_name", i, 0, describeProcess(recording.processes[i]));
+/// As `render`, of `sheet` with a row for each event. Text and Markdown repeat
+/// their heading for each batch.
+template <class Event, class CellsOf>
+void printEach(const Recording &recording, const std::vector<Event> &events,
+               const Sheet &sheet, CellsOf cellsOf, Format format,
+               const Print &print) {
+  constexpr std::string_view jsonEnd = "\n]}\n";
+  const size_t headingBytes =
+      isForPrograms(format)
+          ? render(withParameters(sheet, recording), format).size() -
+                (format == Format::Json ? jsonEnd.size() : 0)
+          : 0;
+  for (size_t first = 0; first == 0 || first < events.size();
+       first += RowsInBatch) {
+    const size_t end = std::min(events.size(), first + RowsInBatch);
+    Sheet batch = sheet;
+    for (size_t i = first; i < end; ++i)
+      batch.rows.push_back({cellsOf(events[i])});
+    std::string text =
+        render(withParameters(std::move(batch), recording), format);
+    if (first > 0)
+      text.erase(0, headingBytes);
+    if (format == Format::Json && end < events.size())
+      text.replace(text.size() - jsonEnd.size(), jsonEnd.size(), ",");
+    print(text);
   }
-
-  /// In the order of their starts.
-  void addSlice(const Recording::Span &span, const char *category,
-                const std::string &name, const Json &details) {
-    add({{"ph", "X"},
-         {"cat", category},
-         {"name", name},
-         {"pid", span.process + 1},
-         {"tid", trackFor(span)},
-         {"ts", microseconds(span.startNs - originNs)},
-         {"dur", microseconds(span.durationNs)},
-         {"args", details}});
-  }
-
-  std::string json() const {
-    return R"({"displayTimeUnit":"ns","traceEvents":[)" + events + "\n]}\n";
-  }
-
-private:
-  struct Track {
-    unsigned id;
-    Count busyUntilNs;
-  };
-
-  void add(const Json &event) {
-    events += events.empty() ? "\n" : ",\n";
-    events += event.dump(-1, ' ', false, Json::error_handler_t::replace);
-  }
-
-  void addName(const char *kind, size_t process, unsigned track,
-               const std::string &name) {
-    add({{"ph", "M"},
-         {"name", kind},
-         {"pid", process + 1},
-         {"tid", track},
-         {"args", {{"name", name}}}});
-  }
-
-  unsigned trackFor(const Recording::Span &span) {
-    auto &tracks = streams[{span.process, span.gpuOrdinal, span.stream}];
-    auto track = std::ranges::find_if(tracks, [&](const Track &other) {
-      return other.busyUntilNs <= span.startNs;
-    });
-    if (track == tracks.end()) {
-      track = tracks.insert(track, {++lastTrack, 0});
-      addName("thread_name", span.process, track->id,
-              fmt::format("GPU {} stream {}", span.gpuOrdinal, span.stream));
-    }
-    track->busyUntilNs = span.startNs + span.durationNs;
-    return track->id;
-  }
-
-  Count originNs;
-  std::string events;
-  std::map<std::array<unsigned, 3>, std::vector<Track>> streams;
-  /// Above every process's number, which Perfetto gives to its main thread.
-  unsigned lastTrack = 1000000;
-};
+}
 
 } // namespace
 
@@ -229,60 +177,136 @@ Sheet distinctLaunchesSheet(const Recording &recording, Format format) {
   return withParameters(std::move(sheet), recording);
 }
 
-Sheet everyLaunchSheet(const Recording &recording) {
-  Sheet sheet{.kind = "gpufeat-recorded-launches",
-              .columns = joined(launchColumns(), spanColumns())};
-  sheet.columns.emplace_back("in_graph");
-  for (const Recording::KernelRun &run : recording.runs) {
-    sheet.rows.push_back({joined(launchCells(recording, run.launch),
-                                 spanCells(recording, run.span))});
-    sheet.rows.back().cells.emplace_back(run.inGraph);
+Sheet mpiSheet(const Recording &recording, Format format) {
+  struct Sum {
+    Count calls = 0, bytes = 0, ns = 0;
+  };
+  // People get the sums over all ranks.
+  const bool byRank = isForPrograms(format);
+  std::map<std::pair<int, std::string_view>, Sum> sums;
+  for (const Recording::MpiCall &call : recording.mpiCalls) {
+    Sum &sum = sums[{byRank ? recording.processes[call.span.process].rank : 0,
+                     recording.mpiFunctions[call.function]}];
+    sum = {sum.calls + 1, sum.bytes + call.bytes,
+           sum.ns + call.span.durationNs};
   }
-  return withParameters(std::move(sheet), recording);
+  Sheet sheet{
+      .kind = "gpufeat-recorded-mpi",
+      .columns = byRank
+                     ? Columns{"function", "rank", "count", "bytes", "total_us"}
+                     : Columns{"function", "count", "bytes", "total"}};
+  for (const auto &[key, sum] : sums) {
+    const std::string name(key.second);
+    sheet.rows.push_back({byRank ? Cells{name, rankCell(key.first), sum.calls,
+                                         sum.bytes, microseconds(sum.ns)}
+                                 : Cells{name, sum.calls, sum.bytes,
+                                         describeTime(microseconds(sum.ns))}});
+  }
+  return byRank ? withParameters(std::move(sheet), recording) : sheet;
 }
 
-Sheet copiesSheet(const Recording &recording) {
-  Sheet sheet{.kind = "gpufeat-recorded-copies",
-              .columns = joined({"kind", "bytes", "pageable"}, spanColumns())};
-  for (const Recording::Copy &copy : recording.copies)
-    sheet.rows.push_back({joined({nameOf(copy.kind), copy.bytes, copy.pageable},
-                                 spanCells(recording, copy.span))});
-  return withParameters(std::move(sheet), recording);
+void printEveryLaunch(const Recording &recording, Format format,
+                      const Print &print) {
+  printEach(
+      recording, recording.runs,
+      {.kind = "gpufeat-recorded-launches",
+       .columns = joined(joined(launchColumns(), spanColumns()), {"in_graph"})},
+      [&](const Recording::KernelRun &run) {
+        return joined(joined(launchCells(recording, run.launch),
+                             spanCells(recording, run.span)),
+                      {run.inGraph});
+      },
+      format, print);
 }
 
-std::string perfettoTrace(const Recording &recording) {
-  Timeline timeline(recording);
+void printCopies(const Recording &recording, Format format,
+                 const Print &print) {
+  printEach(
+      recording, recording.copies,
+      {.kind = "gpufeat-recorded-copies",
+       .columns = joined({"kind", "bytes", "pageable"}, spanColumns())},
+      [&](const Recording::Copy &copy) {
+        return joined({describeCopy(copy.kind), copy.bytes, copy.pageable},
+                      spanCells(recording, copy.span));
+      },
+      format, print);
+}
+
+void printEveryMpiCall(const Recording &recording, Format format,
+                       const Print &print) {
+  printEach(
+      recording, recording.mpiCalls,
+      {.kind = "gpufeat-recorded-mpi-calls",
+       .columns = {"function", "bytes", "rank", "thread", "start_us",
+                   "measured_us"}},
+      [&](const Recording::MpiCall &call) {
+        return Cells{recording.mpiFunctions[call.function],
+                     call.bytes,
+                     rankCell(recording.processes[call.span.process].rank),
+                     Count{call.span.stream},
+                     microseconds(call.span.startNs - recording.originNs),
+                     microseconds(call.span.durationNs)};
+      },
+      format, print);
+}
+
+void printTrace(const Recording &recording, const Print &print) {
+  PerfettoTrace trace(print);
+  for (size_t i = 0; i < recording.processes.size(); ++i)
+    trace.nameProcess(i, describeProcess(recording.processes[i]));
+  const auto add = [&](const Recording::Span &span, bool isMpi,
+                       const std::string &label) {
+    trace.addSlice(span.process, {isMpi, span.gpuOrdinal, span.stream},
+                   span.startNs - recording.originNs, span.durationNs, label);
+  };
   auto copy = recording.copies.begin();
   const auto addCopiesBefore = [&](Count timeNs) {
     for (; copy != recording.copies.end() && copy->span.startNs < timeNs;
          ++copy)
-      timeline.addSlice(copy->span, "copy", nameOf(copy->kind),
-                        {{"bytes", copy->bytes}, {"pageable", copy->pageable}});
+      add(copy->span, false,
+          PerfettoTrace::label("copy", describeCopy(copy->kind),
+                               fmt::format(R"("bytes":{},"pageable":{})",
+                                           copy->bytes, copy->pageable)));
   };
+  std::vector<std::string> labels;
+  for (const Recording::DistinctLaunch &distinct : recording.launches)
+    labels.push_back(PerfettoTrace::label(
+        "kernel", distinct.name,
+        fmt::format(
+            R"("grid":"{}","block":"{}","args":"{}","registers":{},"shared_bytes":{})",
+            describeDimensions(distinct.launch.grid),
+            describeDimensions(distinct.launch.block), distinct.args,
+            distinct.registers,
+            distinct.staticSharedBytes + distinct.launch.dynamicSharedBytes)));
   for (const Recording::KernelRun &run : recording.runs) {
     addCopiesBefore(run.span.startNs);
-    const Recording::DistinctLaunch &distinct = recording.launches[run.launch];
-    timeline.addSlice(
-        run.span, "kernel", distinct.name,
-        {{"grid", describeDimensions(distinct.launch.grid)},
-         {"block", describeDimensions(distinct.launch.block)},
-         {"args", distinct.args},
-         {"registers", distinct.registers},
-         {"shared_bytes",
-          distinct.staticSharedBytes + distinct.launch.dynamicSharedBytes}});
+    add(run.span, false, labels[run.launch]);
   }
   addCopiesBefore(~Count{0});
-  return timeline.json();
+  for (const Recording::MpiCall &call : recording.mpiCalls)
+    add(call.span, true,
+        PerfettoTrace::label("mpi", recording.mpiFunctions[call.function],
+                             fmt::format(R"("bytes":{})", call.bytes)));
+  trace.finish();
 }
 
 std::string describeTotals(const Recording &recording) {
   const auto count = [](Count n, const char *one, const char *many) {
     return fmt::format("{} {}", n, n == 1 ? one : many);
   };
-  return fmt::format("{} ({} in kernels) and {} in {}",
-                     count(recording.kernelCount, "launch", "launches"),
-                     describeTime(microseconds(recording.kernelNs)),
-                     count(recording.copyCount, "copy", "copies"),
+  const std::string onGpu =
+      fmt::format("{} ({} in kernels){} {}",
+                  count(recording.kernelCount, "launch", "launches"),
+                  describeTime(microseconds(recording.kernelNs)),
+                  recording.mpiCallCount > 0 ? "," : " and",
+                  count(recording.copyCount, "copy", "copies"));
+  const std::string inMpi =
+      count(recording.mpiCallCount, "MPI call", "MPI calls");
+  return fmt::format("{} in {}",
+                     recording.mpiCallCount == 0 ? onGpu
+                     : recording.kernelCount + recording.copyCount == 0
+                         ? inMpi
+                         : onGpu + " and " + inMpi,
                      count(recording.processes.size(), "process", "processes"));
 }
 

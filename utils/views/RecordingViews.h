@@ -3,19 +3,24 @@
 
 #include "models/recording/Recording.h"
 #include "utils/views/Sheet.h"
+#include "utils/views/Trace.h"
 
 namespace gpufeat {
 
 /// A launch table with one row for each of `launches`, and its median time.
 Sheet distinctLaunchesSheet(const Recording &recording, Format format);
 
-/// A launch table with one row for each launch, in the order they started.
-Sheet everyLaunchSheet(const Recording &recording);
+/// Calls, bytes and time of each MPI function; for programs, by rank.
+Sheet mpiSheet(const Recording &recording, Format format);
 
-Sheet copiesSheet(const Recording &recording);
+/// These have a row for each event, in the order they started.
+void printEveryLaunch(const Recording &recording, Format format,
+                      const Print &print);
+void printCopies(const Recording &recording, Format format, const Print &print);
+void printEveryMpiCall(const Recording &recording, Format format,
+                       const Print &print);
 
-/// JSON in the Trace Event format, which ui.perfetto.dev opens.
-std::string perfettoTrace(const Recording &recording);
+void printTrace(const Recording &recording, const Print &print);
 
 /// "12 launches (3.40 ms in kernels) and 2 copies in 1 process"
 std::string describeTotals(const Recording &recording);

@@ -1,0 +1,23 @@
+// The RUN... of extrapolate and export, and the outputs that they share.
+#pragma once
+
+#include "models/scaling/Inputs.h"
+#include "utils/command/Commands.h"
+#include "utils/views/Trace.h"
+
+namespace gpufeat {
+
+/// Reports each run that cannot be read as a failure. Throws where none can.
+scaling::Inputs readRuns(const std::vector<std::string> &paths,
+                         scaling::InputOptions options);
+
+/// Standard output gets each piece at once, and a file all of them at the end.
+void writeInPieces(const OutputOptions &output,
+                   const std::function<void(const Print &)> &produce);
+
+bool isJsonLines(const OutputOptions &output);
+/// The measurements in Extra-P's JSON Lines.
+std::string jsonLinesOf(const std::vector<std::string> &paths,
+                        const scaling::InputOptions &options);
+
+} // namespace gpufeat
