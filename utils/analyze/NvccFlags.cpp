@@ -63,8 +63,10 @@ constexpr Option Options[] = {
     {"restrict", "restrict", Switch}, {"ccbin", "compiler-bindir", Value},
     {"extra-device-vectorization", "extra-device-vectorization", Switch},
     {"allow-unsupported-compiler", "allow-unsupported-compiler", Switch},
+    {"Ofc", "Ofast-compile", Value}, {"jtd", "jump-table-density", Value},
+    {"device-stack-protector", "device-stack-protector", Value},
     // -O is for the host: nvcc always optimises device code.
-    {"O", "optimize", Ignored}, {"Ofc", "Ofast-compile", Ignored},
+    {"O", "optimize", Ignored}, {"opt-info", "optimization-info", Ignored},
     {"x", "x", Ignored}, {"m", "machine", Ignored}, {"t", "threads", Ignored},
     {"l", "library", Ignored}, {"L", "library-path", Ignored},
     {"MF", "dependency-output", Ignored}, {"MT", "dependency-target-name", Ignored},
@@ -78,6 +80,13 @@ constexpr Option Options[] = {
     {"Werror", "Werror", Ignored}, {"diag-error", "diag-error", Ignored},
     {"diag-suppress", "diag-suppress", Ignored}, {"diag-warn", "diag-warn", Ignored},
     {"split-compile", "split-compile", Ignored}, {"time", "time", Ignored},
+    {"ftemplate-backtrace-limit", "ftemplate-backtrace-limit", Ignored},
+    {"static-global-template-stub", "static-global-template-stub", Ignored},
+    {"device-entity-has-hidden-visibility", "device-entity-has-hidden-visibility", Ignored},
+    {"split-compile-extended", "split-compile-extended", Ignored},
+    {"fdevice-time-trace", "fdevice-time-trace", Ignored},
+    {"brief-diag", "brief-diagnostics", Ignored}, {"hls", "host-linker-script", Ignored},
+    {"frandom-seed", "frandom-seed", Ignored}, {"sanitize", "sanitize", Ignored},
     {"compress-mode", "compress-mode", Ignored}, {"e", "entries", Ignored}};
 // clang-format on
 
