@@ -15,6 +15,9 @@ namespace {
 // these logarithms, added in quadrature.
 constexpr double kUncalibrated = 0.35, kOtherArchitecture = 0.15,
                  kNoCubin = 0.15, kOtherCompiler = 0.15, kEstimatedLength = 0.5;
+/// Where nvcc's machine code does not match the program, nvcc has optimised it
+/// in another way than Clang, from whose code the accesses are known.
+constexpr double kUnmatchedByNvcc = 0.6;
 /// Work that the evaluator never saw can only add time.
 constexpr double kUnseenCallee = 1.5, kTruncated = 4;
 
@@ -91,6 +94,11 @@ void addDoubts(const Kernel &kernel, const Device &device,
     widen(kOtherCompiler, kOtherCompiler);
     assumptions.push_back(
         {{}, "Clang's registers and machine code stand in for nvcc's"});
+  }
+  if (kernel.builtByNvcc) {
+    const double unlike =
+        kUnmatchedByNvcc * (1 - analysis.features.matchedShare);
+    widen(unlike, unlike);
   }
   if (!device.calibrated)
     widen(kUncalibrated, kUncalibrated);

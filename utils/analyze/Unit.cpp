@@ -206,6 +206,9 @@ bool Unit::compileWithNvcc(const fs::path &fatbin) const {
                                     "-o",
                                     fatbin,
                                     source};
+  // Clang accepts all this without being asked, so the flags may lack it.
+  append(words, {"--extended-lambda", "--expt-relaxed-constexpr",
+                 "-DcudaThreadSynchronize=cudaDeviceSynchronize"});
   append(words, translated.nvccFlags);
   if (translated.relocatable)
     words.emplace_back("-rdc=true");

@@ -13,3 +13,12 @@
 #define __nvvm_atom_cas_gen_i GPUFEAT_RELAXED_CAS
 #define __nvvm_atom_cas_gen_ll GPUFEAT_RELAXED_CAS
 #define __nvvm_atom_cas_gen_us GPUFEAT_RELAXED_CAS
+
+// With --use_fast_math nvcc approximates these too, where Clang does not.
+#ifdef __USE_FAST_MATH__
+#define __nv_expf __nv_fast_expf
+#define __nv_exp10f __nv_fast_exp10f
+#define __nv_log10f __nv_fast_log10f
+#define __nv_powf __nv_fast_powf
+#define __nv_tanf __nv_fast_tanf
+#endif
