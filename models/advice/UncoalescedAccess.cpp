@@ -9,6 +9,8 @@ using Access = Inspection::Access;
 
 /// Short rows that merely begin inside a sector stay below this.
 constexpr double kLeastWaste = 1.9;
+/// A warp moves this many with one instruction on 16 bytes a thread.
+constexpr double kWidestVectorSectors = 16;
 constexpr double kSectorsInLine = kLineBytes / kSectorBytes;
 
 double usedSectors(const Access &access) {
@@ -17,6 +19,24 @@ double usedSectors(const Access &access) {
 
 double neededSectors(const Access &access) {
   return std::max(access.counts.requests, usedSectors(access));
+}
+
+/// By basic block: how many of its global accesses the machine code makes into
+/// one, as it does with the parts of a vector.
+std::vector<double> findMerging(const Inspection &at) {
+  const Dataflow &data = at.plan.data;
+  std::vector<double> merging(data.flow.blocks.size());
+  for (const Access &access : at.accessesTo(Space::Global))
+    merging[data.flow.blockOf[access.id]] +=
+        access.instruction.op <= Op::Store ? 1 : 0;
+  for (BlockId block = 0; block < merging.size(); ++block) {
+    const Mix &mix = at.plan.costs.blocks[block].mix;
+    const double real =
+        mix[MachineKind::GlobalLoad] + mix[MachineKind::GlobalStore];
+    merging[block] =
+        real > 0 ? std::max(1.0, std::round(merging[block] / real)) : 1;
+  }
+  return merging;
 }
 
 /// The loads of one buffer, or its stores. Which of them pays for a sector that
@@ -118,8 +138,12 @@ std::string remedyFor(const Inspection &at, const Access &access) {
           neededSectors(access) + counts.lanes / width * kSectorsAtEnds)
     return "widen the block in x, so that a warp takes one long row";
   if (counts.sectors >= kLeastWaste * counts.lines)
-    return "let neighbouring threads take neighbouring elements, or keep each "
-           "field of a struct in an array of its own";
+    return counts.sectors <= kWidestVectorSectors * counts.requests
+               ? "move each thread's neighbouring values as one aligned "
+                 "vector, "
+                 "or keep each field of a struct in an array of its own"
+               : "let neighbouring threads take neighbouring elements, or keep "
+                 "each field of a struct in an array of its own";
   return "let threadIdx.x run along the contiguous index, or pass the data "
          "through a tile in shared memory";
 }
@@ -129,11 +153,14 @@ std::string remedyFor(const Inspection &at, const Access &access) {
 Finding findUncoalescedAccess(const Inspection &at) {
   const SourceSet random = guessedSources(at, /*withRows=*/false);
   std::map<std::pair<std::uint32_t, Op>, std::vector<Access>> groups;
+  const std::vector<double> merging = findMerging(at);
   Blame blame(at);
   for (const Access &access : at.accessesTo(Space::Global)) {
     const Instruction &each = access.instruction;
     if ((each.op != Op::Load && each.op != Op::Store) ||
-        access.counts.sectors < kLeastWaste * neededSectors(access) ||
+        access.counts.sectors <
+            kLeastWaste * neededSectors(access) *
+                merging[at.plan.data.flow.blockOf[access.id]] ||
         (at.plan.dependence.taint[each.operands[0]] & random) != 0)
       continue;
     groups[{access.counts.region, each.op}].push_back(access);

@@ -117,13 +117,42 @@ bool readsFurther(const Outcome &before, const Outcome &after) {
 std::string describeOddity(const Kernel &kernel, const Plan &plan,
                            Oddity oddity, ValueId access) {
   constexpr std::array kWords{
-      "an array is overrun", "shared memory is read before it is written",
-      "what is put in shared memory is left unread", "threads race",
-      "an address in shared memory cannot be followed"};
+      "an array is overrun",
+      "shared memory is read before it is written",
+      "what is put in shared memory is left unread",
+      "threads race",
+      "an address in shared memory cannot be followed",
+      "the made-up data do not reach the use of shared memory"};
   const unsigned line =
       kernel.program->locations[plan.data.code[access].location].line;
   return kWords[static_cast<int>(oddity)] +
          (line == 0 ? "" : fmt::format(" at line {}", line));
+}
+
+/// An access to shared memory, by thread, that only other data would reach.
+ValueId findUntried(const Plan &plan, const ShapeUse &use,
+                    const std::vector<bool> &reached) {
+  const Dataflow &data = plan.data;
+  std::vector<bool> byData(reached.size());
+  for (BlockId block = 0, until = 0; block < reached.size(); ++block) {
+    byData[block] = block < until;
+    if (reached[block] &&
+        plan.dependence.taint[data.flow.blocks[block].end - 1] != 0)
+      until = std::max(until, plan.dependence.joins[block]);
+  }
+  // Unrolling leaves copies of an access, of which one is enough.
+  std::set<std::pair<std::uint32_t, Op>> tried;
+  for (const ValueId id : plan.steps.accesses)
+    if (reached[data.flow.blockOf[id]] && data.spaceOf(id) == Space::Shared)
+      tried.emplace(data.code[id].location, data.code[id].op);
+  for (const ValueId id : plan.steps.accesses)
+    for (unsigned axis = 0; axis < 3; ++axis)
+      if (const Instruction &each = data.code[id];
+          byData[data.flow.blockOf[id]] && data.spaceOf(id) == Space::Shared &&
+          use.reads(each.operands[0], SpecialRegister::ThreadX, axis) &&
+          !tried.contains({each.location, each.op}))
+        return id;
+  return kNone;
 }
 
 /// The same threads of either launch: the last, the first, then some between.
@@ -178,9 +207,33 @@ Verdict Equivalence::judge(const Launch &given, const Dim3 &grid,
     return {"the grid would be empty"};
   if (use.queues && block.volume() > before.block.volume())
     return {"more threads might overfill a queue in shared memory"};
+  for (unsigned axis = 0; axis < 3; ++axis)
+    if (use.axes[axis].strides && use.axes[axis].sumsUp &&
+        extentsOf(grid)[axis] * extentsOf(block)[axis] !=
+            extentsOf(before.grid)[axis] * extentsOf(before.block)[axis] &&
+        !sumsUpAlike(before, axis))
+      return {"the results depend on the number of threads"};
   if (needsTrial(before.block, block))
     return compareTrials(std::move(before), std::move(after));
   return {findBusyEdge(before, after), given.dynamicSharedBytes};
+}
+
+/// In a grid twice as large, two blocks do what one did.
+bool Equivalence::sumsUpAlike(const Launch &launch, unsigned axis) const {
+  std::array<bool, 3> regridded{};
+  regridded[axis] = true;
+  auto grid = extentsOf(launch.grid);
+  const Window one{{0, 0, 0}, {1, 1, 1}};
+  Window two = one;
+  two.step[axis] = grid[axis];
+  two.end[axis] = grid[axis] *= 2;
+  Launch doubled = launch;
+  doubled.grid = dimensionsOf(grid);
+  Trial first(kernel, trialPlan, use, launch, regridded),
+      second(kernel, trialPlan, use, doubled, regridded);
+  second.executor.memory.indexRange = first.executor.memory.indexRange;
+  return Comparison(use.addsReals ? kRounding : 0)
+      .agree(first.run(one), second.run(two));
 }
 
 /// Runs, each as a block of its own, threads that only one launch has.
@@ -285,6 +338,9 @@ Verdict Equivalence::compareTrials(Launch before, Launch after) const {
         return {"the number of results would differ"};
     }
   }
+  if (const ValueId access = findUntried(trialPlan, use, second.reached);
+      access != kNone)
+    return {describeOddity(kernel, trialPlan, Oddity::Untried, access)};
   if (!wrote)
     return {"no results were seen that could be compared"};
   // Where the trial did not use just what the site gives, other data may need

@@ -35,6 +35,7 @@ public:
   const ShapeUse use;
 
 private:
+  bool sumsUpAlike(const Launch &launch, unsigned axis) const;
   std::string findBusyEdge(const Launch &before, const Launch &after) const;
   Verdict compareTrials(Launch before, Launch after) const;
 

@@ -153,13 +153,14 @@ ShapeUse::ShapeUse(const Program &program, const Plan &plan)
               scales(each.operands[1], each.operands[0]));
     });
     own.byPosition = own.tiles && knowsOnlyPosition(code, axis);
-    own.strides = own.tiles && own.readsGrid && isStrided(plan, axis);
+    if (own.tiles && own.readsGrid)
+      findStrides(plan, axis);
   }
 }
 
 /// Every global address that differs along the axis must come from a counter
 /// that steps by the grid's size, and from no id besides.
-bool ShapeUse::isStrided(const Plan &plan, unsigned axis) const {
+void ShapeUse::findStrides(const Plan &plan, unsigned axis) {
   const Dataflow &data = plan.data;
   std::vector<bool> counters(data.nodes), fromThread(data.nodes);
   for (const LoopShape &loop : plan.loops)
@@ -180,13 +181,20 @@ bool ShapeUse::isStrided(const Plan &plan, unsigned axis) const {
                      data.users[id].end());
     fromThread[id] = !counters[id];
   }
-  return std::ranges::count(counters, true) > 0 &&
-         std::ranges::none_of(plan.steps.accesses, [&](ValueId id) {
-           const ValueId address = data.code[id].operands[0];
-           // One result for each block is for the trial to judge.
-           return fromThread[address] && reads(address, ThreadX, axis) &&
-                  data.spaceOf(id) != Space::Shared;
-         });
+  axes[axis].sumsUp = std::ranges::any_of(plan.steps.accesses, [&](ValueId id) {
+    const Instruction &each = data.code[id];
+    return each.op != Op::Load && each.op != Op::Texture &&
+           data.spaceOf(id) != Space::Local &&
+           (fromThread[id] || !reads(each.operands[0], GridSizeX, axis));
+  });
+  axes[axis].strides =
+      std::ranges::count(counters, true) > 0 &&
+      std::ranges::none_of(plan.steps.accesses, [&](ValueId id) {
+        const ValueId address = data.code[id].operands[0];
+        // One result for each block is for the trial to judge.
+        return fromThread[address] && reads(address, ThreadX, axis) &&
+               data.spaceOf(id) != Space::Shared;
+      });
 }
 
 } // namespace gpufeat

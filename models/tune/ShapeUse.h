@@ -16,6 +16,8 @@ struct ShapeUse {
     bool readsGrid = false;
     /// Loops that step by the grid's threads do all that differs by thread.
     bool strides = false;
+    /// It writes more than what each turn of those loops makes of its element.
+    bool sumsUp = false;
   };
 
   std::array<Axis, 3> axes;
@@ -34,7 +36,7 @@ struct ShapeUse {
   }
 
 private:
-  bool isStrided(const Plan &plan, unsigned axis) const;
+  void findStrides(const Plan &plan, unsigned axis);
 
   std::vector<std::uint32_t> registers; ///< By value, one bit for each.
 };

@@ -31,7 +31,8 @@ Plan planForTrials(const Program &program) {
 
 Trial::Trial(const Kernel &kernel, const Plan &plan, const ShapeUse &use,
              const Launch &launch, const std::array<bool, 3> &regridded)
-    : executor(kernel, plan, launch, {.maxSteps = kBudget, .exhaustive = true}),
+    : reached(plan.data.flow.blocks.size()),
+      executor(kernel, plan, launch, {.maxSteps = kBudget, .exhaustive = true}),
       plan(plan), use(use), regridded(regridded),
       isWritten(executor.memory.regionCount()) {
   executor.observer = [this](ValueId id, const Mask &mask) {
@@ -66,10 +67,14 @@ Outcome Trial::run(const Window &window) {
   globalPlaces.clear();
   std::uint64_t blocksLeft = 1;
   for (unsigned axis = 0; axis < 3; ++axis)
-    blocksLeft *= window.end[axis] - window.first[axis];
-  for (std::uint64_t z = window.first[2]; z < window.end[2]; ++z)
-    for (std::uint64_t y = window.first[1]; y < window.end[1]; ++y)
-      for (std::uint64_t x = window.first[0]; x < window.end[0]; ++x) {
+    blocksLeft *=
+        (window.end[axis] - window.first[axis] - 1) / window.step[axis] + 1;
+  for (std::uint64_t z = window.first[2]; z < window.end[2];
+       z += window.step[2])
+    for (std::uint64_t y = window.first[1]; y < window.end[1];
+         y += window.step[1])
+      for (std::uint64_t x = window.first[0]; x < window.end[0];
+           x += window.step[0]) {
         ++block;
         sharedPlaces.clear();
         const std::uint64_t steps = executor.steps, spentBefore = spent;
@@ -81,6 +86,8 @@ Outcome Trial::run(const Window &window) {
           spend(kBudget);
         for (std::size_t region = 0; region < trace.read.size(); ++region)
           outcome.read[region].add(trace.read[region]);
+        for (BlockId basic = 0; basic < reached.size(); ++basic)
+          reached[basic] = reached[basic] || trace.lanes[basic] > 0;
         for (const Place &place : sharedPlaces)
           if (place.store != kNone && !place.used)
             outcome.oddities.emplace(Oddity::Unread, place.store);

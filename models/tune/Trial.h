@@ -12,7 +12,14 @@
 
 namespace gpufeat {
 
-enum class Oddity : std::uint8_t { Overrun, Unwritten, Unread, Race, Untraced };
+enum class Oddity : std::uint8_t {
+  Overrun,
+  Unwritten,
+  Unread,
+  Race,
+  Untraced,
+  Untried
+};
 
 struct Outcome {
   /// What several threads or blocks contribute to one result.
@@ -36,7 +43,7 @@ struct Outcome {
 
 /// The blocks from `first` up to `end` along each axis.
 struct Window {
-  std::array<std::uint64_t, 3> first, end;
+  std::array<std::uint64_t, 3> first, end, step{1, 1, 1};
 };
 
 /// A plan by which every value is worked out, not only those that steer.
@@ -51,7 +58,8 @@ public:
   /// Throws once the trial has taken too long.
   Outcome run(const Window &window);
 
-  std::uint64_t spent = 0; ///< In accesses of one thread to shared memory.
+  std::uint64_t spent = 0;   ///< In accesses of one thread to shared memory.
+  std::vector<bool> reached; ///< By basic block, in any window.
   Executor executor;
 
 private:

@@ -137,6 +137,27 @@ __global__ void filter(const float *in, float *total) {
     __nvvm_atom_add_gen_f(total, queue[threadIdx.x]);
 }
 
+// No float of the made-up data is so large, so the array is never tried.
+// CHECK: rare: 256:4096
+// WHY: the made-up data do not reach the use of shared memory
+__global__ void rare(const float *in, float *out) {
+  __shared__ volatile float staged[256];
+  if (in[GLOBAL_ID] > 5)
+    staged[threadIdx.x] = 1;
+  out[GLOBAL_ID] = 0;
+}
+
+// A sum allows any number of threads, but a mean over them does not.
+// CHECK: total<false>: 32:12 64:12 {{.*}} 1024:12
+// CHECK: total<true>: 32:96 64:48 {{.*}} 1024:3
+template <bool Mean>
+__global__ void total(const float *in, float *result, int n) {
+  float sum = 0, count = 0;
+  for (int i = GLOBAL_ID; i < n; i += gridDim.x * blockDim.x, ++count)
+    sum += in[i];
+  __nvvm_atom_add_gen_f(result, Mean ? sum / count / 3072 : sum);
+}
+
 // Fewer threads would each keep more than their array holds.
 // CHECK: cached: 128:3000 160:3000 {{.*}} 1024:3000
 __global__ void cached(float *data, int columns) {
@@ -177,6 +198,9 @@ int main(int argc, char **argv) {
   oneWarp<<<rows, 32>>>(a);
   mirrored<<<4096, 256>>>(a, b);
   filter<<<4096, 256>>>(a, b);
+  rare<<<4096, 256>>>(a, b);
+  total<false><<<12, 256>>>(a, b, n);
+  total<true><<<12, 256>>>(a, b, n);
   cached<<<rows, 256>>>(a, 1024);
   for (int size = 8192; size >= 512; size /= 2)
     halving<<<size / 128, 128>>>(a);
