@@ -3,19 +3,54 @@
 #include "models/advice/Checks.h"
 
 namespace gpufeat {
+namespace {
+
+using enum MachineKind;
+
+constexpr unsigned kMostRegisters = 255;
+
+/// What was in memory takes registers, as far as a block can have them.
+void moveToRegisters(const Inspection &at, Mended &mended) {
+  const auto arrays = at.accessesTo(Space::Local);
+  mended.rewrite([&](Function &code) {
+    for (const Inspection::Access &access : arrays)
+      code[access.id].op = Op::Copy;
+  });
+  for (const Inspection::Access &access : arrays)
+    mended.scaleAccess(access.number, 0);
+  for (BlockCost &cost : mended.costs.blocks) {
+    cost.spillLoadWords = cost.spillStoreWords = 0;
+    for (Mix *mix : {&cost.mix, &cost.rolledMix})
+      (*mix)[LocalLoad] = (*mix)[LocalStore] = 0;
+  }
+  const Occupancy &own = at.evidence.occupancy;
+  mended.setResources(
+      std::min(kMostRegisters, own.registers + own.stackBytes / 4),
+      static_cast<std::uint64_t>(at.features.sharedBytes));
+}
+
+/// The accesses stay, but none goes further than the multiprocessor.
+void moveToSharedMemory(const Inspection &at, Mended &mended) {
+  for (const Inspection::Access &access : at.accessesTo(Space::Local)) {
+    AccessCounts &counts = mended.execution.accesses[access.number];
+    counts.space = Space::Shared;
+    counts.wavefronts = counts.requests * leastPasses(access.instruction);
+  }
+  for (BlockCost &cost : mended.costs.blocks)
+    cost.spillLoadWords = cost.spillStoreWords = 0;
+}
+
+} // namespace
 
 Finding findLocalMemory(const Inspection &at) {
-  using enum MachineKind;
-  constexpr unsigned kMostRegisters = 255;
-  // A larger array has to shrink or be shared, and takes no more registers.
+  // A larger array would not fit the registers.
   constexpr unsigned kLargestKeptBytes = 256;
   if (at.features.localLines == 0 || at.features.stackBytes == 0)
     return std::nullopt;
   const Dataflow &data = at.plan.data;
-  const auto arrays = at.accessesTo(Space::Local);
   Blame blame(at);
   double arrayLines = 0;
-  for (const Inspection::Access &access : arrays) {
+  for (const Inspection::Access &access : at.accessesTo(Space::Local)) {
     const double lines =
         access.counts.lines *
         at.plan.costs.blocks[data.flow.blockOf[access.id]].localShare;
@@ -32,24 +67,7 @@ Finding findLocalMemory(const Inspection &at) {
       (own.stackBytes > arrayBytes && 2 * arrayLines < at.features.localLines);
 
   Mended mended(at);
-  mended.rewrite([&](Function &code) {
-    for (const Inspection::Access &access : arrays)
-      code[access.id].op = Op::Copy;
-  });
-  for (const Inspection::Access &access : arrays)
-    mended.scaleAccess(access.number, 0);
-  for (BlockCost &cost : mended.costs.blocks) {
-    cost.spillLoadWords = cost.spillStoreWords = 0;
-    for (Mix *mix : {&cost.mix, &cost.rolledMix})
-      (*mix)[LocalLoad] = (*mix)[LocalStore] = 0;
-  }
-  // What was in memory takes registers, as far as a block can have them.
-  const auto sharedBytes = static_cast<std::uint64_t>(at.features.sharedBytes);
-  if (fits || spills)
-    mended.setResources(
-        std::min(kMostRegisters, own.registers + own.stackBytes / 4),
-        sharedBytes);
-
+  (fits || spills ? moveToRegisters : moveToSharedMemory)(at, mended);
   if (!spills)
     return blame.advise(
         fmt::format("an array of each thread's own lives in local memory ({} "

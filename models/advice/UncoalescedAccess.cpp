@@ -11,7 +11,7 @@ using Access = Inspection::Access;
 constexpr double kLeastWaste = 1.9;
 /// A warp moves this many with one instruction on 16 bytes a thread.
 constexpr double kWidestVectorSectors = 16;
-constexpr double kSectorsInLine = kLineBytes / kSectorBytes;
+constexpr double kSectorsInLine = double{kLineBytes} / kSectorBytes;
 
 double usedSectors(const Access &access) {
   return access.counts.lanes * access.instruction.size / kSectorBytes;

@@ -58,7 +58,8 @@ Trial::Trial(const Kernel &kernel, const Plan &plan, const ShapeUse &use,
 }
 
 void Trial::spend(std::uint64_t accesses) {
-  if ((spent += accesses) > kBudget)
+  spent += accesses;
+  if (spent > kBudget)
     throw Error("its blocks run too long to compare; try a smaller size");
 }
 
