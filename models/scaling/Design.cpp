@@ -15,7 +15,7 @@ namespace {
 
 /// By the number of parameters. The time of a search grows with these.
 constexpr size_t MaxUsualTerms[] = {1, 150, 600, 1500};
-constexpr size_t MaxCountingTerms = 600, MaxSteppedTerms = 4000,
+constexpr size_t MaxCountingTerms = 600, MaxSteppedTerms = 3000,
                  CountingAmongStepped = 40;
 /// Shares of the runs that a regime may have.
 constexpr double RegimeShares[] = {0.2, 0.35, 0.55, 0.8};
@@ -160,16 +160,24 @@ const Columns &Design::counting() const {
   return counts;
 }
 
-const Columns &Design::stepped() const {
+const Columns &Design::steps() const {
   std::call_once(stepsMade, [&] {
+    plainSteps = columnsOf(
+        stepsOf(parameters, std::span(points).first(byNearness.size())), points,
+        MaxSteppedTerms);
+  });
+  return plainSteps;
+}
+
+const Columns &Design::stepped() const {
+  std::call_once(multiplesMade, [&] {
     std::vector<Term> terms = counting().terms;
     terms.resize(std::min(terms.size(), CountingAmongStepped));
-    for (Term &term :
-         steppedTerms(parameters, std::span(points).first(byNearness.size())))
-      terms.push_back(std::move(term));
-    steps = columnsOf(std::move(terms), points, MaxSteppedTerms);
+    std::ranges::move(multiplesOf(steps().terms, parameters),
+                      std::back_inserter(terms));
+    multiples = columnsOf(std::move(terms), points, MaxSteppedTerms);
   });
-  return steps;
+  return multiples;
 }
 
 } // namespace gpufeat::scaling

@@ -27,8 +27,10 @@ struct Regime {
 struct Design {
   Design(std::vector<Point> runs, const Point &target);
 
-  /// These two are worked out on first use. Both begin with the constant.
+  /// For counts only, and so worked out on first use.
   const Columns &counting() const;
+  const Columns &steps() const;
+  /// The plainest of `counting`, and the plainest multiples of `steps`.
   const Columns &stepped() const;
 
   std::vector<Point> points;      ///< The runs, and last the target.
@@ -41,8 +43,8 @@ struct Design {
   std::vector<Regime> regimes;
 
 private:
-  mutable std::once_flag countsMade, stepsMade;
-  mutable Columns counts, steps;
+  mutable std::once_flag countsMade, stepsMade, multiplesMade;
+  mutable Columns counts, plainSteps, multiples;
 };
 
 } // namespace gpufeat::scaling

@@ -64,6 +64,11 @@ Fit fitOf(const Problem &problem) {
                   *rival = &chosen;
   Fit fit{
       {chosen.value, chosen.value, chosen.value}, chosen.curve(), chosen.error};
+  // What matters most at the target is read first.
+  std::ranges::stable_sort(
+      fit.curve.terms, std::greater(), [&](const auto &term) {
+        return term.first * term.second.at(problem.points.back());
+      });
   Forecast &estimate = fit.estimate;
   const auto include = [&](double value, double error) {
     const double margin = ErrorsInRange * error * (1 + problem.design.reach);

@@ -142,7 +142,11 @@ void labelByElimination(std::vector<Source> &files,
   std::erase_if(missing, [&](const std::string &name) {
     return files.front().labels.contains(name);
   });
-  if (missing.size() > 1)
+  // Files with one folder and one command are ranks, which can be counted.
+  std::set<std::pair<fs::path, std::string>> commands;
+  for (const Source &file : files)
+    commands.emplace(file.path.parent_path(), file.header.command);
+  if (commands.size() < files.size())
     std::erase_if(missing, namesRankCount);
   if (missing.size() != 1)
     return;

@@ -92,13 +92,21 @@ Run runOfRecording(std::shared_ptr<const Recording> recording,
           .metrics = {metric::Calls, metric::Time, metric::Bytes}};
   std::uint64_t endNs = recording->originNs;
   std::vector<bool> isActive(recording->processes.size());
+  // The run ends where MPI_Finalize begins, as it begins where MPI_Init ends.
+  const auto isShutdown = [&](const auto &event) {
+    if constexpr (requires { event.function; })
+      return recording->mpiFunctions[event.function] == "MPI_Finalize";
+    return false;
+  };
   const auto sum = [&](const auto &events, auto keyOf, auto bytesOf,
                        auto nameOf) {
     std::vector<Sum> sums;
     for (const auto &event : events) {
       sums.resize(std::max<size_t>(sums.size(), keyOf(event) + 1));
       sums[keyOf(event)].add(event.span, bytesOf(event));
-      endNs = std::max(endNs, event.span.startNs + event.span.durationNs);
+      endNs =
+          std::max(endNs, event.span.startNs +
+                              (isShutdown(event) ? 0 : event.span.durationNs));
       isActive[event.span.process] = true;
     }
     for (size_t key = 0; key < sums.size(); ++key) {

@@ -27,6 +27,8 @@ constexpr double TimeNoise = 0.02, TimeRegimeCost = 3;
 constexpr size_t MaxTerms = 5, MaxTermsOfRegime = 3, MaxTermsWithSteps = 3,
                  ColumnsOfRegime = 40;
 
+constexpr Eigen::Index CountsOfSteps = 80;
+constexpr size_t MaxMultiples = 16;
 /// Whole values can be met far more closely than they can be trusted.
 constexpr double ExactShareOfNoise = 0.01;
 /// For an exact fit whose coefficients a programmer would have written.
@@ -64,9 +66,9 @@ Search::Search(const Problem &problem)
   // An exact fit of many terms may be luck.
   if (problem.observed.nature == Nature::Count && problem.isWhole) {
     if (termsOfExact > 2)
-      searchCounts(design.counting(), 5);
+      searchCounts(design.counting(), {}, 5);
     if (termsOfExact > 2)
-      searchCounts(design.stepped(), 2);
+      searchCounts(design.stepped(), exactMultiplesOfSteps(), 2);
   }
   const auto best = std::ranges::min_element(candidates, {}, &Candidate::score);
   if (const double error = best == candidates.end() ? 1 : best->error;
@@ -267,10 +269,34 @@ void Search::searchAllRuns() {
     add(choice, subset, INFINITY);
 }
 
+/// The products of a count and a step are too many to fit, but nearly all are
+/// ruled out by two runs.
+Search::OwnColumns Search::exactMultiplesOfSteps() {
+  const Columns &counts = design.counting(), &steps = design.steps();
+  const int nearest = design.byNearness.front();
+  OwnColumns found;
+  for (Eigen::Index s = 0; s < steps.values.cols(); ++s)
+    for (Eigen::Index c = 0;
+         c < std::min(counts.values.cols(), CountsOfSteps) &&
+         found.size() < MaxMultiples;
+         ++c) {
+      const auto product =
+          counts.values.col(c).cwiseProduct(steps.values.col(s));
+      const double scale = problem.values[nearest] / product[nearest];
+      if (std::ranges::all_of(design.byNearness, [&](int run) {
+            return std::abs(scale * product[run] - problem.values[run]) < 1e-3;
+          }))
+        found.emplace_back(
+            &ownTerms.emplace_back(counts.terms[c] * steps.terms[s]), product);
+    }
+  return found;
+}
+
 /// There are so many steps that one would suit any noise, so only an exact fit
 /// counts.
-void Search::searchCounts(const Columns &columns, size_t rounds) {
-  const Choice choice = choiceOf(allRuns, columns, SIZE_MAX, {});
+void Search::searchCounts(const Columns &columns, const OwnColumns &own,
+                          size_t rounds) {
+  const Choice choice = choiceOf(allRuns, columns, SIZE_MAX, own);
   const SubsetSearch search{.costs = choice.costs,
                             .evidence = evidence,
                             .noise = problem.noise,

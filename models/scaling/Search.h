@@ -40,7 +40,9 @@ private:
                                     const Subset &subset) const;
   void add(const Choice &choice, const Subset &subset, double maxError);
   void searchAllRuns();
-  void searchCounts(const Columns &columns, size_t rounds);
+  OwnColumns exactMultiplesOfSteps();
+  void searchCounts(const Columns &columns, const OwnColumns &own,
+                    size_t rounds);
   void searchRegime(const Regime &regime, double errorElsewhere);
 
   const Problem &problem;

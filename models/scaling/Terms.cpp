@@ -172,7 +172,7 @@ std::vector<Term> usualTerms(std::span<const size_t> parameters,
 }
 
 std::vector<Term> countingTerms(std::span<const size_t> parameters) {
-  std::vector<Term> counts(1), terms;
+  std::vector<Term> counts(1);
   for (const Term &direction : directionsOf(parameters)) {
     counts.push_back({direction.monomial, {}, 1 + direction.cost});
     // Other starts of a doubling loop differ from these by a constant.
@@ -183,16 +183,11 @@ std::vector<Term> countingTerms(std::span<const size_t> parameters) {
                                   direction.cost + (start == 1 ? 2.5 : 4),
                                   start));
   }
-  for (const Term &count : counts)
-    for (const Term &multiplier : multipliersOf(parameters))
-      terms.push_back(multiplier * count);
-  std::ranges::stable_sort(terms, {}, &Term::cost);
-  return terms;
+  return multiplesOf(counts, parameters);
 }
 
-std::vector<Term> steppedTerms(std::span<const size_t> parameters,
-                               std::span<const Point> runs) {
-  const std::vector<Term> multipliers = multipliersOf(parameters);
+std::vector<Term> stepsOf(std::span<const size_t> parameters,
+                          std::span<const Point> runs) {
   std::vector<Term> quantities = directionsOf(parameters);
   for (const size_t x : parameters)
     quantities.insert(quantities.end(), {{Monomial::of(x, 0.5), {}, 1},
@@ -204,10 +199,20 @@ std::vector<Term> steppedTerms(std::span<const size_t> parameters,
     for (const auto [k, cost] : chunkSizes())
       if (k < most && least / k < MaxVisibleSteps)
         for (const Shape shape : {Shape::Ceil, Shape::Floor})
-          for (const Term &multiplier : multipliers)
-            terms.push_back(multiplier * shaped(shape, quantity.monomial,
-                                                3 + quantity.cost + cost, k));
+          terms.push_back(
+              shaped(shape, quantity.monomial, 3 + quantity.cost + cost, k));
   }
+  std::ranges::stable_sort(terms, {}, &Term::cost);
+  return terms;
+}
+
+std::vector<Term> multiplesOf(std::span<const Term> counts,
+                              std::span<const size_t> parameters) {
+  std::vector<Term> terms;
+  const std::vector<Term> multipliers = multipliersOf(parameters);
+  for (const Term &count : counts)
+    for (const Term &multiplier : multipliers)
+      terms.push_back(multiplier * count);
   std::ranges::stable_sort(terms, {}, &Term::cost);
   return terms;
 }

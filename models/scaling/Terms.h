@@ -18,8 +18,12 @@ std::vector<Term> usualTerms(std::span<const size_t> parameters,
 /// Counts of messages, as p*(p - 1)*ceil(log2(n)).
 std::vector<Term> countingTerms(std::span<const size_t> parameters);
 
-/// Counts of chunks, as ceil(n/p/256)*(p - 1).
-std::vector<Term> steppedTerms(std::span<const size_t> parameters,
-                               std::span<const Point> runs);
+/// Counts of chunks, as ceil(n/p/256).
+std::vector<Term> stepsOf(std::span<const size_t> parameters,
+                          std::span<const Point> runs);
+
+/// Each count as often as ranks may repeat it: times p, p - 1 and the like.
+std::vector<Term> multiplesOf(std::span<const Term> counts,
+                              std::span<const size_t> parameters);
 
 } // namespace gpufeat::scaling

@@ -12,9 +12,11 @@ namespace {
 
 /// A program may make a stream for each launch. Later ones share the last lane.
 constexpr size_t MaxLanes = 64;
-/// The system stops a process now and then. No time counts for more than this
-/// multiple of the one that the given share of its like stay below.
-constexpr double MaxOverUsual = 3, UsualShare = 0.9;
+/// First calls are slow, and the system stops a process now and then. So the
+/// longest few times, at most a tenth, are cut to a multiple of the next. Long
+/// ones that recur, as the work between bursts of messages does, must stay.
+constexpr size_t MaxOutliers = 2, TimesForOutlier = 10;
+constexpr float MaxOverUsual = 3;
 
 Amounts amountsOf(const std::vector<float> &values) {
   Amounts amounts{double(values.size()),
@@ -36,15 +38,11 @@ Amounts amountsOf(const std::vector<float> &values) {
 }
 
 Amounts timesOf(std::vector<float> values) {
-  std::vector<float> sorted = values;
-  if (!sorted.empty()) {
-    const auto usual =
-        sorted.begin() +
-        std::ptrdiff_t(std::ceil(UsualShare * double(sorted.size() - 1)));
-    std::ranges::nth_element(sorted, usual);
-    for (float &value : values)
-      value = std::min<float>(value, MaxOverUsual * *usual);
-  }
+  std::vector<float> longest(
+      std::min(MaxOutliers, values.size() / TimesForOutlier) + 1);
+  std::ranges::partial_sort_copy(values, longest, std::greater());
+  for (float &value : values)
+    value = std::min(value, MaxOverUsual * longest.back());
   return amountsOf(values);
 }
 

@@ -72,18 +72,21 @@ std::string describeCost(const ScalingSummary &summary) {
       wall ? "wall time of all ranks" : summary.mainMetric);
 }
 
-Sheet::Row rowForPrograms(const ScalingSummary &summary,
-                          const Projection &row) {
-  const auto text = [](const std::string &value) {
-    return value.empty() ? Cell() : Cell(value);
+Sheet::Row rowForPrograms(const ScalingSummary &summary, const Projection &row,
+                          Format format) {
+  // A spreadsheet would run a cell that begins like a formula.
+  const auto text = [&](const std::string &value) {
+    const bool isActive =
+        format == Format::Csv && value.find_first_of("=+-@") == 0;
+    return value.empty() ? Cell() : Cell(isActive ? '\'' + value : value);
   };
   const auto number = [&](double value) {
     return row.error.empty() ? Cell(value) : Cell();
   };
   const Forecast estimate = summary.estimateOf(row);
   return {
-      {row.callpath, row.metric, number(estimate.value), number(estimate.low),
-       number(estimate.high), text(summary.modelOf(row)),
+      {text(row.callpath), text(row.metric), number(estimate.value),
+       number(estimate.low), number(estimate.high), text(summary.modelOf(row)),
        text(row.runToAdd ? summary.extrapolation.describe(*row.runToAdd) : ""),
        text(row.mayOutgrowCache ? "the runs may all fit in the cache"
                                 : row.note),
@@ -244,7 +247,7 @@ Sheet ScalingSummary::sheet(Format format, size_t mostCallpaths) const {
     for (const Projection *row : callpaths[i].rows)
       if (forPrograms || isShown(*row))
         sheet.rows.push_back(forPrograms
-                                 ? rowForPrograms(*this, *row)
+                                 ? rowForPrograms(*this, *row, format)
                                  : rowForPeople(*this, callpaths[i], *row));
   return sheet;
 }
