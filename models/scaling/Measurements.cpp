@@ -67,7 +67,8 @@ std::vector<Series> seriesOf(std::vector<Run> &runs) {
         auto series =
             std::ranges::find(own, runs[r].metrics[m], &Series::metric);
         if (series == own.end()) {
-          if ((values += runs.size()) > MaxValues)
+          values += runs.size();
+          if (values > MaxValues)
             throw Error("runs times call paths times metrics is more than {}",
                         MaxValues);
           series = own.insert(series, {callpath, runs[r].metrics[m]});

@@ -18,6 +18,10 @@ constexpr double EvidencePower = 0.7;
 constexpr double WorthOfRepeat = 0.4;
 constexpr double FreeTermCost = 2, FreeExponentCost = 0.5, ExponentialCost = 3;
 
+/// A time is mostly a sum of plain terms, which in noise looks like an odd
+/// power and later outgrows it.
+constexpr double FreeTimeCost = 2, TimeOvershoot = 2.5;
+
 /// Costs for each factor of e by which a value lies above the power law, below
 /// it, or above the largest share of its ceiling; each begins after the slack.
 constexpr double OvershootCost = 4, UndershootCost = 1, ShareCost = 8;
@@ -88,7 +92,8 @@ std::optional<Term> Problem::freeTerm(const Regime &regime,
   if (!exponents)
     return std::nullopt;
   Term term{.cost = FreeTermCost + FreeExponentCost * double(count) +
-                    (exponential ? ExponentialCost : 0)};
+                    (exponential ? ExponentialCost : 0) +
+                    (observed.nature == Nature::Time ? FreeTimeCost : 0)};
   for (Eigen::Index i = 0; i < count; ++i)
     if (const size_t x = design.parameters[i]; x == exponential)
       term.factors.push_back({Factor::Shape::Exponential, Monomial::of(x),
@@ -109,7 +114,9 @@ double Problem::implausibility(double value, bool isExponential) const {
   };
   double cost = 0;
   if (growth) {
-    const double over = excess(value / (typical * std::max(1., *growth)));
+    const double allowed = observed.nature == Nature::Time ? TimeOvershoot : 1;
+    const double over =
+        excess(value / (allowed * typical * std::max(1., *growth)));
     cost += OvershootCost *
                 (isExponential ? std::min(over, MaxCountedMiss) : over) +
             UndershootCost *

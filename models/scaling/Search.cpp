@@ -74,8 +74,14 @@ Search::Search(const Problem &problem)
   if (const double error = best == candidates.end() ? 1 : best->error;
       error > std::max(MinErrorForRegimes, problem.noise))
     for (const Regime &regime : std::span(design.regimes).subspan(1))
-      searchRegime(regime, error + problem.noise);
+      searchRegime(regime, trusted(error));
   std::ranges::stable_sort(candidates, {}, &Candidate::score);
+}
+
+/// Times that no formula meets closely are measured, and no surer than that.
+double Search::trusted(double error) const {
+  const bool isTime = problem.observed.nature == Nature::Time;
+  return error + problem.noise + (isTime ? std::min(TimeNoise, 10 * error) : 0);
 }
 
 void Search::addGuidedTerms() {
@@ -243,7 +249,7 @@ void Search::add(const Choice &choice, const Subset &subset, double maxError) {
       candidate->cost += RoundCost;
   }
   candidate->score =
-      evidence * std::log(candidate->error + problem.noise) + candidate->cost;
+      evidence * std::log(trusted(candidate->error)) + candidate->cost;
   candidates.push_back(std::move(*candidate));
 }
 

@@ -30,6 +30,7 @@ private:
   /// Terms that only this metric has, with their values as in `Columns`.
   using OwnColumns = std::vector<std::pair<const Term *, Eigen::VectorXd>>;
 
+  double trusted(double error) const;
   void addGuidedTerms();
   void addFreeTerm(const Regime &regime, std::optional<size_t> exponential,
                    OwnColumns &columns);

@@ -86,10 +86,11 @@ std::vector<Term> functionsOf(std::span<const size_t> parameters,
                       shaped(Shape::CeilLog, u, 2.6 + direction.cost),
                       shaped(Shape::FloorLog, u, 3.2 + direction.cost),
                       shaped(Shape::NextPowerOfTwo, u, 4 + direction.cost)});
-    for (double k = std::exp2(std::round(std::log2(least))); k <= 2 * most;
-         k *= 2)
+    for (auto bits = int(std::lround(std::log2(least)));
+         std::exp2(bits) <= 2 * most; ++bits)
       for (const Shape shape : {Shape::Saturating, Shape::Filling})
-        functions.push_back(shaped(shape, u, 5 + direction.cost, k));
+        functions.push_back(
+            shaped(shape, u, 5 + direction.cost, std::exp2(bits)));
   }
   for (const size_t x : parameters) {
     functions.push_back(shaped(Shape::LessOne, Monomial::of(x), 2.2));

@@ -93,10 +93,11 @@ public:
     }
     const Grammar grammar(sequences, std::uint32_t(kinds.size()));
     const std::span<const Repeat> top = grammar.folded(nearest);
-    size_t parts = 0;
+    size_t size = 0;
     for (const Repeat &repeat : top)
-      if ((parts += sizeOf(grammar, repeat.symbol)) > MaxPartsOfTrack)
-        return std::nullopt;
+      size += sizeOf(grammar, repeat.symbol);
+    if (size > MaxPartsOfTrack)
+      return std::nullopt;
     std::vector<std::vector<const Repeat *>> matches;
     for (size_t run = 0; run < events.size(); ++run)
       matches.push_back(

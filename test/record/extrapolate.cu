@@ -39,6 +39,11 @@
 // RUN:   assert [e["name"] for e in a] == [e["name"] for e in b]; \
 // RUN:   assert all(abs(x["ts"] - y["ts"]) <= 0.05 * y["ts"] for x, y in zip(a, b))'
 //
+// Events that form no loops keep their totals.
+// RUN: sh -ec 'for n in 300 600 900; do STANDIN_SIZE=$n gpufeat record -o mixed/$n --param n=$n -- on-standin shuffled; done'
+// RUN: gpufeat extrapolate mixed --at n=9000 --format perfetto -o mixed.json 2>&1 | grep 'form no loops'
+// RUN: grep -c '"name":"b"' mixed.json | grep -x 3000
+//
 // RUN: not gpufeat extrapolate runs %{at} --device h100 2>&1 | grep 'need --report'
 
 struct Grid {

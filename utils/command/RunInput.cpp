@@ -84,9 +84,13 @@ Inputs readRuns(const std::vector<std::string> &paths, InputOptions options) {
   Inputs inputs = readInputs(paths, options);
   for (const std::string &warning : inputs.warnings)
     fmt::print(stderr, "gpufeat: warning: {}\n", warning);
-  std::ranges::for_each(inputs.errors, reportFailure);
-  if (inputs.runs.empty())
-    throw Error("there is no run to work from");
+  if (inputs.runs.empty() && inputs.errors.empty())
+    throw Error("{} holds no run", listSome(paths));
+  const bool none = inputs.runs.empty();
+  std::for_each(inputs.errors.begin(), inputs.errors.end() - none,
+                reportFailure);
+  if (none)
+    throw Error("{}", inputs.errors.back());
   return inputs;
 }
 

@@ -2,9 +2,11 @@
 // exit status.
 #include "StandIn.h"
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <map>
+#include <random>
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
@@ -142,14 +144,27 @@ void sized() {
             1000U + left / 400});
 }
 
+/// As many launches as STANDIN_SIZE says, of three kernels in no order.
+void shuffled() {
+  const Kernel kernels[] = {{"a", {}}, {"b", {}}, {"c", {}}};
+  const int n = std::stoi(std::getenv("STANDIN_SIZE"));
+  std::vector<const Kernel *> order;
+  for (int i = 0; i < n; ++i)
+    order.push_back(&kernels[i % 3]);
+  std::shuffle(order.begin(), order.end(), std::minstd_rand(n));
+  for (const Kernel *kernel : order)
+    launch({kernel});
+}
+
 } // namespace
 
 int main(int count, char **arguments) {
   const std::map<std::string, void (*)()> programs = {
-      {"idle", [] {}},      {"basic", basic},     {"calls", calls},
-      {"graph", graph},     {"threads", threads}, {"forks", forks},
-      {"lossy", lossy},     {"killed", killed},   {"detached", detached},
-      {"sampled", sampled}, {"probes", probes},   {"sized", sized}};
+      {"idle", [] {}},       {"basic", basic},     {"calls", calls},
+      {"graph", graph},      {"threads", threads}, {"forks", forks},
+      {"lossy", lossy},      {"killed", killed},   {"detached", detached},
+      {"sampled", sampled},  {"probes", probes},   {"sized", sized},
+      {"shuffled", shuffled}};
   initialise();
   programs.at(arguments[1])();
   std::puts("the program ended");
