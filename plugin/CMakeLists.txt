@@ -20,3 +20,6 @@ target_precompile_headers(gpufeat_plugin PRIVATE
   <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/ExprCXX.h>
   <clang/AST/StmtCXX.h> <clang/Basic/SourceManager.h> <llvm/IR/IRBuilder.h>
   <llvm/IR/Module.h> <llvm/IR/PassManager.h> <fmt/format.h> <filesystem>)
+# The plugin finds this header from its own path.
+configure_file(openacc/include/openacc.h
+  ${PROJECT_BINARY_DIR}/lib/gpufeat/openacc/openacc.h COPYONLY)

@@ -2,6 +2,7 @@
 #include "plugin/Options.h"
 
 #include "models/launch/Settings.h"
+#include "models/offload/System.h"
 #include "models/support/Error.h"
 
 namespace gpufeat {
@@ -38,8 +39,11 @@ void applyOption(Options &options, std::vector<std::string> &assignments,
     options.reportPath = value();
   } else if (key == "compiler") {
     options.forNvcc = value() == "nvcc";
-    if (!options.forNvcc && given != "clang")
-      throw Error("the value must be clang or nvcc");
+    options.forNvhpc = given == "nvhpc";
+    if (!options.forNvcc && !options.forNvhpc && given != "clang")
+      throw Error("the value must be clang, nvcc or nvhpc");
+  } else if (key == "system") {
+    offload::findSystem(options.system = value());
   } else if (key == "report-only") {
     options.reportOnly = parseSwitch(given);
   } else if (key == "object") {
@@ -50,7 +54,7 @@ void applyOption(Options &options, std::vector<std::string> &assignments,
     options.quiet = parseSwitch(given);
   } else {
     throw Error("unknown option; the options are device, set, hint, model, "
-                "out, report, silence and quiet");
+                "system, out, report, silence and quiet");
   }
 }
 

@@ -9,10 +9,11 @@ struct Options {
   Question question; ///< Without a model, unless the option names one.
   std::vector<Settings> settings;
   std::string outFolder, reportPath;
+  std::string system; ///< For OpenACC; empty for the default.
   Silence silence;
   bool quiet = false;
   /// The rest is set by `gpufeat analyze`.
-  bool forNvcc = false;
+  bool forNvcc = false, forNvhpc = false;
   bool reportOnly = false; ///< The host job ends once it has parsed.
   std::string nvccObject;
 };

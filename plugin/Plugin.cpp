@@ -2,6 +2,7 @@
 // job has finished. No exception leaves a hook.
 #include "plugin/Stages.h"
 #include "plugin/job/HandOver.h"
+#include "plugin/openacc/Analysis.h"
 #include "plugin/source/NvccDialect.h"
 
 #include <clang/AST/ASTConsumer.h>
@@ -43,8 +44,14 @@ struct Session {
   IsolatedResult source;
   std::vector<std::string> deviceCode;
   AwaitMessages hostStages;
+  bool isCuda = compiler.getLangOpts().CUDA, hasDirectives = false;
 
-  bool failed() const { return compiler.getDiagnostics().hasErrorOccurred(); }
+  /// What Clang's own OpenACC parser refuses, or `gpufeat analyze` meets in
+  /// code for another compiler, may still be analysed.
+  bool failed() const {
+    return compiler.getDiagnostics().hasErrorOccurred() &&
+           (isCuda || !(compiler.getLangOpts().OpenACC || options.reportOnly));
+  }
 
   void warn(const std::string &text) const {
     show(compiler, {.level = Message::Level::Warning, .text = text});
@@ -60,11 +67,15 @@ struct Session {
 
   /// The host's stages need only the AST, and so run beside code generation.
   void parsed(clang::ASTContext &context) {
-    if (job.role == Job::Role::DeviceOnly)
+    if (job.role == Job::Role::DeviceOnly) {
       source = readSource(context, declarations);
-    else
+    } else if (isCuda) {
       hostStages =
           startHostStages(context, declarations, job, options, deviceCode);
+    } else if (hasDirectives || options.reportOnly) {
+      job = describeJob(compiler, options);
+      hostStages = startOpenAccStage(compiler, job, options);
+    }
   }
 
   void finish() {
@@ -94,7 +105,8 @@ public:
       : session(std::move(session)) {}
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
-    llvm::append_range(session->declarations, group);
+    if (session->isCuda)
+      llvm::append_range(session->declarations, group);
     if (session->options.forNvcc)
       for (clang::Decl *declaration : group)
         imitateNvcc(*declaration);
@@ -162,6 +174,19 @@ void hookDeviceCode(const std::shared_ptr<Session> &session) {
       });
 }
 
+/// Until a directive turns up, a plain compile costs only these callbacks.
+bool beginPlain(const std::shared_ptr<Session> &session) {
+  clang::CompilerInstance &compiler = session->compiler;
+  if (!compiler.hasPreprocessor())
+    return false;
+  openacc::watch(compiler.getPreprocessor(),
+                 [session] { session->hasDirectives = true; });
+  compiler.getPreprocessor().addPPCallbacks(
+      std::make_unique<FinishHook>(session));
+  return compiler.getFrontendOpts().ProgramAction !=
+         clang::frontend::GeneratePCH;
+}
+
 /// Returns whether there is anything to do.
 bool begin(const std::shared_ptr<Session> &session) {
   Job &job = session->job = describeJob(session->compiler, session->options);
@@ -188,6 +213,8 @@ public:
 
   bool ParseArgs(const clang::CompilerInstance &compiler,
                  const std::vector<std::string> &arguments) override {
+    if (openacc::isAnalysing())
+      return false;
     try {
       options = parseOptions(arguments);
       return true;
@@ -203,8 +230,9 @@ public:
     const auto session =
         std::make_shared<Session>(Session{compiler, std::move(options)});
     bool active = false;
-    if (compiler.getLangOpts().CUDA)
-      session->guard([&] { active = begin(session); });
+    session->guard([&] {
+      active = session->isCuda ? begin(session) : beginPlain(session);
+    });
     if (!active)
       return std::make_unique<clang::ASTConsumer>();
     return std::make_unique<SourceHook>(session);

@@ -7,6 +7,8 @@
 #include "models/support/Text.h"
 #include "plugin/cubin/Cubin.h"
 #include "plugin/lower/LowerKernels.h"
+#include "plugin/openacc/Analysis.h"
+#include "plugin/openacc/Remarks.h"
 #include "plugin/sites/Copies.h"
 #include "plugin/sites/FindLaunchSites.h"
 #include "plugin/source/Departures.h"
@@ -158,12 +160,7 @@ Report assemble(const Job &job, const Options &options, Report source,
   markDepartures(report.kernels);
   report.variables = std::move(source.variables);
   report.sites = std::move(source.sites);
-  for (Kernel &kernel : report.kernels)
-    kernel.location.file = absolutePath(kernel.location.file);
-  for (LaunchSite &site : report.sites)
-    site.location.file = absolutePath(site.location.file);
   attachResources(report, job, options);
-  digestSources(report);
   return report;
 }
 
@@ -180,10 +177,13 @@ void save(const Report &report, const Job &job, const Options &options,
   }
 }
 
-void sendConclusion(const Job &job, const Options &options, Report source,
-                    const std::vector<std::string> &deviceCode,
+void sendConclusion(const Job &job, const Options &options, Report report,
                     const SendMessage &send) {
-  Report report = assemble(job, options, std::move(source), deviceCode);
+  for (Kernel &kernel : report.kernels)
+    kernel.location.file = absolutePath(kernel.location.file);
+  for (LaunchSite &site : report.sites)
+    site.location.file = absolutePath(site.location.file);
+  digestSources(report);
   std::vector<std::string> warnings;
   attachHints(report, options, warnings);
   separateCopies(report);
@@ -253,7 +253,9 @@ std::vector<Message> conclude(const Job &job, const Options &options,
           found = parseReport(source.messages[0]);
         if (source.messages.size() > 1)
           found.sites = parseReport(source.messages[1]).sites;
-        sendConclusion(job, options, std::move(found), deviceCode, send);
+        sendConclusion(job, options,
+                       assemble(job, options, std::move(found), deviceCode),
+                       send);
       }));
   if (!source.failure.empty())
     messages.push_back(warning("no launch sites: " + source.failure));
@@ -279,7 +281,8 @@ startHostStages(clang::ASTContext &context,
     send(serializeReport(source));
     source.sites = findLaunchSites(context);
     send("");
-    sendConclusion(job, options, std::move(source), deviceCode, send);
+    sendConclusion(job, options,
+                   assemble(job, options, std::move(source), deviceCode), send);
   });
   return [&, await] {
     IsolatedResult result = await();
@@ -289,6 +292,35 @@ startHostStages(clang::ASTContext &context,
                           result.messages.begin() + SourceMessages);
     return receiveConclusion(job, result);
   };
+}
+
+AwaitMessages startOpenAccStage(const clang::CompilerInstance &compiler,
+                                const Job &job, const Options &options) {
+  const AwaitResult await = startStage([&](const SendMessage &send) {
+    offload::System system = offload::findSystem(
+        options.system.empty() ? offload::defaultSystem : options.system);
+    system.device = options.question.device.value_or(system.device);
+    Options own = options;
+    own.question.device = system.device;
+    std::vector<Message> warnings;
+    Report report = openacc::analyse(
+        compiler, options.forNvhpc ? offload::Mapping::Nvhpc : system.mapping,
+        system.device.architecture,
+        [&](const SourceLocation &location, const std::string &text) {
+          warnings.push_back({Message::Level::Warning, location, text});
+        });
+    if (!report.openAcc && !options.reportOnly)
+      return;
+    report.source = job.source;
+    sendConclusion(job, own, report, send);
+    for (const Message &message : warnings)
+      send(message.pack());
+    if (!options.quiet)
+      for (const Message &remark :
+           openacc::offloadRemarks(std::move(report), own, system))
+        send(remark.pack());
+  });
+  return [&job, await] { return receiveConclusion(job, await()); };
 }
 
 } // namespace gpufeat

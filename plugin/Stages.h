@@ -8,6 +8,7 @@
 
 namespace clang {
 class ASTContext;
+class CompilerInstance;
 class Decl;
 } // namespace clang
 namespace llvm {
@@ -39,5 +40,9 @@ startHostStages(clang::ASTContext &context,
                 const std::vector<const clang::Decl *> &declarations,
                 const Job &job, const Options &options,
                 const std::vector<std::string> &deviceCode);
+
+/// All the work for a C or C++ file with OpenACC directives, in the same way.
+AwaitMessages startOpenAccStage(const clang::CompilerInstance &compiler,
+                                const Job &job, const Options &options);
 
 } // namespace gpufeat

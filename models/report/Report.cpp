@@ -1,6 +1,7 @@
 // Writes reports as JSON and reads them back, trusting nothing in the file.
 #include "models/report/Report.h"
 
+#include "models/offload/OpenAcc.h"
 #include "models/support/Json.h"
 #include "models/support/ParseFile.h"
 #include "models/support/Text.h"
@@ -164,6 +165,20 @@ StoredHint readHint(const Json &json) {
   return {json.at("text"), json.at("origin"), std::move(*file)};
 }
 
+Json writeOpenAcc(const OpenAcc &openAcc) {
+  return {
+      {"mapping", offload::mappingNames[static_cast<size_t>(openAcc.mapping)]},
+      {"other_kernels", writeAll(openAcc.otherKernels, writeKernel)},
+      {"functions", openAcc.functions}};
+}
+
+std::shared_ptr<const OpenAcc> readOpenAcc(const Json &json) {
+  return std::make_shared<OpenAcc>(
+      offload::mappingNamed(json.at("mapping").get<std::string>()),
+      readAll(json, "other_kernels", readKernel),
+      json.at("functions").get<std::vector<offload::Function>>());
+}
+
 Json writeSourceFile(const SourceFile &file) {
   return {{"name", file.name}, {"path", file.path}, {"digest", file.digest}};
 }
@@ -191,6 +206,8 @@ std::string serializeReport(const Report &report) {
   json["variables"] = writeAll(report.variables, writeBuffer);
   json["hints"] = writeAll(report.hints, writeHint);
   json["device_functions"] = writeAll(report.deviceFunctions, writeKernel);
+  if (report.openAcc)
+    json["openacc"] = writeOpenAcc(*report.openAcc);
   json["source_files"] = writeAll(report.sourceFiles, writeSourceFile);
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
@@ -211,6 +228,8 @@ Report parseReport(std::string_view text) try {
           .deviceFunctions = json.contains("device_functions")
                                  ? readAll(json, "device_functions", readKernel)
                                  : std::vector<Kernel>(),
+          .openAcc =
+              json.contains("openacc") ? readOpenAcc(json["openacc"]) : nullptr,
           .sourceFiles = json.contains("source_files")
                              ? readAll(json, "source_files", readSourceFile)
                              : std::vector<SourceFile>(),

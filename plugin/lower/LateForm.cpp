@@ -103,6 +103,41 @@ void unmask(llvm::IntrinsicInst &call) {
 
 } // namespace
 
+struct Optimiser::Managers {
+  explicit Managers(llvm::TargetMachine *machine) : builder(machine) {}
+
+  llvm::PassBuilder builder;
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager graphs;
+  llvm::ModuleAnalysisManager modules;
+};
+
+Optimiser::Optimiser(llvm::TargetMachine *machine)
+    : managers(std::make_unique<Managers>(machine)) {
+  auto &[builder, loops, functions, graphs, modules] = *managers;
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(graphs);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, graphs, modules);
+}
+
+Optimiser::~Optimiser() = default;
+
+void Optimiser::run(llvm::Module &module, llvm::StringRef pipeline) {
+  llvm::ModulePassManager passes;
+  if (llvm::Error error = managers->builder.parsePassPipeline(passes, pipeline))
+    throw Error("{}", llvm::toString(std::move(error)));
+  passes.run(module, managers->modules);
+  managers->functions.clear();
+  managers->modules.clear();
+}
+
+llvm::FunctionAnalysisManager &Optimiser::functionAnalyses() {
+  return managers->functions;
+}
+
 void bringToLateForm(llvm::Module &module, bool optimised) {
   std::string problem;
   const llvm::Target *target =
@@ -126,27 +161,9 @@ void bringToLateForm(llvm::Module &module, bool optimised) {
       target->createTargetMachine(module.getTargetTriple(), processor, features,
                                   {}, std::nullopt));
 
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager graphs;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(machine.get());
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(graphs);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, graphs, modules);
-  const auto run = [&](const char *pipeline) {
-    llvm::ModulePassManager passes;
-    if (llvm::Error error = builder.parsePassPipeline(passes, pipeline))
-      throw Error("{}", llvm::toString(std::move(error)));
-    passes.run(module, modules);
-    functions.clear();
-    modules.clear();
-  };
-
+  Optimiser optimiser(machine.get());
   if (!optimised)
-    run("default<O3>");
+    optimiser.run(module, "default<O3>");
   for (llvm::GlobalVariable &global : module.globals())
     if (global.getAddressSpace() == llvm::NVPTXAS::ADDRESS_SPACE_SHARED)
       global.setAlignment(
@@ -161,7 +178,7 @@ void bringToLateForm(llvm::Module &module, bool optimised) {
   for (llvm::Function &function : module)
     if (function.hasKernelCallingConv() && !function.isDeclaration())
       llvm::for_each(function.args(), copyIfWritten);
-  run(kLatePasses);
+  optimiser.run(module, kLatePasses);
   for (llvm::Function &function : module)
     for (llvm::Instruction &instruction :
          llvm::make_early_inc_range(llvm::instructions(function)))

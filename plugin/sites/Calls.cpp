@@ -36,7 +36,7 @@ bool isSimpleLibraryCode(Layouts &layouts, const FunctionDecl &function) {
 
 void bindCaptures(Interpreter &in, const CXXRecordDecl &closure) {
   Frame &frame = *in.frame;
-  const Term object = std::exchange(frame.self, noTerm);
+  const Term object = frame.closure = std::exchange(frame.self, noTerm);
   for (const auto [field, capture] :
        llvm::zip(closure.fields(), closure.captures())) {
     Term address = in.addressOfField(object, *field);
@@ -75,6 +75,7 @@ Term enterHelper(Interpreter &in, const Call &call,
                  const FunctionDecl &definition) {
   State before = in.memory.state;
   const std::uint64_t limit = in.stepLimit;
+  const std::size_t recorded = in.records.size();
   in.stepLimit = std::min(
       limit,
       in.steps + (in.steps < largeFileSteps ? helperSteps : smallHelperSteps));
@@ -84,6 +85,7 @@ Term enterHelper(Interpreter &in, const Call &call,
   if (in.steps <= std::exchange(in.stepLimit, limit))
     return result;
   in.tooLong.insert(&definition);
+  in.records.resize(recorded);
   in.memory.state = std::move(before);
   return in.opaque(call);
 }
@@ -253,6 +255,8 @@ Term Interpreter::invoke(const Call &call) {
   }
   const FunctionDecl *definition = callee.getDefinition();
   if (!code.functions.contains(definition)) {
+    if (observer)
+      observer->called(call);
     const StringRef name = plainName(&callee);
     Term result = method ? modelMethod(call, *method) : modelCuda(call, name);
     if (!result && !method)
@@ -304,7 +308,10 @@ Term Interpreter::enter(const Call &call, const FunctionDecl &definition) {
     if (declared->isReferenceType() || !argument)
       continue;
     if (const auto held = layouts.scalarOf(declared))
-      memory.store(address, terms.convert(argument, *held));
+      memory.store(address,
+                   observer ? observer->passed(*parameter,
+                                               terms.convert(argument, *held))
+                            : terms.convert(argument, *held));
     else
       memory.copy(address, argument, declared);
   }
@@ -359,6 +366,8 @@ bool Interpreter::run(const FunctionDecl &root) {
 
   const std::size_t first = records.size();
   const auto enteredBefore = entered;
+  if (observer)
+    observer->started();
   enter(call, root);
   frame = nullptr;
   if (steps <= stepLimit)

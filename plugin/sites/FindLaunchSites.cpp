@@ -3,7 +3,7 @@
 #include "plugin/sites/FindLaunchSites.h"
 
 #include "plugin/sites/Induction.h"
-#include "plugin/sites/Interpreter.h"
+#include "plugin/sites/SiteCollector.h"
 
 #include <set>
 
@@ -13,16 +13,6 @@ namespace {
 using namespace sites;
 using clang::FunctionDecl;
 
-std::string readableName(const FunctionDecl &function) {
-  std::string name;
-  llvm::raw_string_ostream stream(name);
-  function.getNameForDiagnostic(stream,
-                                function.getASTContext().getPrintingPolicy(),
-                                /*Qualified=*/true);
-  return name;
-}
-
-/// Runs `main`, and then whatever can launch and was not reached from it.
 class RootRunner {
 public:
   explicit RootRunner(Interpreter &in) : in(in), code(in.code) {}
@@ -93,105 +83,87 @@ void tellNamesApart(Expressions &expressions) {
       node.text += '@' + std::to_string(lineOf(node));
 }
 
-class SiteCollector {
-public:
-  explicit SiteCollector(Interpreter &in) : in(in), terms(in.terms) {}
-
-  void add(Record &record) {
-    Entry &entry = entryOf(*record.call, record.kernel);
-    SitePath &path = record.path;
-    for (const Condition &condition : record.guard) {
-      llvm::SmallVector<Term> parts;
-      splitConjunction(terms, condition.term, parts);
-      // A default without a name could be neither reported nor set.
-      for (const Term part : parts)
-        path.branches.push_back(
-            {terms[part].hasDefault && terms[part].nameScope == anonymous
-                 ? terms.unknown(Scalar::Bool)
-                 : part,
-             in.locate(condition.location)});
-    }
-    const auto copyOut = [&](Term &term) {
-      term = terms.copyOut(withoutRefutedDefaults(term), entry.site.expressions,
-                           entry.copied);
-    };
-    forEachTerm(path, copyOut);
-    for (HostLoop &loop : path.loops)
-      copyOut(loop.counter);
-    for (HostFill &fill : path.fills)
-      copyOut(fill.index);
-    entry.site.paths.push_back(std::move(path));
-    reached.insert(record.call);
-  }
-
-  void addIfDead(const clang::CallExpr &call) {
-    if (!reached.contains(&call) &&
-        llvm::isa<clang::CUDAKernelCallExpr>(call) && call.getDirectCallee())
-      entryOf(call, call.getDirectCallee());
-  }
-
-  std::vector<LaunchSite> take() {
-    std::vector<LaunchSite> sites;
-    for (auto &[key, entry] : entries) {
-      tellNamesApart(entry.site.expressions);
-      sites.push_back(std::move(entry.site));
-    }
-    return sites;
-  }
-
-private:
-  struct Entry {
-    LaunchSite site;
-    Substitution copied;
-  };
-
-  Entry &entryOf(const clang::CallExpr &call, const FunctionDecl *kernel) {
-    const SourceLocation location = in.locate(call.getBeginLoc());
-    auto [name, unseen] = mangledNames.try_emplace(kernel);
-    if (unseen && kernel)
-      name->second = in.mangle(*kernel);
-    auto [entry, added] = entries.try_emplace({location, name->second});
-    if (added)
-      entry->second.site = {name->second, kernel ? readableName(*kernel) : "",
-                            location};
-    return entry->second;
-  }
-
-  Term withoutRefutedDefaults(Term term) {
-    return terms.rewrite(term, withoutRefuted, [&](Term part) {
-      const Node &node = terms[part];
-      if (!node.hasDefault)
-        return part;
-      return node.operation == Operation::Default &&
-                     in.refutedDefaults.contains(node.bits)
-                 ? terms.unknown(node.type)
-                 : noTerm;
-    });
-  }
-
-  Interpreter &in;
-  Terms &terms;
-  std::map<std::pair<SourceLocation, std::string>, Entry> entries;
-  llvm::DenseMap<const FunctionDecl *, std::string> mangledNames;
-  llvm::DenseSet<const clang::CallExpr *> reached;
-  Substitution withoutRefuted;
-};
-
 } // namespace
+
+void sites::runRoots(Interpreter &in) { RootRunner(in).runAll(); }
+
+void SiteCollector::add(const LaunchSite &blank, const Record *record) {
+  Entry &entry =
+      entries.try_emplace({blank.location, blank.kernel}, blank).first->second;
+  if (!record)
+    return;
+  SitePath path = record->path;
+  for (const Condition &condition : record->guard) {
+    llvm::SmallVector<Term> parts;
+    splitConjunction(terms, condition.term, parts);
+    // A default without a name could be neither reported nor set.
+    for (const Term part : parts)
+      path.branches.push_back(
+          {terms[part].hasDefault && terms[part].nameScope == anonymous
+               ? terms.unknown(Scalar::Bool)
+               : part,
+           in.locate(condition.location)});
+  }
+  const auto copyOut = [&](Term &term) {
+    term = terms.copyOut(withoutRefutedDefaults(term), entry.site.expressions,
+                         entry.copied);
+  };
+  forEachTerm(path, copyOut);
+  for (HostLoop &loop : path.loops)
+    copyOut(loop.counter);
+  for (HostFill &fill : path.fills)
+    copyOut(fill.index);
+  entry.site.paths.push_back(std::move(path));
+}
+
+std::vector<LaunchSite> SiteCollector::take() {
+  std::vector<LaunchSite> sites;
+  for (auto &[key, entry] : entries) {
+    tellNamesApart(entry.site.expressions);
+    sites.push_back(std::move(entry.site));
+  }
+  return sites;
+}
+
+Term SiteCollector::withoutRefutedDefaults(Term term) {
+  return terms.rewrite(term, withoutRefuted, [&](Term part) {
+    const Node &node = terms[part];
+    if (!node.hasDefault)
+      return part;
+    return node.operation == Operation::Default &&
+                   in.refutedDefaults.contains(node.bits)
+               ? terms.unknown(node.type)
+               : noTerm;
+  });
+}
 
 std::vector<LaunchSite> findLaunchSites(clang::ASTContext &context) {
   const HostCode code(context);
   if (llvm::none_of(code.functions,
                     [](auto &entry) { return entry.second.reachesLaunch; }))
     return {};
-  Interpreter interpreter(context, code);
-  RootRunner(interpreter).runAll();
-  SiteCollector collector(interpreter);
-  for (Record &record : interpreter.records)
-    collector.add(record);
+  Interpreter in(context, code);
+  runRoots(in);
+  SiteCollector collector(in);
+  llvm::DenseMap<const FunctionDecl *, LaunchSite> blanks;
+  const auto add = [&](const clang::CallExpr &call, const FunctionDecl *kernel,
+                       const Record *record) {
+    auto [blank, unseen] = blanks.try_emplace(kernel);
+    if (unseen && kernel)
+      blank->second = {in.mangle(*kernel), readableName(*kernel)};
+    blank->second.location = in.locate(call.getBeginLoc());
+    collector.add(blank->second, record);
+  };
+  llvm::DenseSet<const clang::CallExpr *> reached;
+  for (const Record &record : in.records) {
+    add(*record.call, record.kernel, &record);
+    reached.insert(record.call);
+  }
   for (const auto &[function, about] : code.functions)
     for (const clang::CallExpr *call : about.launches)
-      collector.addIfDead(*call);
+      if (!reached.contains(call) &&
+          llvm::isa<clang::CUDAKernelCallExpr>(call) && call->getDirectCallee())
+        add(*call, call->getDirectCallee(), nullptr);
   return collector.take();
 }
 

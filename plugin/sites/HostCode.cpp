@@ -89,6 +89,11 @@ bool isLaunch(const Stmt &statement) {
          call->getNumArgs() == 6;
 }
 
+bool isDirective(const Stmt &statement) {
+  const auto *call = dyn_cast<CallExpr>(&statement);
+  return call && plainName(call->getDirectCallee()) == directiveMarker;
+}
+
 void forEachStatement(const Stmt *root,
                       llvm::function_ref<void(const Stmt &)> visit) {
   walk(root, [&](const Stmt &statement) {
@@ -237,6 +242,7 @@ void HostCode::survey(const FunctionDecl &function) {
         about.launches.push_back(cast<CallExpr>(&statement));
       else
         about.callsIndirectly |= isIndirectCall(statement);
+      about.holdsDirective |= isDirective(statement);
       if (const auto *direct = dyn_cast<CallExpr>(&statement))
         calledDirectly.insert(direct->getCallee()->IgnoreParenImpCasts());
       if (const auto *lambda = dyn_cast<LambdaExpr>(&statement))
@@ -259,7 +265,7 @@ void HostCode::survey(const FunctionDecl &function) {
         about.writtenGlobals.push_back(variable.getCanonicalDecl());
     });
   }
-  about.reachesLaunch = !about.launches.empty();
+  about.reachesLaunch = !about.launches.empty() || about.holdsDirective;
   writtenGlobals.insert_range(about.writtenGlobals);
   functions[&function] = std::move(about);
 }
@@ -273,7 +279,7 @@ bool HostCode::mayLaunch(const FunctionDecl *function) const {
 bool HostCode::mayLaunch(const Stmt *statement) const {
   bool found = false;
   forEachStatement(statement, [&](const Stmt &part) {
-    found |= isLaunch(part) || isIndirectCall(part) ||
+    found |= isLaunch(part) || isDirective(part) || isIndirectCall(part) ||
              mayLaunch(definitionOf(mentioned(part)));
   });
   return found;

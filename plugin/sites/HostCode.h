@@ -12,6 +12,10 @@ namespace gpufeat::sites {
 /// `<<<>>>`, or a call of the cudaLaunchKernel family.
 bool isLaunch(const clang::Stmt &statement);
 
+/// What plugin/openacc puts a call of in place of each directive.
+constexpr llvm::StringLiteral directiveMarker = "__gpufeat_directive";
+bool isDirective(const clang::Stmt &statement);
+
 /// Visits a statement and all below it, but not the bodies of lambdas.
 void forEachStatement(const clang::Stmt *root,
                       llvm::function_ref<void(const clang::Stmt &)> visit);
@@ -30,7 +34,8 @@ struct HostFunction {
   llvm::SmallVector<const clang::FunctionDecl *> callees, callers;
   llvm::SmallVector<const clang::VarDecl *, 0> writtenGlobals;
   bool reachesLaunch = false, callsIndirectly = false;
-  bool addressTaken = false; ///< Or is a lambda, or is virtual.
+  bool holdsDirective = false; ///< Which counts as a launch.
+  bool addressTaken = false;   ///< Or is a lambda, or is virtual.
 };
 
 /// Functions are known by their definitions, variables by their canonical

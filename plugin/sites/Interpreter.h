@@ -16,6 +16,11 @@ struct Record {
   const clang::FunctionDecl *kernel; ///< Null where it is unknown.
   llvm::SmallVector<Condition, 4> guard;
   SitePath path;
+  /// An observer's record has these in place of a call and a kernel.
+  unsigned event = 0;
+  llvm::SmallVector<Term, 2> values;
+  bool incidental =
+      false; ///< A branch with no more than this is an error exit.
 };
 
 /// Visits each value of a path, but not the variables that it binds.
@@ -38,6 +43,7 @@ struct Frame {
   bool helper = false, library = false;
   llvm::SmallDenseMap<const clang::Decl *, Term, 8> addresses{0};
   Term self = noTerm, resultAddress = noTerm, result = noTerm;
+  Term closure = noTerm; ///< In a lambda, whose `self` is what it captured.
   llvm::SmallVector<Term> owned;
   std::vector<Escape> escapes;
   std::vector<State> *breaks = nullptr, *continues = nullptr;
@@ -79,6 +85,7 @@ public:
   /// Defaults that lead to an error exit, by their serial numbers.
   llvm::DenseSet<Bits> refutedDefaults;
   Frame *frame = nullptr;
+  Observer *observer = nullptr;
   std::uint64_t steps = 0, stepLimit = 0;
 
   // Statements.cpp
@@ -96,6 +103,8 @@ public:
   // Values.cpp
   Term evaluate(const clang::Expr *expression);
   Term condition(const clang::Expr *expression);
+  /// Also of a variable-length array.
+  Term bytesOf(clang::QualType type);
   Term unknownOf(clang::QualType type);
   // Objects.cpp
   void declare(const clang::VarDecl &variable);

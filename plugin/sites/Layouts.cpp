@@ -27,6 +27,15 @@ llvm::StringRef plainName(const NamedDecl *declaration) {
                                                      : "";
 }
 
+std::string readableName(const FunctionDecl &function) {
+  std::string name;
+  llvm::raw_string_ostream stream(name);
+  function.getNameForDiagnostic(stream,
+                                function.getASTContext().getPrintingPolicy(),
+                                /*Qualified=*/true);
+  return name;
+}
+
 bool inLibraryNamespace(const Decl &declaration) {
   const auto *outermost = dyn_cast<NamespaceDecl>(&declaration);
   for (const DeclContext *scope = declaration.getDeclContext(); scope;
@@ -138,19 +147,20 @@ void Layouts::append(Layout &whole, QualType part, Bits offset,
   const Layout &inner = layoutOf(part);
   whole.complete &= inner.complete;
   for (const Field &field : inner.fields)
-    whole.fields.push_back(
-        {offset + field.offset, field.type, path + field.path, field.declared});
+    whole.fields.push_back({offset + field.offset, field.type,
+                            path + field.path, field.declared, field.element});
 }
 
 void Layouts::describeClass(Layout &layout, const CXXRecordDecl &record) {
   switch (kindOf(&record)) {
   case ClassKind::Vector:
-    layout.fields = {{0, Scalar::Pointer},
-                     {vectorSizeOffset, Scalar::U64, ".size"}};
+    layout.fields = {
+        {0, Scalar::Pointer, "", {}, elementTypeOf(record)},
+        {vectorSizeOffset, Scalar::U64, ".size", {}, elementTypeOf(record)}};
     return;
   case ClassKind::Handle:
   case ClassKind::Function:
-    layout.fields = {{0, Scalar::Pointer}};
+    layout.fields = {{0, Scalar::Pointer, "", {}, elementTypeOf(record)}};
     return;
   case ClassKind::Opaque:
     // Thrust's iterators are nothing but a pointer.
@@ -167,10 +177,14 @@ void Layouts::describeClass(Layout &layout, const CXXRecordDecl &record) {
   }
   for (const CXXBaseSpecifier &base : record.bases())
     append(layout, base.getType(), offsetOf(record, base), "");
+  describeMembers(layout, record);
+}
+
+void Layouts::describeMembers(Layout &layout, const RecordDecl &record) {
   llvm::DenseMap<const FieldDecl *, StringRef> captured;
   if (record.isLambda())
     for (const auto [field, capture] :
-         llvm::zip(record.fields(), record.captures()))
+         llvm::zip(record.fields(), cast<CXXRecordDecl>(record).captures()))
       if (capture.capturesVariable())
         captured[field] = plainName(capture.getCapturedVar());
   for (const FieldDecl *field : record.fields()) {
@@ -210,6 +224,8 @@ const Layout &Layouts::layoutOf(QualType type) {
   } else if (const CXXRecordDecl *record = type->getAsCXXRecordDecl();
              record && layout.bytes) {
     describeClass(layout, *record);
+  } else if (type->isRecordType() && layout.bytes) {
+    describeMembers(layout, *type->getAsRecordDecl());
   } else {
     layout.complete = false;
   }

@@ -26,6 +26,7 @@ struct Field {
   Scalar type;
   std::string path;         ///< ".size[2].x"
   clang::QualType declared; ///< Null within a modelled class.
+  clang::QualType element;  ///< Of the vector or smart pointer that it is in.
 };
 
 struct Layout {
@@ -40,6 +41,8 @@ struct Layout {
 bool inLibraryNamespace(const clang::Decl &declaration);
 /// Empty for an operator, a constructor or an unnamed entity.
 llvm::StringRef plainName(const clang::NamedDecl *declaration);
+/// With its scopes and template arguments.
+std::string readableName(const clang::FunctionDecl &function);
 /// The first template argument of a class, or null.
 clang::QualType elementTypeOf(const clang::CXXRecordDecl &record);
 
@@ -61,6 +64,7 @@ private:
   void append(Layout &whole, clang::QualType part, Bits offset,
               const std::string &path);
   void describeClass(Layout &layout, const clang::CXXRecordDecl &record);
+  void describeMembers(Layout &layout, const clang::RecordDecl &record);
 
   clang::ASTContext &context;
   std::map<const clang::Type *, Layout> layouts;

@@ -106,6 +106,9 @@ private:
             terms.advance(cell.within, cell.previous = terms.variable());
       else
         cell = {cell.first, noTerm, terms.unknown(type)};
+      if (!cell.previous)
+        memory.info(cell.atTop).standsFor =
+            memory.firstTarget(cell.first).first;
       memory.store(terms.advanceBy(place.first, place.second), cell.atTop);
     }
     top = memory.state;
@@ -206,6 +209,8 @@ private:
       };
       inductions.push_back({cell.previous, own(cell.first), own(next)});
       places.push_back(place);
+      if (in.observer && end.alive)
+        in.observer->carried(cell.previous, own(next), end.guard);
     }
     solved =
         solveInductions(terms, inductions, counter, birth, [&](std::size_t i) {
@@ -269,6 +274,8 @@ private:
     record.guard.truncate(
         std::min(record.guard.size(), start.state.guard.size()));
     forEachTerm(record.path, [&](Term &term) { term = inIteration(term); });
+    for (Term &value : record.values)
+      value = inIteration(value);
     const Term trips = tripsOf([&](Term condition) {
       return llvm::is_contained(
           llvm::map_range(inner, std::mem_fn(&Condition::term)), condition);
@@ -453,6 +460,7 @@ void Interpreter::loop(const clang::Stmt *syntax,
   if (trips == 0 ||
       (trips && *trips <= maxUnrolledTrips && steps < lastUnrollingStep &&
        memory.blurredAccesses != blurredBefore &&
+       !(observer && observer->keepsLoops) &&
        *trips * summary.stepsOfOnePass <= allowed)) {
     start.restore(*this);
     memory.blurredAccesses = blurredBefore;

@@ -102,6 +102,16 @@ void Memory::forEachTarget(Term pointer,
   }
 }
 
+std::pair<Term, Term> Memory::firstTarget(Term pointer) {
+  std::pair<Term, Term> first;
+  forEachTarget(pointer, [&](Term buffer, Term offset) {
+    if (!first.first)
+      first = {info(buffer).standsFor ? info(buffer).standsFor : buffer,
+               offset};
+  });
+  return first;
+}
+
 Term Memory::loadFrom(const Object &object, Term buffer, Bits offset,
                       Scalar type) {
   const auto *cell =
@@ -135,6 +145,12 @@ Term Memory::loadFrom(const Object &object, Term buffer, Bits offset,
 }
 
 Term Memory::load(Term address, Scalar type) {
+  // The observer sees one access, however many buffers it may lie in.
+  if (Observer *const paused = std::exchange(observer, nullptr)) {
+    const Term value = load(address, type);
+    (observer = paused)->accessed(address, value, /*writes=*/false);
+    return value;
+  }
   const Node &node = terms[address];
   if (node.operation == Select) {
     // Null is never read through.
@@ -225,6 +241,10 @@ bool Memory::erase(Object &object, Bits begin, Bits end) {
 }
 
 void Memory::store(Term address, Term value) {
+  if (Observer *const paused = std::exchange(observer, nullptr)) {
+    store(address, value);
+    return (observer = paused)->accessed(address, value, /*writes=*/true);
+  }
   const Node &node = terms[address];
   const Scalar type = terms[value].type;
   if (node.operation == Select) {

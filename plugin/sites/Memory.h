@@ -3,7 +3,7 @@
 #pragma once
 
 #include "plugin/sites/Layouts.h"
-#include "plugin/sites/State.h"
+#include "plugin/sites/Observer.h"
 
 #include <unordered_map>
 
@@ -21,6 +21,8 @@ struct BufferInfo {
   const clang::FunctionDecl *function = nullptr;
   const clang::VarDecl *global = nullptr;
   const clang::CXXRecordDecl *dynamicClass = nullptr;
+  /// For a pointer that a loop moves between buffers: the first of them.
+  Term standsFor = noTerm;
 };
 
 class Memory {
@@ -33,6 +35,7 @@ public:
   const Term index; ///< The variable of every `Region::element`.
   /// Counts the accesses that a constant address would have made exact.
   unsigned blurredAccesses = 0;
+  Observer *observer = nullptr;
 
   BufferInfo &info(Term buffer) { return buffers[buffer]; }
   const Object &objectIn(const State &from, Term buffer);
@@ -56,6 +59,8 @@ public:
   std::optional<Region> regionOf(Term buffer);
   void forEachTarget(Term pointer,
                      llvm::function_ref<void(Term buffer, Term offset)> visit);
+  /// One buffer that it may point into, if any, and the offset.
+  std::pair<Term, Term> firstTarget(Term pointer);
 
   /// `value`, settable by the name of the cell if it has no name of its own.
   Term nameInCell(Term buffer, Bits offset, Term value);

@@ -61,14 +61,14 @@ void initialiseArray(Interpreter &in, Term address, QualType type,
                   i < list.getNumInits() ? list.getInit(i) : filler);
 }
 
-void initialiseMembers(Interpreter &in, Term address,
-                       const CXXRecordDecl &record,
+void initialiseMembers(Interpreter &in, Term address, const RecordDecl &record,
                        ArrayRef<const Expr *> values) {
-  for (const CXXBaseSpecifier &base : record.bases())
-    if (!values.empty())
-      in.initialise(
-          in.terms.advanceBy(address, in.layouts.offsetOf(record, base)),
-          base.getType(), values.consume_front());
+  if (const auto *derived = dyn_cast<CXXRecordDecl>(&record))
+    for (const CXXBaseSpecifier &base : derived->bases())
+      if (!values.empty())
+        in.initialise(
+            in.terms.advanceBy(address, in.layouts.offsetOf(*derived, base)),
+            base.getType(), values.consume_front());
   for (const FieldDecl *field : record.fields()) {
     if (values.empty() || field->isUnnamedBitField())
       continue;
@@ -84,7 +84,7 @@ void initialiseMembers(Interpreter &in, Term address,
 
 void initialiseFromList(Interpreter &in, Term address, QualType type,
                         const InitListExpr &list) {
-  const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  const RecordDecl *record = type->getAsRecordDecl();
   if (list.isTransparent())
     in.initialise(address, type, list.getInit(0));
   else if (const ArrayType *array = in.context.getAsArrayType(type);
@@ -329,6 +329,9 @@ void Interpreter::initialise(Term address, QualType type, const Expr *value) {
               : place);
     }
     invoke(forwarded);
+  } else if (sequence && sequence->isAssignmentOp()) {
+    initialise(address, type, sequence->getRHS());
+    memory.copy(evaluate(sequence->getLHS()), address, type);
   } else if (sequence && sequence->isCommaOp()) {
     evaluate(sequence->getLHS());
     initialise(address, type, sequence->getRHS());

@@ -113,6 +113,8 @@ Term Interpreter::opaque(const Call &call) {
   }
   if (callee && callee->getDefinition()) {
     forgetEffectsOf(*this, callee->getDefinition());
+  } else if (observer && observer->keepsGlobals) {
+    return unknownOf(call.type);
   } else if (!callee || (!callee->getBuiltinID() && !callee->isImplicit() &&
                          !context.getSourceManager().isInSystemHeader(
                              callee->getFirstDecl()->getLocation()))) {

@@ -268,17 +268,21 @@ void Interpreter::branch(Term condition, clang::SourceLocation location,
       return outer.term == condition ? then() : otherwise();
 
   const auto traces = [&] {
-    return records.size() + frame->escapes.size() +
-           (frame->breaks ? frame->breaks->size() : 0) +
+    return frame->escapes.size() + (frame->breaks ? frame->breaks->size() : 0) +
            (frame->continues ? frame->continues->size() : 0);
   };
   // True where the side stops the program without having done anything.
   const auto failsOn = [&](Term side, llvm::function_ref<void()> body) {
-    const std::size_t before = traces();
+    const std::size_t before = traces(), recorded = records.size();
     if (side)
       assume(side, location);
     body();
-    return !memory.state.alive && traces() == before;
+    if (memory.state.alive || traces() != before ||
+        !llvm::all_of(llvm::drop_begin(records, recorded),
+                      std::mem_fn(&Record::incidental)))
+      return false;
+    records.resize(recorded);
+    return true;
   };
   const std::size_t depth = memory.state.guard.size(),
                     firstRecord = records.size();
@@ -326,7 +330,7 @@ void Interpreter::leaveLoopUnless(Term condition,
 }
 
 void Interpreter::execute(const Stmt *statement) {
-  if (!statement || !step())
+  if (!statement || !step() || (observer && observer->executes(*statement)))
     return;
   if (const auto *expression = dyn_cast<Expr>(statement)) {
     memory.here = expression->getExprLoc();

@@ -28,22 +28,14 @@ Term converted(Interpreter &in, Term value, QualType type) {
   return scalar ? in.terms.convert(value, *scalar) : in.unknownOf(type);
 }
 
-/// The size of what a pointer steps over.
-Term strideOf(Interpreter &in, QualType element) {
-  if (element->isVoidType())
-    return in.terms.constant(1);
-  const Bits bytes = in.layouts.sizeOf(element);
-  return bytes ? in.terms.constant(bytes) : in.terms.unknown(Scalar::I64);
-}
-
 Term elementAt(Interpreter &in, Term pointer, QualType element, Term index) {
   return in.terms.advance(
       pointer, in.terms.binary(Multiply, in.terms.convert(index, Scalar::I64),
-                               strideOf(in, element)));
+                               in.bytesOf(element)));
 }
 
-Term operate(Interpreter &in, BinaryOperatorKind kind, Term left,
-             QualType leftType, Term right, QualType rightType) {
+Term apply(Interpreter &in, BinaryOperatorKind kind, Term left,
+           QualType leftType, Term right, QualType rightType) {
   Terms &terms = in.terms;
   if (kind == BO_Add && rightType->isPointerType())
     return elementAt(in, right, rightType->getPointeeType(), left);
@@ -51,7 +43,7 @@ Term operate(Interpreter &in, BinaryOperatorKind kind, Term left,
     const QualType element = leftType->getPointeeType();
     if (rightType->isPointerType())
       return terms.binary(Divide, terms.binary(Subtract, left, right),
-                          strideOf(in, element));
+                          in.bytesOf(element));
     return elementAt(in, left, element,
                      kind == BO_Add
                          ? right
@@ -80,6 +72,21 @@ Term operate(Interpreter &in, BinaryOperatorKind kind, Term left,
   default: return noTerm;
   }
   // clang-format on
+}
+
+Term operate(Interpreter &in, BinaryOperatorKind kind, Term left,
+             QualType leftType, Term right, QualType rightType) {
+  const Term result = apply(in, kind, left, leftType, right, rightType);
+  if (in.observer && result)
+    in.observer->computed(result);
+  return result;
+}
+
+/// C++ gives the variable that was assigned, and C its value.
+Term assigned(Interpreter &in, const Expr &assignment, Term address,
+              Term value) {
+  return assignment.isGLValue() ? address
+                                : converted(in, value, assignment.getType());
 }
 
 /// A side that stops the program gives no value.
@@ -128,10 +135,11 @@ Term evaluateBinary(Interpreter &in, const BinaryOperator &binary) {
                     common, value, right->getType());
   }
   in.memory.here = binary.getOperatorLoc();
+  if (!value)
+    value = in.unknownOf(left->getType());
   if (in.layouts.scalarOf(left->getType()))
-    in.memory.store(address, value ? converted(in, value, left->getType())
-                                   : in.unknownOf(left->getType()));
-  return address;
+    in.memory.store(address, converted(in, value, left->getType()));
+  return assigned(in, binary, address, value);
 }
 
 Term evaluateUnary(Interpreter &in, const UnaryOperator &unary) {
@@ -158,10 +166,11 @@ Term evaluateUnary(Interpreter &in, const UnaryOperator &unary) {
   if (!scalar || !unary.isIncrementDecrementOp())
     return noTerm;
   const Term before = in.memory.load(operand, *scalar);
-  in.memory.store(operand,
-                  operate(in, unary.isIncrementOp() ? BO_Add : BO_Sub, before,
-                          type, terms.constant(1), in.context.LongTy));
-  return unary.isPrefix() ? operand : before;
+  const Term after =
+      operate(in, unary.isIncrementOp() ? BO_Add : BO_Sub, before, type,
+              terms.constant(1), in.context.LongTy);
+  in.memory.store(operand, after);
+  return unary.isPrefix() ? assigned(in, unary, operand, after) : before;
 }
 
 Term evaluateCast(Interpreter &in, const CastExpr &cast) {
@@ -170,6 +179,8 @@ Term evaluateCast(Interpreter &in, const CastExpr &cast) {
   switch (cast.getCastKind()) {
   case CK_LValueToRValue:
     return load(in, value, cast.getType());
+  case CK_FunctionToPointerDecay:
+    return value;
   case CK_NullToPointer:
     return in.terms.constant(0, Scalar::Pointer);
   case CK_DerivedToBase:
@@ -277,6 +288,10 @@ Term dispatch(Interpreter &in, const Expr &expression) {
     return evaluateStatements(in, *block);
   if (const auto *rewritten = dyn_cast<CXXRewrittenBinaryOperator>(&expression))
     return in.evaluate(rewritten->getSemanticForm());
+  if (const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(&expression);
+      size && size->getKind() == UETT_SizeOf &&
+      size->getTypeOfArgument()->isVariableArrayType())
+    return converted(in, in.bytesOf(size->getTypeOfArgument()), type);
   if (isa<CXXThrowExpr>(expression))
     in.memory.state.alive = false;
   if (Expr::EvalResult result; expression.isPRValue() &&
@@ -310,6 +325,16 @@ const Expr *unwrapped(const Expr *expression) {
       return expression;
 }
 
+Term Interpreter::bytesOf(QualType type) {
+  if (const VariableArrayType *array = context.getAsVariableArrayType(type);
+      array && array->getSizeExpr())
+    return terms.binary(
+        Multiply, terms.convert(evaluate(array->getSizeExpr()), Scalar::I64),
+        bytesOf(array->getElementType()));
+  const Bits bytes = type->isVoidType() ? 1 : layouts.sizeOf(type);
+  return bytes ? terms.constant(bytes) : terms.unknown(Scalar::I64);
+}
+
 Term Interpreter::unknownOf(QualType type) {
   if (type->isVoidType())
     return nothing();
@@ -338,6 +363,9 @@ Term Interpreter::evaluate(const Expr *expression) {
   if (expression->isGLValue())
     return value ? terms.convert(value, Scalar::Pointer)
                  : terms.unknown(Scalar::Pointer);
+  // In C a comparison is an int.
+  if (value && terms[value].type == Scalar::Bool && type->isIntegerType())
+    return converted(*this, value, type);
   return value ? value : unknownOf(type);
 }
 

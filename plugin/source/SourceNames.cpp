@@ -47,7 +47,7 @@ public:
         outline.variables.push_back(
             {.name = variable->getQualifiedNameAsString(),
              .variable = mangle(variable),
-             .element = elementOf(variable->getType())});
+             .element = elementOf(context, variable->getType())});
     }
   }
 
@@ -71,18 +71,6 @@ private:
     return name;
   }
 
-  std::string elementOf(QualType type) const {
-    type = context.getBaseElementType(type);
-    if (type->isIncompleteType() || !type->isArithmeticType() ||
-        type->isAnyComplexType() || type->isBFloat16Type())
-      return "";
-    const char kind = type->isFloatingType()                     ? 'f'
-                      : type->isSignedIntegerOrEnumerationType() ? 'i'
-                                                                 : 'u';
-    return fmt::format("{}{}", kind,
-                       context.getTypeSizeInChars(type).getQuantity());
-  }
-
   /// A lambda's fields go by the names of what it captures.
   static std::string fieldName(const FieldDecl &field) {
     const auto *record = dyn_cast<CXXRecordDecl>(field.getParent());
@@ -97,14 +85,14 @@ private:
 
   void addNames(Kernel &kernel, QualType type, NamedBuffer place) const {
     if (type->isPointerType() || type->isReferenceType()) {
-      place.element = elementOf(type->getPointeeType());
+      place.element = elementOf(context, type->getPointeeType());
       kernel.buffers.push_back(std::move(place));
       return;
     }
     if (const EnumDecl *enumeration = type->getAsEnumDecl())
       type = enumeration->getIntegerType();
     if (type->isArithmeticType()) {
-      place.element = elementOf(type);
+      place.element = elementOf(context, type);
       if (!place.element.empty() && kernel.scalars.size() < MaxNamedScalars)
         kernel.scalars.push_back(std::move(place));
       return;
@@ -172,6 +160,18 @@ private:
 };
 
 } // namespace
+
+std::string elementOf(const ASTContext &context, QualType type) {
+  type = context.getBaseElementType(type);
+  if (type->isIncompleteType() || !type->isArithmeticType() ||
+      type->isAnyComplexType() || type->isBFloat16Type())
+    return "";
+  const char kind = type->isFloatingType()                     ? 'f'
+                    : type->isSignedIntegerOrEnumerationType() ? 'i'
+                                                               : 'u';
+  return fmt::format("{}{}", kind,
+                     context.getTypeSizeInChars(type).getQuantity());
+}
 
 Report outlineSource(ASTContext &context,
                      const std::vector<const Decl *> &declarations) {

@@ -7,9 +7,13 @@
 namespace clang {
 class ASTContext;
 class Decl;
+class QualType;
 } // namespace clang
 
 namespace gpufeat {
+
+/// Of a number or an array, as NumPy spells it: "i4". Else empty.
+std::string elementOf(const clang::ASTContext &context, clang::QualType type);
 
 /// A report that holds the variables among `declarations`, and an outline of
 /// each kernel: its place, its parameters' names and its buffers.

@@ -26,7 +26,8 @@ endforeach()
 # What some need from outside models/.
 set(analyze ${PROJECT_SOURCE_DIR}/utils/analyze)
 target_sources(fuzz-Commands PRIVATE ${analyze}/CompileCommand.cpp
-  ${analyze}/ClangFlags.cpp ${analyze}/NvccFlags.cpp)
+  ${analyze}/ClangFlags.cpp ${analyze}/NvccFlags.cpp
+  ${analyze}/OpenAccFlags.cpp)
 find_library(GPUFEAT_LIBLLVM LLVM HINTS ${LLVM_DIR}/../.. REQUIRED)
 target_sources(fuzz-Cubin PRIVATE ${PROJECT_SOURCE_DIR}/plugin/cubin/Cubin.cpp)
 target_include_directories(fuzz-Cubin SYSTEM PRIVATE

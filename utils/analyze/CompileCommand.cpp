@@ -4,6 +4,7 @@
 #include "models/support/Json.h"
 #include "models/support/ParseFile.h"
 #include "models/support/Text.h"
+#include "utils/analyze/OpenAccFlags.h"
 
 #include <nlohmann/json.hpp>
 
@@ -143,7 +144,7 @@ readCompileCommands(const fs::path &database,
     };
     try {
       CompileCommand command = readEntry(entries[i], database.parent_path());
-      if (compilesCuda(command) &&
+      if ((compilesCuda(command) || compilesOpenAcc(command)) &&
           seen.emplace(command.resolve(command.file), command.flags).second)
         commands.push_back(std::move(command));
     } catch (const Error &error) {

@@ -28,8 +28,8 @@ struct CompileCommand {
   }
 };
 
-/// The CUDA entries of a compile_commands.json, each once. A malformed entry
-/// adds its cause to `errors`.
+/// The CUDA and OpenACC entries of a compile_commands.json, each once. A
+/// malformed entry adds its cause to `errors`.
 std::vector<CompileCommand>
 readCompileCommands(const std::filesystem::path &database,
                     std::vector<std::string> &errors);

@@ -7,6 +7,7 @@
 #include "models/support/Files.h"
 #include "models/support/Text.h"
 #include "utils/analyze/Mends.h"
+#include "utils/analyze/OpenAccFlags.h"
 #include "utils/analyze/Process.h"
 #include "utils/analyze/Stamp.h"
 
@@ -85,11 +86,15 @@ Unit::Unit(CompileCommand given)
       clang(findClang()) {
   if (!fs::is_regular_file(source))
     throw Error("no such file");
-  if (source.extension() == ".c" && !command.fromBuild)
-    throw Error("only CUDA sources can be analysed");
   if (clang.empty() || !fs::exists(pluginPath()))
     throw Error("Clang 22 or the plugin is missing: run 'gpufeat doctor'");
   command.flags = expandResponseFiles(command);
+  isOpenAcc = compilesOpenAcc(command);
+  if (isOpenAcc) {
+    command.compiler = Compiler::Clang;
+    translated = translateOpenAccFlags(command);
+    return;
+  }
   translate(
       command.compiler == Compiler::Nvcc ||
       (command.compiler == Compiler::Either && hasNvccOnlyFlag(command.flags)));
@@ -132,6 +137,11 @@ std::vector<std::string> Unit::architectures() const {
 }
 
 std::vector<std::string> Unit::clangCommand() const {
+  if (std::vector<std::string> plain = {clang}; isOpenAcc) {
+    append(plain, translated.flags);
+    append(plain, {"-idirafter", nvccDialectFolder() / "include"});
+    return plain;
+  }
   const fs::path dialect = nvccDialectFolder();
   std::vector<std::string> words = {clang, "-x", "cuda",
                                     "--cuda-path=" + toolkit.folder.string()};

@@ -44,7 +44,7 @@ private:
   std::filesystem::path source, clang;
   CudaToolkit toolkit;
   Translation translated;
-  bool isNvcc = false;
+  bool isNvcc = false, isOpenAcc = false;
 };
 
 } // namespace gpufeat

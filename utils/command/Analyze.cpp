@@ -38,8 +38,8 @@ void select(std::vector<CompileCommand> &commands, const Options &options) {
   });
   for (const auto &[path, listed] : wanted)
     if (!listed)
-      reportFailure(fmt::format("{} has no CUDA command for {}", options.build,
-                                shortPath(path)));
+      reportFailure(fmt::format("{} has no CUDA or OpenACC command for {}",
+                                options.build, shortPath(path)));
 }
 
 std::vector<CompileCommand> commandsOf(const Options &options,
@@ -59,7 +59,7 @@ std::vector<CompileCommand> commandsOf(const Options &options,
     commands = readCompileCommands(database, errors);
     std::ranges::for_each(errors, reportFailure);
     if (commands.empty())
-      throw Error("{} lists no CUDA file", database.string());
+      throw Error("{} lists no CUDA or OpenACC file", database.string());
     select(commands, options);
     if (options.files.empty())
       owner = fs::weakly_canonical(database);
@@ -116,13 +116,14 @@ void addAnalyze(CLI::App &app, std::vector<std::string> compilerFlags) {
   const auto options = std::make_shared<Options>();
   options->flags = std::move(compilerFlags);
   CLI::App &command = addSubcommand(
-      app, "analyze", "Reports for CUDA sources, without touching their build",
+      app, "analyze",
+      "Reports for CUDA and OpenACC sources, without touching their build",
       "gpufeat analyze -p build -o reports\n"
       "         gpufeat analyze k.cu -o reports --compiler nvcc -- -DN=64");
   command
       .add_option(
           "FILE", options->files,
-          "CUDA sources; their compiler's flags follow --. With -p: only these")
+          "Sources; their compiler's flags follow --. With -p: only these")
       ->type_name("");
   CLI::Option *build =
       command

@@ -17,6 +17,7 @@ void addRoofline(CLI::App &app);
 void addExplain(CLI::App &app);
 void addTune(CLI::App &app);
 void addDiff(CLI::App &app);
+void addOffload(CLI::App &app);
 void addDevices(CLI::App &app);
 void addDoctor(CLI::App &app);
 /// Takes the program to record off the end of the command line.

@@ -12,7 +12,7 @@ namespace {
 
 /// These live in a sibling executable, so that only it needs XGBoost.
 const std::map<std::string, std::string> learningCommands = {
-    {"calibrate", "A device file for the GPU at hand, from measurements"},
+    {"calibrate", "A device or system file for the machine at hand"},
     {"train", "A new model, from measured times"},
     {"evaluate", "A model's error on kernels that it has not seen"}};
 
@@ -50,6 +50,7 @@ void run(int count, char **arguments) {
   addCompare(app);
   addApply(app);
   addExtrapolate(app);
+  addOffload(app);
   addDevices(app);
   addDoctor(app);
   for (const auto &[name, purpose] : learningCommands)

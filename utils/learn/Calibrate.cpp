@@ -3,6 +3,7 @@
 #include "models/learn/Calibration.h"
 #include "models/support/Error.h"
 #include "models/support/Files.h"
+#include "utils/learn/CalibrateSystem.h"
 #include "utils/learn/Learn.h"
 #include "utils/learn/Probes.h"
 #include "utils/views/RecordingViews.h"
@@ -17,6 +18,8 @@ namespace fs = std::filesystem;
 
 struct Options {
   std::string output, from, probes, device, model, build, architecture, sources;
+  bool forSystem = false;
+  SystemOptions system;
 };
 
 /// Holds the probes and the recording, where the user has named neither.
@@ -140,7 +143,11 @@ void fitAndWrite(const Options &options, const Model &model,
   progress(fmt::format("wrote {0}; use it with --device {0}", options.output));
 }
 
-void run(const Options &options) {
+void run(Options options) {
+  if (options.sources.empty())
+    options.sources = executableFolder().parent_path() /
+                      "share/gpufeat/corpus" /
+                      (options.forSystem ? "openacc" : "probes");
   if (!options.build.empty()) {
     buildProbes(options.sources, chosenArchitecture(options), options.build);
     return progress(
@@ -150,7 +157,7 @@ void run(const Options &options) {
   // What can be refused is refused before the minutes of work.
   if (options.output.empty())
     throw Error(
-        "name the device file with -o FILE, or only build with --build DIR");
+        "name the file to write with -o FILE, or only build with --build DIR");
   if (const fs::path file = fs::absolute(options.output);
       fs::is_directory(file) || access(file.parent_path().c_str(), W_OK) != 0)
     throw Error("cannot write the file {}", options.output);
@@ -159,6 +166,13 @@ void run(const Options &options) {
   const auto model = chooseModel(options.model);
 
   const Scratch scratch;
+  if (SystemOptions &system = options.system; options.forSystem) {
+    std::tie(system.output, system.table, system.device, system.model,
+             system.sources) =
+        std::tie(options.output, options.from, options.device, options.model,
+                 options.sources);
+    return calibrateSystem(system, scratch / "");
+  }
   const fs::path probes =
       options.probes.empty() ? scratch / "probes" : fs::path(options.probes);
   const auto buildUnlessGiven = [&](unsigned architecture) {
@@ -181,19 +195,18 @@ void run(const Options &options) {
 
 void addCalibrate(CLI::App &app) {
   const auto options = std::make_shared<Options>();
-  options->sources =
-      executableFolder().parent_path() / "share/gpufeat/corpus/probes";
   CLI::App &command = addSubcommand(
-      app, "calibrate", "A device file for the GPU at hand, from measurements",
-      "gpufeat calibrate -o my-gpu.json");
+      app, "calibrate", "A device or system file for the machine at hand",
+      "gpufeat calibrate -o my-gpu.json\n"
+      "         gpufeat calibrate --system -o my-system.json");
   const auto add = [&](const char *name, std::string &value, const char *type,
                        const char *description) {
     return command.add_option(name, value, description)->type_name(type);
   };
   const std::array fitting{
-      add("-o,--output", options->output, "FILE", "The device file to write"),
+      add("-o,--output", options->output, "FILE", "The file to write"),
       add("--from", options->from, "RUN",
-          "Fits to this recording of the probes, or launch table with times, "
+          "Fits to this recording of the probes, or table with times, "
           "and needs no GPU"),
       add("--probes", options->probes, "DIR",
           "Probes from --build; by default they are built anew"),
@@ -210,8 +223,37 @@ void addCalibrate(CLI::App &app) {
       "What to build for; by default the GPU at hand")
       ->needs(build);
   add("--sources", options->sources, "DIR",
-      "The probes' sources; the bundled ones by default");
-  command.callback([options] { run(*options); });
+      "The probes' or benchmarks' sources; the bundled ones by default");
+
+  SystemOptions &system = options->system;
+  CLI::Option *forSystem =
+      add("--system", system.start, "[START]",
+          "A system for 'gpufeat offload', from the OpenACC benchmarks. What "
+          "cannot be timed stays as in START, by default xeon-h100-gcc")
+          ->expected(0, 1)
+          ->excludes(build)
+          ->excludes("--probes");
+  CLI::Option *offloading = add("--device-command", system.deviceCommand,
+                                "COMMAND", "Builds for the GPU")
+                                ->capture_default_str();
+  for (CLI::Option *option :
+       {offloading,
+        add("--host-command", system.hostCommand, "COMMAND",
+            "Builds for the host")
+            ->capture_default_str(),
+        command
+            .add_option("--threads", system.threads,
+                        "That the host's build uses")
+            ->type_name("N")
+            ->check(CLI::Range(1, 4096)),
+        add("--add", system.ownTimings, "TABLE",
+            "Only adds timings of your own functions to START")})
+    option->needs(forSystem);
+  command.callback([=] {
+    options->forSystem = forSystem->count() > 0;
+    options->system.deviceRequired = offloading->count() > 0;
+    run(*options);
+  });
 }
 
 } // namespace gpufeat

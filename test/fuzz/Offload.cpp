@@ -1,0 +1,29 @@
+// A system file, or a report with OpenACC functions; and a decision with it.
+#include "models/offload/Describe.h"
+#include "models/offload/FixIt.h"
+#include "test/fuzz/Fuzz.h"
+
+#include <cmath>
+
+void gpufeat::fuzz(std::string_view input) {
+  using namespace offload;
+  if (input.find("gpufeat-system") != std::string_view::npos) {
+    const std::string saved = formatSystem(parseSystem(input, {}));
+    return require(formatSystem(parseSystem(saved, {})) == saved,
+                   "a system survives saving and loading");
+  }
+  static const System system = findSystem(defaultSystem);
+  const ReportSet reports({parseReport(input)});
+  const Question question{system.device, bundledModel()};
+  const Answerer answerer(reports, question);
+  for (const Offloadable &subject :
+       findFunctions(reports, "", answerer, question)) {
+    describeComplexity(complexityOf(*subject.function));
+    const Ray ray = chooseRay(*subject.function, {}, {});
+    const auto estimate = Estimator(subject, system).estimate(ray.at(100));
+    require(std::isfinite(estimate.times.hostUs + estimate.times.deviceUs()),
+            "both times are finite");
+    describeReason(estimate);
+    editsFor(*subject.function, ray, {Crossover::Kind::From, 100});
+  }
+}
