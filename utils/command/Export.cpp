@@ -26,7 +26,7 @@ void printRecording(const Recording &recording, const Options &options,
     return (onlyMpi ? printEveryMpiCall : printEveryLaunch)(recording, format,
                                                             print);
   if (!onlyMpi)
-    print(render(distinctLaunchesSheet(recording, format), format));
+    printDistinctLaunches(recording, format, print);
   if (onlyMpi || (hasMpi && !isForPrograms(format))) {
     Sheet sheet = mpiSheet(recording, format);
     sheet.title = onlyMpi ? describeTotals(recording) : "";

@@ -160,21 +160,38 @@ void printEach(const Recording &recording, const std::vector<Event> &events,
   }
 }
 
+Sheet distinctHeading() {
+  return {.kind = "gpufeat-recorded-launches",
+          .columns = joined(launchColumns(), {"count", "measured_us", "min_us",
+                                              "max_us", "total_us"})};
+}
+
+Cells distinctCells(const Recording &recording, const Times &time) {
+  return joined(launchCells(recording, time.launch),
+                {time.count, time.medianUs, time.minUs, time.maxUs,
+                 microseconds(time.totalNs)});
+}
+
 } // namespace
 
 Sheet distinctLaunchesSheet(const Recording &recording, Format format) {
   const std::vector<Times> times = timesOfLaunches(recording);
   if (!isForPrograms(format))
     return launchesForPeople(recording, times);
-  Sheet sheet{.kind = "gpufeat-recorded-launches",
-              .columns =
-                  joined(launchColumns(), {"count", "measured_us", "min_us",
-                                           "max_us", "total_us"})};
+  Sheet sheet = distinctHeading();
   for (const Times &time : times)
-    sheet.rows.push_back({joined(launchCells(recording, time.launch),
-                                 {time.count, time.medianUs, time.minUs,
-                                  time.maxUs, microseconds(time.totalNs)})});
+    sheet.rows.push_back({distinctCells(recording, time)});
   return withParameters(std::move(sheet), recording);
+}
+
+void printDistinctLaunches(const Recording &recording, Format format,
+                           const Print &print) {
+  if (!isForPrograms(format))
+    return print(render(distinctLaunchesSheet(recording, format), format));
+  printEach(
+      recording, timesOfLaunches(recording), distinctHeading(),
+      [&](const Times &time) { return distinctCells(recording, time); }, format,
+      print);
 }
 
 Sheet mpiSheet(const Recording &recording, Format format) {

@@ -9,6 +9,8 @@ namespace gpufeat {
 
 /// A launch table with one row for each of `launches`, and its median time.
 Sheet distinctLaunchesSheet(const Recording &recording, Format format);
+void printDistinctLaunches(const Recording &recording, Format format,
+                           const Print &print);
 
 /// Calls, bytes and time of each MPI function; for programs, by rank.
 Sheet mpiSheet(const Recording &recording, Format format);
