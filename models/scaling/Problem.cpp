@@ -1,5 +1,5 @@
 // The constants here, in Search.cpp and in Fit.cpp were chosen on the programs
-// of utils/benchmark/scaling/tuning.cpp.
+// of utils/benchmark/scaling/Inputs/tuning.cpp.
 #include "models/scaling/Problem.h"
 
 #include <algorithm>
