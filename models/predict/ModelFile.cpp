@@ -1,8 +1,8 @@
 // A model as one CBOR file, so that replacing it is one step.
-#include "models/predict/Checksum.h"
 #include "models/predict/Model.h"
 #include "models/predict/Predictor.h"
 #include "models/study/trained/TrainedMethod.h"
+#include "models/support/Checksum.h"
 #include "models/support/Error.h"
 #include "models/support/Files.h"
 #include "models/support/Json.h"

@@ -1,6 +1,6 @@
 #include "models/predict/RecordedKernel.h"
 
-#include "models/predict/Checksum.h"
+#include "models/support/Checksum.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
-// Finds the files that kernels' lines lie in, and digests them with FNV-1a,
-// which is the same on every machine.
+// Finds the files that kernels' lines lie in, and digests them.
 #include "models/report/SourceText.h"
 
+#include "models/support/Checksum.h"
 #include "models/support/Error.h"
 #include "models/support/Files.h"
 
@@ -23,19 +23,7 @@ std::string readSource(const std::filesystem::path &path) try {
 }
 
 std::string digestOf(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char byte : text)
-    hash = (hash ^ byte) * 0x100000001b3;
-  return fmt::format("{:016x}", hash);
-}
-
-/// Debug information drops the folders that a path shares with the current one.
-std::string locate(const std::string &name) {
-  std::error_code error;
-  std::filesystem::path folder = std::filesystem::current_path(error);
-  while (!exists(folder / name, error) && folder.has_relative_path())
-    folder = folder.parent_path();
-  return absolutePath(folder / name);
+  return fmt::format("{:016x}", checksum<std::uint64_t>(text));
 }
 
 } // namespace
@@ -49,7 +37,7 @@ void digestSources(Report &report) {
         names.insert(location.file);
   }
   for (const std::string &name : names) {
-    const std::string path = locate(name);
+    const std::string path = absolutePath(name);
     if (const std::string text = readSource(path); !text.empty())
       report.sourceFiles.push_back({name, path, digestOf(text)});
   }

@@ -49,6 +49,7 @@ void sites::recordCopy(Interpreter &in, const clang::CallExpr &expression,
     path.arguments.push_back({0, 0, terms.truth(true)});
   in.records.push_back(
       {&expression, call.callee, in.memory.state.guard, std::move(path)});
+  in.records.back().incidental = true;
 }
 
 void separateCopies(Report &report) {

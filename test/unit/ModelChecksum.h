@@ -1,15 +1,14 @@
 // Lets a test change a model's bytes and still get past its checksum.
 #pragma once
 
-#include <cstdint>
+#include "models/support/Checksum.h"
+
 #include <string>
 
 namespace gpufeat {
 
 inline std::string withModelChecksum(std::string body) {
-  std::uint32_t hash = 2166136261U;
-  for (const unsigned char byte : body)
-    hash = (hash ^ byte) * 16777619U;
+  const std::uint32_t hash = checksum(body);
   return body.append(reinterpret_cast<const char *>(&hash), sizeof hash);
 }
 
