@@ -28,7 +28,7 @@ namespace fs = std::filesystem;
 /// More launches of one kernel add time to each prediction, and no accuracy.
 constexpr std::size_t kMostLaunchesOfKernel = 200;
 
-bool isRecording(const fs::path &path) {
+bool holdsRecording(const fs::path &path) {
   return fs::is_directory(path) && !processFiles(path / "").empty();
 }
 
@@ -71,7 +71,8 @@ Runs::Runs(const std::vector<std::string> &paths, const std::string &device) {
     givenDevice = findDevice(device);
   for (const std::string &path : paths) {
     if (path.ends_with(ReportSuffix) ||
-        (fs::is_directory(path) && !isRecording(path) && holdsReports(path))) {
+        (fs::is_directory(path) && !holdsRecording(path) &&
+         holdsReports(path))) {
       reportPaths.emplace_back(path);
       continue;
     }
@@ -97,7 +98,7 @@ const ReportSet &Runs::reportsFor(const Run &run, const ReportSet &corpus) {
     return load(reportPaths);
   std::vector<fs::path> folders{
       fs::absolute(run.path).lexically_normal().parent_path()};
-  if (isRecording(run.path))
+  if (holdsRecording(run.path))
     if (const Manifest manifest = readManifest(run.path);
         !manifest.command.empty())
       folders.push_back(fs::path(manifest.command.front()).parent_path());
