@@ -17,18 +17,11 @@ constexpr double largeSize = 1024;
 /// a power off the count.
 constexpr double fadingShare = 0.25;
 
-Settings allSizes(const Function &function, double value) {
-  Settings settings(function.defaults.begin(), function.defaults.end());
-  for (const Size &size : function.sizes)
-    settings[size.name] = std::min(value, size.largest);
-  return settings;
-}
-
 class Formulas {
 public:
   explicit Formulas(const Function &function)
-      : function(function), large(function, allSizes(function, largeSize)),
-        huge(function, allSizes(function, largeSize * largeSize)) {}
+      : function(function), large(function, equalSizes(function, largeSize)),
+        huge(function, equalSizes(function, largeSize * largeSize)) {}
 
   /// The sum of `amount` over a block's executions. Without one, their number.
   Polynomial total(unsigned block, std::optional<Term> amount = {}) {

@@ -17,6 +17,7 @@ namespace {
 constexpr std::uint64_t maxSteps = 100'000'000;
 /// Enough for a triangular nest to within a percent.
 constexpr std::uint64_t visits = 1024;
+constexpr double usualRadius = 2;
 /// A product beyond this is about to wrap.
 constexpr double largestProduct = 0x1p62;
 
@@ -56,6 +57,27 @@ void checkArguments(const LaunchSite &site, const Kernel &kernel,
           value && !fromDouble(*value, site.expressions[piece.value].type))
         throw Error("{} would be {}, more than its type holds",
                     kernel.parameters[piece.parameter].name, *value);
+}
+
+Settings equalSizes(const Function &function, double value) {
+  Settings settings(function.defaults.begin(), function.defaults.end());
+  for (const Size &size : function.sizes)
+    settings[size.name] = std::min(value, size.largest);
+  const auto works = [&](const Settings &tried) {
+    Counter counter(function, tried);
+    return std::ranges::any_of(function.accesses, [&](const Access &access) {
+      return counter.iterations(function.blocks[access.block].loop) > 0;
+    });
+  };
+  if (function.sizes.size() < 2 || works(settings))
+    return settings;
+  for (const Size &size : function.sizes) {
+    Settings tried = settings;
+    tried[size.name] = usualRadius;
+    if (works(tried))
+      return tried;
+  }
+  return settings;
 }
 
 Counter::~Counter() = default;

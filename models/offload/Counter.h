@@ -16,6 +16,10 @@ namespace gpufeat::offload {
 void checkArguments(const LaunchSite &site, const Kernel &kernel,
                     const Settings &settings);
 
+/// Every size at `value`, and all else at its default. A radius, which would
+/// leave the loops no work if it were that large, stays small.
+Settings equalSizes(const Function &function, double value);
+
 class Counter {
 public:
   /// Borrows `function`. Throws for a value that does not fit its variable.

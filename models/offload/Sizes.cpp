@@ -1,7 +1,9 @@
 // A size is a name under a loop's length, an offset or a number of bytes.
 #include "models/offload/Sizes.h"
 
+#include "models/offload/Counter.h"
 #include "models/sites/ExpressionEvaluator.h"
+#include "models/support/Error.h"
 
 #include <fmt/format.h>
 
@@ -74,7 +76,16 @@ private:
 
 std::string tripsName(unsigned line) { return fmt::format("trips@{}", line); }
 
-void findSizes(Function &function) { SizeFinder(function).run(); }
+void findSizes(Function &function) try {
+  constexpr double someSize = 100;
+  SizeFinder(function).run();
+  for (const auto &[name, value] : equalSizes(function, someSize))
+    if (value != someSize)
+      function.defaults.emplace(name, value);
+} catch (const Error &) {
+  // The same error comes again, with a place to be told, when it is asked
+  // about.
+}
 
 std::string nameMeant(const Function &function, std::string_view spelling) {
   Names names;

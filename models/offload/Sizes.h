@@ -8,7 +8,8 @@ namespace gpufeat::offload {
 /// The name that sets the length of a loop which data decides.
 std::string tripsName(unsigned line);
 
-/// Fills `sizes`, and adds the source's own values to `defaults`.
+/// Fills `sizes`, and adds the source's own values to `defaults`, and a small
+/// one for a radius.
 void findSizes(Function &function);
 
 /// The size that a user means: `size` is `v.size` unless it could be another.

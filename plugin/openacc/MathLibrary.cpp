@@ -51,6 +51,19 @@ offload::Operations operationsOfCall(llvm::StringRef name, bool wide) {
              : exact;
 }
 
+offload::Operations operationsOfComplex(llvm::StringRef name) {
+  name.consume_back("=");
+  // The others take about three functions of the parts.
+  const double library = 3 * costOf(name);
+  return llvm::StringSwitch<offload::Operations>(name)
+      .Cases({"+", "-"}, {.adds = 2})
+      .Case("*", {.adds = 2, .multiplies = 4})
+      .Case("/", {.adds = 3, .multiplies = 6, .divisions = 2})
+      .Case("norm", {.adds = 1, .multiplies = 2})
+      .Cases({"abs", "arg", "polar", "sqrt"}, {.calls = 1, .library = 3})
+      .Default({.calls = std::min(library, 1.), .library = library});
+}
+
 void expandLibraryCalls(llvm::Function &function) {
   for (llvm::Instruction &instruction :
        llvm::make_early_inc_range(llvm::instructions(function))) {

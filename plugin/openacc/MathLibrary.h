@@ -14,6 +14,9 @@ namespace gpufeat::openacc {
 /// Nothing for another name. `wide` is for a result in double precision.
 offload::Operations operationsOfCall(llvm::StringRef name, bool wide);
 
+/// Of a function or an operator, such as "*", of complex numbers.
+offload::Operations operationsOfComplex(llvm::StringRef name);
+
 /// Replaces each such call by arithmetic of its cost on a GPU.
 void expandLibraryCalls(llvm::Function &function);
 

@@ -22,8 +22,15 @@ std::string describe(const Estimator &estimator, const Settings &given) {
     return on + describeChoice(estimate) + "; " + describeReason(estimate);
   }
   const Crossover crossover = findCrossover(estimator, ray);
-  std::string text = on + describeCrossover(crossover, ray) + "; there " +
-                     describeReason(crossover.decisive());
+  Settings others;
+  for (const Size &size : function.sizes)
+    others[size.name] = crossover.decisive().settings.at(size.name);
+  for (const auto &[name, ratio] : ray.ratios)
+    others.erase(name);
+  std::string text =
+      on + describeCrossover(crossover, ray) +
+      (others.empty() ? "" : " with " + describeSettings(others)) + "; there " +
+      describeReason(crossover.decisive());
   if (std::ranges::all_of(ray.ratios, [&](const auto &varied) {
         return given.contains(varied.first);
       }))

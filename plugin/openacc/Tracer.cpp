@@ -253,6 +253,20 @@ void Tracer::called(const sites::Call &call) {
     record({.kind = Event::Kind::End, .directive = directive});
     return;
   }
+  const auto isComplex = [](QualType type) {
+    return sites::plainName(type.getNonReferenceType()->getAsCXXRecordDecl()) ==
+           "complex";
+  };
+  if (!wholeFile &&
+      (isComplex(call.type) ||
+       (!call.sources.empty() && isComplex(call.sources[0]->getType())))) {
+    const char *spelling =
+        clang::getOperatorSpelling(call.callee->getOverloadedOperator());
+    record({.kind = Event::Kind::Compute,
+            .value = terms.unknown(Scalar::F64),
+            .operations = operationsOfComplex(spelling ? spelling : name)});
+    return;
+  }
   const auto type = in.layouts.scalarOf(call.type.getNonReferenceType());
   if (wholeFile || !type || !isReal(*type) || call.arguments.empty() ||
       llvm::all_of(call.arguments,

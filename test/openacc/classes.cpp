@@ -5,6 +5,8 @@
 // RUN: gpufeat features %t.o.gpufeat.json --set size=1000 --set n=1000 --set nx=10 --set ny=100 %columns name fp64_flops | FileCheck %s --check-prefix=KERNELS
 // RUN: gpufeat offload %t.o.gpufeat.json --function smooth | FileCheck %s --check-prefix=MEMBER
 // RUN: gpufeat offload %t.o.gpufeat.json --function simulate --set n=100 --set steps=50 %columns copied_bytes flops | FileCheck %s --check-prefix=OWNER
+// RUN: gpufeat offload %t.o.gpufeat.json --function rotate --set n=9 %columns flops_formula | FileCheck %s --check-prefix=COMPLEX
+#include <complex>
 #include <vector>
 
 // TEMPLATE-DAG: scale<float> | 8000 | 1000
@@ -73,4 +75,11 @@ void simulate(int n, int steps) {
   Field field(n);
   for (int step = 0; step < steps; ++step)
     field.advance();
+}
+
+// COMPLEX: 8n
+void rotate(int n, std::complex<double> by, std::complex<double> *values) {
+#pragma acc parallel loop copy(values[0 : n])
+  for (int i = 0; i < n; ++i)
+    values[i] += values[i] * by;
 }

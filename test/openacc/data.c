@@ -95,3 +95,12 @@ void doubling(int n, float *a) {
     for (int i = 0; i < n; ++i)
       a[i] += a[i ^ s];
 }
+
+// A radius that grew with the size would leave nothing to do.
+// CHECK: blur | 8000 | 8000 | 8n | 2·n·r − 4r²
+void blur(int n, int r, const float *in, float *out) {
+#pragma acc parallel loop copyin(in[0 : n]) copyout(out[0 : n])
+  for (int i = r; i < n - r; ++i)
+    for (int j = -r; j <= r; ++j)
+      out[i] += in[i + j];
+}

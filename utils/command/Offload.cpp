@@ -166,11 +166,11 @@ private:
     const Settings last = settingsOf(decision.rows.back());
     for (const Size &size : function.sizes)
       if (!last.contains(size.name) && function.defaults.contains(size.name))
-        notes.push_back(describeAssumption(
-            {{},
-             fmt::format("{} is {}, as in the source", size.name,
-                         function.defaults.at(size.name)),
-             "--set " + size.name + "=VALUE"}));
+        notes.push_back(
+            describeAssumption({{},
+                                fmt::format("{} is taken as {}", size.name,
+                                            function.defaults.at(size.name)),
+                                "--set " + size.name + "=VALUE"}));
     if (const auto &estimate = decision.rows.back().estimate;
         estimate && overruns(function, estimate->settings))
       notes.push_back(fmt::format(
