@@ -64,10 +64,14 @@ Settings equalSizes(const Function &function, double value) {
   for (const Size &size : function.sizes)
     settings[size.name] = std::min(value, size.largest);
   const auto works = [&](const Settings &tried) {
-    Counter counter(function, tried);
-    return std::ranges::any_of(function.accesses, [&](const Access &access) {
-      return counter.iterations(function.blocks[access.block].loop) > 0;
-    });
+    try {
+      Counter counter(function, tried);
+      return std::ranges::any_of(function.accesses, [&](const Access &access) {
+        return counter.iterations(function.blocks[access.block].loop) > 0;
+      });
+    } catch (const Error &) {
+      return true;
+    }
   };
   if (function.sizes.size() < 2 || works(settings))
     return settings;

@@ -80,8 +80,8 @@ Polynomial::Polynomial(double constant, const Monomial &monomial) {
 Polynomial Polynomial::operator+(const Polynomial &other) const {
   Polynomial sum = *this;
   for (const auto &[monomial, coefficient] : other.terms)
-    if (std::abs(sum.terms[monomial] += coefficient) <
-        1e-9 * std::abs(coefficient))
+    if (const double both = sum.terms[monomial] += coefficient;
+        std::abs(both) < 1e-9 * std::abs(coefficient))
       sum.terms.erase(monomial);
   return sum;
 }
@@ -95,7 +95,7 @@ Polynomial Polynomial::operator*(const Polynomial &other) const {
     for (const auto &[right, b] : other.terms) {
       Monomial both = left;
       for (const auto &[name, power] : right)
-        if (std::abs(both[name] += power) > maxPower)
+        if (const int total = both[name] += power; std::abs(total) > maxPower)
           throw Error("the formula is too long");
       std::erase_if(both,
                     [](const auto &factor) { return factor.second == 0; });

@@ -3,7 +3,6 @@
 
 #include "models/offload/Counter.h"
 #include "models/sites/ExpressionEvaluator.h"
-#include "models/support/Error.h"
 
 #include <fmt/format.h>
 
@@ -76,15 +75,12 @@ private:
 
 std::string tripsName(unsigned line) { return fmt::format("trips@{}", line); }
 
-void findSizes(Function &function) try {
+void findSizes(Function &function) {
   constexpr double someSize = 100;
   SizeFinder(function).run();
   for (const auto &[name, value] : equalSizes(function, someSize))
     if (value != someSize)
       function.defaults.emplace(name, value);
-} catch (const Error &) {
-  // The same error comes again, with a place to be told, when it is asked
-  // about.
 }
 
 std::string nameMeant(const Function &function, std::string_view spelling) {

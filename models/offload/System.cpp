@@ -5,6 +5,7 @@
 #include "models/support/Json.h"
 #include "models/support/ParseFile.h"
 #include "models/support/Text.h"
+#include "models/table/Numbers.h"
 #include "models/table/Table.h"
 
 #include <fmt/ranges.h>
@@ -228,6 +229,13 @@ std::vector<Timing> readTimings(const std::filesystem::path &path) {
   for (const char *known : {"function", "source", "host_us", "device_us"})
     if (const auto column = table.findColumn(known))
       std::erase(sizes, table.columns[*column]);
+  // A column that has no number for a function is a remark, or another's size.
+  std::set<std::pair<std::string, std::string>> numbered;
+  for (const Table::Row &row : table.rows)
+    for (const std::string &name : sizes)
+      if (const std::string_view cell = table.cell(row, name);
+          parseNumber(cell) || plainNumber(cell, '.') || plainNumber(cell, ','))
+        numbered.emplace(table.cell(row, "function"), name);
   std::vector<Timing> timings;
   for (const Table::Row &row : table.rows)
     try {
@@ -237,10 +245,13 @@ std::vector<Timing> readTimings(const std::filesystem::path &path) {
                     std::string(table.cell(row, "source"))};
       if (timing.function.empty())
         throw Error("the function is not named");
-      // A column of words is a remark.
       for (const std::string &name : sizes)
-        if (parseNumber(table.plainCell(row, name)))
-          timing.sizes[std::string(trim(name))] = *table.number(row, name);
+        if (numbered.contains({timing.function, name})) {
+          const auto value = table.number(row, name);
+          if (!value)
+            throw Error("{} is empty", name);
+          timing.sizes[std::string(trim(name))] = *value;
+        }
       if (const auto time = table.number(row, "host_us"))
         timing.hostUs = checked(*time, "host_us");
       if (const auto time = table.number(row, "device_us"))

@@ -175,8 +175,8 @@ private:
     if (clause && !(name == "self" && directive.isCompute()))
       for (Tokens list = withoutModifiers(inside); !list.empty();)
         readItem(*clause, takeUntil(list, tok::comma));
-    if (name == "if" && (directive.condition = operand(inside)))
-      return;
+    if (name == "if")
+      directive.condition = operand(inside);
     if (forOtherDevice)
       return;
     constexpr std::array<std::pair<StringRef, StringRef>, 3> levels{

@@ -36,8 +36,8 @@ std::vector<double> sizesToShow(const Crossover &crossover) {
   const double last =
       crosses ? crossover.size * shownFactor : crossover.curve.rbegin()->first;
   std::vector<double> sizes;
-  for (double power = 1; power <= last; power *= 10)
-    for (const double size : {power, 3 * power})
+  for (std::uint64_t power = 1; power <= last; power *= 10)
+    for (const double size : {1. * power, 3. * power})
       if (size * shownFactor >= crossover.size && size <= last &&
           (crosses || size == power) &&
           (crossover.largest == 0 || size <= crossover.largest))
@@ -126,6 +126,7 @@ private:
       curve.crossover = findCrossover(estimator, curve.ray);
   } catch (const Error &) {
     // The rows fail for the same cause, and name it.
+    curve.crossover.reset();
   }
 
   /// A row that leaves what is varied open becomes one for each of some sizes.
