@@ -3,6 +3,7 @@
 
 #include "models/support/Files.h"
 #include "models/support/Text.h"
+#include "utils/analyze/Toolchain.h"
 
 #include <fmt/format.h>
 
@@ -148,6 +149,30 @@ bool mendSources(MendedFiles &files, std::string_view output,
     files[file] = std::move(source.text);
   }
   return !sources.empty();
+}
+
+bool hideMacros(MendedFiles &files, std::string_view output,
+                const std::vector<std::string> &flags) {
+  const std::string first = nvccDialectFolder() / "builtins.h",
+                    last = nvccDialectFolder() / "prelude.h";
+  if (files.contains(first) ||
+      output.find("In file included from <built-in>") == std::string_view::npos)
+    return false;
+  std::string hide, restore;
+  for (const std::string_view flag : flags) {
+    // These are meant for the libraries' headers.
+    if (!flag.starts_with("-D") || flag.starts_with("-D_") ||
+        flag.starts_with("-DCUDA") || flag == "-DNDEBUG")
+      continue;
+    const std::string_view name = flag.substr(2, flag.find_first_of("=(") - 2);
+    hide += fmt::format("#pragma push_macro({0:?})\n#undef {0}\n", name);
+    restore += fmt::format("#pragma pop_macro({:?})\n", name);
+  }
+  if (hide.empty())
+    return false;
+  files[first] = readFile(first, MaxSourceBytes) + hide;
+  files[last] = readFile(last, MaxSourceBytes) + restore;
+  return true;
 }
 
 } // namespace gpufeat

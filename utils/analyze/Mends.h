@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace gpufeat {
 
@@ -15,5 +16,11 @@ using MendedFiles = std::map<std::string, std::string>;
 /// `directory`. Returns whether there was one.
 bool mendSources(MendedFiles &files, std::string_view output,
                  const std::filesystem::path &directory);
+
+/// Clang reads headers before the source that nvcc does not, and a macro such
+/// as N breaks them. If `output` shows that, this hides the macros that `flags`
+/// define from those headers. Returns whether it did.
+bool hideMacros(MendedFiles &files, std::string_view output,
+                const std::vector<std::string> &flags);
 
 } // namespace gpufeat

@@ -188,7 +188,9 @@ Compiled Unit::run(const fs::path &file,
   MendedFiles mended;
   for (unsigned round = 0;
        isNvcc && round < MaxMendingRounds &&
-       mendSources(mended, process.output, command.directory);
+       ((file == source &&
+         hideMacros(mended, process.output, translated.flags)) ||
+        mendSources(mended, process.output, command.directory));
        ++round)
     process = runOnCopies(words, command.directory, mended, scratch);
 
