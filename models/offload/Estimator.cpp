@@ -18,8 +18,7 @@ constexpr double timedFactor = 1.15;
 /// For work that rests on a guess at the data.
 constexpr double guessedFactor = 2;
 
-bool isNameOf(std::string_view name, const Function &function) {
-  const std::string_view whole = function.name;
+bool namesFunction(std::string_view name, std::string_view whole) {
   std::string bare;
   int depth = 0;
   for (const char letter : whole) {
@@ -73,13 +72,14 @@ std::vector<Offloadable> findFunctions(const ReportSet &reports,
   for (const Report &report : reports.reports())
     if (report.openAcc)
       for (const Function &function : report.openAcc->functions)
-        if (name.empty() ? function.direct : isNameOf(name, function))
+        if (name.empty() ? function.direct : namesFunction(name, function.name))
           found.push_back({&report, &function, &answerer, &question});
   return found;
 }
 
 bool isTimingOf(const Timing &timing, const Offloadable &subject) {
-  return isNameOf(timing.function, *subject.function) &&
+  return namesFunction(lowerCase(timing.function),
+                       lowerCase(subject.function->name)) &&
          (timing.source.empty() ||
           sharedPathTail(timing.source, subject.report->source) > 0 ||
           sharedPathTail(timing.source, subject.function->location.file) > 0);

@@ -2,14 +2,15 @@
 // RUN: %acc %quiet %s -o %t.o
 // RUN: gpufeat offload %t.o.gpufeat.json --set n=1000 %columns function copied_bytes memory_bytes copied_formula flops_formula | FileCheck %s
 // RUN: gpufeat offload %t.o.gpufeat.json --function step | FileCheck %s --check-prefix=HELD
-// RUN: gpufeat offload %t.o.gpufeat.json --function sparse --set n=1000 --set trips@86=50 %columns flops | FileCheck %s --check-prefix=ROWS
-// RUN: gpufeat offload %t.o.gpufeat.json --function sparse --set n=1000 --hint trips:86=50 %columns flops | FileCheck %s --check-prefix=ROWS
+// RUN: gpufeat offload %t.o.gpufeat.json --function sparse --set n=1000 --set trips@87=50 %columns flops | FileCheck %s --check-prefix=ROWS
+// RUN: gpufeat offload %t.o.gpufeat.json --function sparse --set n=1000 --hint trips:87=50 %columns flops | FileCheck %s --check-prefix=ROWS
 // RUN: sh -c 'gpufeat offload %t.o.gpufeat.json --function triangle --set n=10,200000; test $? = 2' 2>&1 | FileCheck %s --check-prefix=FULL
 #include <openacc.h>
 
 // CHECK: clauses | 32000 | 32000 | 32n | 2n
 void clauses(int n, double *a, double *b, double *c, double *d) {
-#pragma acc parallel loop copyin(a[ : n]) copyout(b[ : n]) copy(c[ : n]) create(d[ : n])
+#pragma acc parallel loop copyin(a[ : n]) copyout(b[ : n]) copy(c[ : n])       \
+    create(d[ : n])
   for (int i = 0; i < n; ++i)
     b[i] = c[i] += d[i] = 2 * a[i];
 }
@@ -46,7 +47,7 @@ void unstructured(int n, float *a, float *b) {
     b = other;
 #pragma acc update self(a[0 : n]) if (t % 5 == 0)
   }
-#pragma acc exit data copyout(a[0 : n]) delete (b[0 : n])
+#pragma acc exit data copyout(a[0 : n]) delete(b[0 : n])
 }
 
 // CHECK: step | 0 | 4000 | 0 | n

@@ -1,5 +1,5 @@
-// Each region's launch under both compilers, and the work of its kernel. GCC's
-// levels are those that `gcc -fopenacc -fopt-info-omp` prints for this file.
+// Each region's launch under both compilers, and the work of its kernel.
+// `gcc -fopenacc -fopt-info-omp` prints the levels that GCC gives a loop.
 // RUN: %acc %quiet %s -o %t.o
 // RUN: gpufeat report %t.o.gpufeat.json --set n=1000 %columns name grid_x block_x block_y count | FileCheck %s --check-prefix=GCC
 // RUN: gpufeat analyze %s -q -o %t.nvhpc -- -acc
@@ -101,7 +101,8 @@ static double sumOf(int n, const double *row) {
 // GCC:  routine | 10 | 32 | 1 | 1
 // WORK: routine | 1160000 | 0 | 10000
 void routine(int n, const double *a, double *sums) {
-#pragma acc parallel loop gang num_gangs(10) copyin(a[ : n * n]) copyout(sums[ : n])
+#pragma acc parallel loop gang num_gangs(10) copyin(a[ : n * n])               \
+    copyout(sums[ : n])
   for (int i = 0; i < n; ++i)
     sums[i] = sumOf(n, a + i * n);
 }
