@@ -324,7 +324,8 @@ void Executor::runAccess(ValueId id, const Mask &mask) {
   }
   if (!plan.dependence.steers[id])
     return;
-  Word offset = whole.immediate + (each.op == Op::Part ? each.immediate : 0);
+  Word offset = whole.immediate;
+  offset += each.op == Op::Part ? each.immediate : 0;
   if (each.op == Op::Store) {
     for (const ValueId stored : std::span(each.operands).subspan(1)) {
       const Type type = plan.data.code[stored].type;

@@ -36,7 +36,9 @@ Function concatenate(const Program &program, std::vector<BlockId> &entries) {
         const Instruction &from = code[each.operands[0]];
         if (from.op ==
             (each.op == Op::Load ? Op::ArgumentAddress : Op::Argument))
-          turnIntoArgument(each, from, from.size + each.immediate);
+          turnIntoArgument(each, from,
+                           from.size +
+                               static_cast<std::uint32_t>(each.immediate));
       }
     }
   }

@@ -41,7 +41,7 @@ nlohmann::json parseJson(std::string_view text) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
     if (c == '"')
-      while (++at < text.size() && text[at] != '"')
+      for (++at; at < text.size() && text[at] != '"'; ++at)
         at += text[at] == '\\';
     else if (c == '[' || c == '{')
       checkLimits(++depth, ++values);

@@ -55,10 +55,14 @@ std::map<std::string, Resources> readInfo(const object::ObjectFile &file,
                                           StringRef records) {
   enum : std::uint8_t { SizedFormat = 4 };
   enum : std::uint8_t { FrameSize = 0x11, StackSize = 0x12, Registers = 0x2f };
-  std::vector<std::string> symbols(1);
-  for (const object::SymbolRef &symbol : file.symbols())
-    symbols.emplace_back(
-        llvm::expectedToOptional(symbol.getName()).value_or(""));
+  std::vector<StringRef> symbols(1);
+  for (const object::SymbolRef &symbol : file.symbols()) {
+    const auto name = llvm::expectedToOptional(symbol.getName());
+    // A damaged table may claim billions of symbols.
+    if (!name)
+      break;
+    symbols.push_back(*name);
+  }
 
   std::map<std::string, Resources> functions;
   while (records.size() >= 4) {
@@ -71,7 +75,7 @@ std::map<std::string, Resources> readInfo(const object::ObjectFile &file,
     // The stack of a recursive kernel has no known size.
     if (payload.size() != 8 || symbol >= symbols.size() || value == UINT32_MAX)
       continue;
-    Resources &resources = functions[symbols[symbol]];
+    Resources &resources = functions[symbols[symbol].str()];
     if (attribute == Registers)
       resources.registers = value;
     else if (attribute == FrameSize || attribute == StackSize)

@@ -8,6 +8,10 @@ if(GPUFEAT_FUZZ)
   target_sources(fuzz_frame PRIVATE frame/Mutator.cpp)
   target_compile_options(fuzz_frame PRIVATE -fno-sanitize=all)
   target_link_options(fuzz_frame PUBLIC -fsanitize=fuzzer)
+  # Tracing the comparisons of every lane costs much, and guides nowhere.
+  file(GLOB laneSources ${PROJECT_SOURCE_DIR}/models/execute/*.cpp)
+  set_source_files_properties(${laneSources} TARGET_DIRECTORY gpufeat_models
+    PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 else()
   target_sources(fuzz_frame PRIVATE frame/Replay.cpp)
   target_compile_options(fuzz_frame PUBLIC -O0)

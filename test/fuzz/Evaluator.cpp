@@ -1,6 +1,9 @@
 // A kernel program, run for the launch in its extra key "launch": the grid's x
 // and y, the block's x and y, then the arguments that are not pointers.
+#include "models/features/Extraction.h"
 #include "models/launch/Arguments.h"
+#include "models/predict/Model.h"
+#include "models/predict/Predictor.h"
 #include "models/support/Json.h"
 #include "test/fuzz/Fuzz.h"
 
@@ -33,5 +36,13 @@ void gpufeat::fuzz(std::string_view input) {
       kernel.parameters[index].kind = Parameter::Kind::Pointer;
       launch.arguments[index].bytes.back() = index + 1;
     }
-  predictSoundly(kernel, launch);
+  // Many programs never end. A small budget tries far more of them, and
+  // Report.cpp has the real one.
+  constexpr Effort kHaste{
+      .thoroughSteps = 1000, .maxSteps = 10'000, .samplingSteps = 1500};
+  static const Device &device = bundledDevice("h100");
+  const LaunchAnalysis analysis = analyseLaunch(kernel, launch, device, kHaste);
+  const double timeUs =
+      estimate(*bundledModel(), analysis.features, device, {}).timeUs;
+  require(timeUs > 0 && std::isfinite(timeUs), "the time is finite");
 }
