@@ -12,8 +12,8 @@ constexpr double kNever = std::numeric_limits<double>::infinity();
 
 /// The first number of further iterations after which a difference that changes
 /// by `slope` no longer stands in one of the `relations` to zero.
-double iterationsUntilExit(double difference, double slope,
-                           unsigned relations) {
+GPUFEAT_INLINE inline double
+iterationsUntilExit(double difference, double slope, unsigned relations) {
   if (slope < 0) {
     difference = -difference;
     slope = -slope;
@@ -28,6 +28,35 @@ double iterationsUntilExit(double difference, double slope,
                                                   : std::ceil(crossing));
   return (relations & Equal) == 0 && crossing > 0 ? std::ceil(crossing)
                                                   : kNever;
+}
+
+/// Lowers `remaining` to what one limit allows. A difference that moves away
+/// from zero comes back after `range`.
+GPUFEAT_VECTORISED void applyLimit(const PerThread<double> &before,
+                                   const PerThread<double> &now, double range,
+                                   unsigned relations, double *remaining,
+                                   std::size_t threads) {
+  for (unsigned thread = 0; thread < threads; ++thread) {
+    const double slope = now[thread] - before[thread];
+    const double turn =
+        now[thread] * slope > 0 ? std::copysign(range, slope) : 0;
+    remaining[thread] =
+        std::min(remaining[thread],
+                 iterationsUntilExit(now[thread] - turn, slope, relations));
+  }
+}
+
+/// For an `equality`, the difference wraps as the integers do.
+GPUFEAT_VECTORISED void subtractIntegers(const Word *left, const Word *right,
+                                         unsigned bits, bool equality,
+                                         double *__restrict differences,
+                                         std::size_t lanes) {
+  for (std::size_t lane = 0; lane < lanes; ++lane)
+    differences[lane] =
+        equality
+            ? static_cast<double>(signExtend(left[lane] - right[lane], bits))
+            : static_cast<double>(signExtend(left[lane], bits)) -
+                  static_cast<double>(signExtend(right[lane], bits));
 }
 
 } // namespace
@@ -51,19 +80,21 @@ void Executor::observeLimit(ValueId compare) {
   std::swap(before, now);
   now.values.resize(
       PerThread<double>::sizeFor(std::max(left.shape, right.shape), warps));
-  for (unsigned thread = 0; thread < now.values.size(); ++thread) {
-    const Word a = left.warp(thread / kWarpSize)[thread % kWarpSize];
-    const Word b = right.warp(thread / kWarpSize)[thread % kWarpSize];
-    const auto number = [&](Word bits) {
-      const double plain =
-          type.kind == Type::Float
-              ? toReal(bits, type.bits)
-              : static_cast<double>(signExtend(bits, extension));
-      return found->squared ? std::sqrt(std::max(plain, 0.0)) : plain;
-    };
-    now.values[thread] = equality && type.kind != Type::Float && !found->squared
-                             ? number(a - b)
-                             : number(a) - number(b);
+  const auto number = [&](Word bits) {
+    const double plain = type.kind == Type::Float
+                             ? toReal(bits, type.bits)
+                             : static_cast<double>(signExtend(bits, extension));
+    return found->squared ? std::sqrt(std::max(plain, 0.0)) : plain;
+  };
+  const std::size_t lanes = std::min<std::size_t>(now.values.size(), kWarpSize);
+  for (unsigned warp = 0; warp * lanes < now.values.size(); ++warp) {
+    const Word *a = left.warp(warp), *b = right.warp(warp);
+    double *differences = &now.values[warp * lanes];
+    if (type.kind != Type::Float && !found->squared)
+      subtractIntegers(a, b, extension, equality, differences, lanes);
+    else
+      for (unsigned lane = 0; lane < lanes; ++lane)
+        differences[lane] = number(a[lane]) - number(b[lane]);
   }
   steps += now.values.size() / 16;
 }
@@ -84,16 +115,9 @@ bool Executor::countRemaining(LoopRun &run) {
     // An integer that moves away from its only end wraps around to it.
     const bool wraps = type.kind != Type::Float && !run.shape.leavesEarly &&
                        ((stay ? holds : ~holds) & 7) == (Less | Greater);
-    const double range = wraps ? std::ldexp(1, type.bits) : 0;
-    for (unsigned thread = 0; !before.values.empty() && thread < size;
-         ++thread) {
-      const double slope = now[thread] - before[thread];
-      const double turn =
-          now[thread] * slope > 0 ? std::copysign(range, slope) : 0;
-      run.remaining.values[thread] = std::min(
-          run.remaining[thread], iterationsUntilExit(now[thread] - turn, slope,
-                                                     stay ? holds : ~holds));
-    }
+    if (!before.values.empty())
+      applyLimit(before, now, wraps ? std::ldexp(1, type.bits) : 0,
+                 stay ? holds : ~holds, run.remaining.values.data(), size);
   }
   steps += size / 8;
   const Mask &running = pending(run.loop.header);

@@ -96,15 +96,17 @@ GPUFEAT_INLINE inline double cyclesIn(double index, double length) {
   return std::floor(index / length);
 }
 
-/// All lanes search in step, and without a branch to mispredict. Vector units
-/// would gather, which is several times slower.
+/// All lanes search in step. A comparison would become a mispredicted branch,
+/// and vector units would gather: both are several times slower.
 [[gnu::noinline]] void findRows(const std::uint64_t *starts,
                                 const std::uint64_t *places,
                                 std::uint64_t *__restrict rows) {
   for (unsigned left = RowsInCycle; left > 1; left -= left / 2)
-    for (unsigned lane = 0; lane < kWarpSize; ++lane)
-      rows[lane] +=
-          (starts[rows[lane] + left / 2] <= places[lane]) * (left / 2);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const auto ahead = static_cast<std::int64_t>(
+          starts[rows[lane] + left / 2] - places[lane] - 1);
+      rows[lane] += ahead >> 63 & left / 2;
+    }
 }
 
 GPUFEAT_VECTORISED void findColumns(const Contents &contents,
