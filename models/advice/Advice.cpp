@@ -1,6 +1,7 @@
 // Lists the checks, runs them, and keeps what is worth showing.
 #include "models/advice/Checks.h"
 #include "models/advice/HostChecks.h"
+#include "models/advice/OpenAccRemedies.h"
 #include "models/answer/Describe.h"
 #include "models/support/Error.h"
 #include "models/support/Text.h"
@@ -93,6 +94,8 @@ std::vector<Advice> adviseOn(const Inspection &launch, const Silence &silence) {
     if (!found || !(found->speedUp >= kLeastSpeedUp))
       continue;
     found->id = kind.id;
+    if (!suitToLanguage(*found, *answer.found.report))
+      continue;
     found->kernel = &launch.kernel;
     if (found->savedUs == 0)
       found->savedUs = totalUs * (1 - 1 / found->speedUp);

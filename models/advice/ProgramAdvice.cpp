@@ -2,6 +2,7 @@
 // from a recording.
 #include "models/advice/Checks.h"
 #include "models/advice/HostChecks.h"
+#include "models/advice/OpenAccRemedies.h"
 #include "models/recording/Recording.h"
 #include "models/support/Error.h"
 
@@ -62,6 +63,8 @@ std::vector<Advice> adviseOnReport(const Report &report,
     keep(findCostlyCopies(bindCopies(report, *device, settings), kernelsUs,
                           mostLaunches),
          silence, all);
+  for (Advice &advice : all)
+    suitToLanguage(advice, report);
   return all;
 }
 
