@@ -16,8 +16,8 @@ bool suitToLanguage(Advice &advice, const Report &report) {
        "divides too, which gang and vector loops do not"},
       {"tiny-launches", "merge neighbouring regions, or queue them with async"},
       {"costly-copies",
-       "hold the data on the GPU with a data region around the loop or the "
-       "calls, and do more there for each copy"},
+       "do more on the GPU for each copy, with a data region around more loops "
+       "and calls, or pin the host's memory"},
       {"register-occupancy", ""},
       {"tail-wave", ""}};
   const auto found = remedies.find(advice.id);
