@@ -20,7 +20,8 @@ constexpr double kSmallestScoredCount = 10'000;
 struct Options {
   DataOptions data;
   OutputOptions output;
-  std::string table, model, rows, cache = "warm", compiler = "clang";
+  std::string table, model, rows, foldModels, cache = "warm",
+                                              compiler = "clang";
   SampleOptions samples;
   bool counters = false;
   unsigned recordedSizes = 0;
@@ -173,6 +174,21 @@ Sheet scoreTimes(const Options &options, const std::vector<Sample> &samples,
   return sheet;
 }
 
+/// A folder for each source file, with the model that never saw it.
+void writeFoldModels(const std::filesystem::path &folder,
+                     const HeldOut &heldOut,
+                     const std::vector<const Sample *> &samples) {
+  std::set<std::string_view> written;
+  for (std::size_t index = 0; index < samples.size(); ++index)
+    if (const std::string &source = samples[index]->source;
+        heldOut.folds[index] < kFolds && written.insert(source).second) {
+      const auto own = folder / std::filesystem::path(source).filename();
+      std::filesystem::create_directories(own);
+      writeFileAtomically(own / kModelFileName,
+                          serializeModel(heldOut.models[heldOut.folds[index]]));
+    }
+}
+
 void evaluate(const Options &options) {
   const Device device = options.data.measuredDevice();
   const Cache cache = options.cache == "cold" ? Cache::Cold : Cache::Warm;
@@ -205,6 +221,8 @@ void evaluate(const Options &options) {
         "training {} models, each without a fifth of the source files",
         kFolds));
     models = crossValidate(usable, device, options.recordedSizes);
+    if (!options.foldModels.empty())
+      writeFoldModels(options.foldModels, models, usable);
   }
   std::vector<Estimate> estimates(samples.size());
   for (std::size_t index = 0; index < scored; ++index) {
@@ -262,6 +280,12 @@ void addEvaluate(CLI::App &app) {
                   "Trains on this many sizes of each unseen kernel, as on "
                   "recordings, and scores the others")
       ->check(CLI::Range(1, 100))
+      ->excludes(table, counters);
+  command
+      .add_option(
+          "--fold-models", options->foldModels,
+          "Also writes, for each source file, the model that never saw it")
+      ->type_name("DIR")
       ->excludes(table, counters);
   command.add_flag("--hints", options->samples.useHints,
                    "Uses the hints that the reports carry");
