@@ -42,3 +42,6 @@ int main(int, char **argv) {
 // RUN: sed 's/"registers":/"registers":-/' k.o.gpufeat.json > bad.gpufeat.json
 // RUN: %{damaged} -DCAUSE="'registers' is not a count"
 // CHECK: gpufeat: ./bad.gpufeat.json: [[CAUSE]]
+
+// A file is not given another format than its name says.
+// RUN: not gpufeat features . -o %t.html 2>&1 | grep 'this command writes no html'

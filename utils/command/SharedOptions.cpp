@@ -33,12 +33,20 @@ void addOutputOptions(CLI::App &command, OutputOptions &options,
                       const std::vector<std::string> &extraFormats) {
   std::vector<std::string> formats = {"text", "json", "csv", "markdown"};
   formats.insert(formats.end(), extraFormats.begin(), extraFormats.end());
-  command
-      .add_option("--format", options.formatName,
-                  "Default: by the extension of -o, else text")
-      ->transform(CLI::IsMember(formats, CLI::ignore_case));
+  const CLI::Option *named =
+      command
+          .add_option("--format", options.formatName,
+                      "Default: by the extension of -o, else text")
+          ->transform(CLI::IsMember(formats, CLI::ignore_case));
   command.add_option("-o,--output", options.file, "Write to this file")
-      ->type_name("FILE");
+      ->type_name("FILE")
+      ->check([named, formats](const std::string &file) {
+        for (const std::string format : {"html", "sarif"})
+          if (named->empty() && file.ends_with("." + format) &&
+              std::ranges::count(formats, format) == 0)
+            return "this command writes no " + format;
+        return std::string();
+      });
 }
 
 void addQuestionOptions(CLI::App &command, QuestionOptions &options) {
