@@ -201,7 +201,8 @@ void from_json(const Json &json, Program &program) {
   for (std::size_t i = 0; i + 2 < locations.size(); i += 3) {
     if (locations[i] >= files.size())
       throw Error("kernel program: a location names no file");
-    if ((nameBytes += files[locations[i]].size()) > kMaxLocationBytes)
+    nameBytes += files[locations[i]].size();
+    if (nameBytes > kMaxLocationBytes)
       throw Error("kernel program: its locations take more than {} bytes",
                   kMaxLocationBytes);
     program.locations.push_back(

@@ -130,8 +130,9 @@ Kernel readKernel(const Json &json) {
   kernel.parameters = readAll(json, "parameters", readParameter);
   std::uint64_t parameterBytes = 0;
   for (const Parameter &parameter : kernel.parameters)
-    if ((parameterBytes += std::max(parameter.bytes, 1U)) > MaxParameterBytes)
-      throw Error("the parameters have more than {} bytes", MaxParameterBytes);
+    parameterBytes += std::max(parameter.bytes, 1U);
+  if (parameterBytes > MaxParameterBytes)
+    throw Error("the parameters have more than {} bytes", MaxParameterBytes);
   kernel.buffers = readAll(json, "buffers", readBuffer);
   if (json.contains("scalars"))
     kernel.scalars = readAll(json, "scalars", readBuffer);
