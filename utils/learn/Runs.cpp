@@ -85,7 +85,7 @@ Runs::Runs(const std::vector<std::string> &paths, const std::string &device) {
                 "with measured_us");
 }
 
-const ReportSet &Runs::reportsFor(const Run &run, const ReportSet &corpus) {
+const ReportSet *Runs::reportsFor(const Run &run) {
   const auto load =
       [&](const std::vector<fs::path> &paths) -> const ReportSet & {
     std::vector<std::string> errors;
@@ -95,7 +95,7 @@ const ReportSet &Runs::reportsFor(const Run &run, const ReportSet &corpus) {
     return loaded.at(paths);
   };
   if (!reportPaths.empty())
-    return load(reportPaths);
+    return &load(reportPaths);
   std::vector<fs::path> folders{
       fs::absolute(run.path).lexically_normal().parent_path()};
   if (holdsRecording(run.path))
@@ -110,8 +110,8 @@ const ReportSet &Runs::reportsFor(const Run &run, const ReportSet &corpus) {
           std::ranges::any_of(table.rows, [&](const Table::Row &row) {
             return findKernel(reports, table, row, 0).has_value();
           }))
-        return reports;
-  return corpus;
+        return &reports;
+  return nullptr;
 }
 
 const Device &Runs::deviceOf(std::string_view gpu, const Kernel &kernel) {
@@ -168,11 +168,13 @@ std::vector<Runs::Row> Runs::usableRows(const Run &run,
 std::vector<Sample> Runs::samples(const ReportSet &corpus) {
   // By names, so that the order is the same each time.
   std::map<std::array<std::string, 3>, std::vector<Row>> byKernel;
-  for (const Run &run : runs)
-    for (const Row &row : usableRows(run, reportsFor(run, corpus)))
+  for (const Run &run : runs) {
+    const ReportSet *reports = reportsFor(run);
+    for (const Row &row : usableRows(run, reports ? *reports : corpus))
       byKernel[{row.found.report->source, row.found.kernel->mangledName,
                 row.device->id}]
           .push_back(row);
+  }
 
   struct Variant {
     const Row *row;

@@ -29,7 +29,8 @@ private:
   };
   struct Row;
 
-  const ReportSet &reportsFor(const Run &run, const ReportSet &corpus);
+  /// Null where none of the usual places has any of its kernels.
+  const ReportSet *reportsFor(const Run &run);
   const Device &deviceOf(std::string_view gpu, const Kernel &kernel);
   std::vector<Row> usableRows(const Run &run, const ReportSet &reports);
 
