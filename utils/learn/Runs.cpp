@@ -91,7 +91,10 @@ const ReportSet *Runs::reportsFor(const Run &run) {
     std::vector<std::string> errors;
     if (!loaded.contains(paths))
       loaded.emplace(paths, ReportSet::load(paths, errors));
-    std::ranges::for_each(errors, reportFailure);
+    // A damaged report in a folder that was only searched is not the run's
+    // fault.
+    if (!reportPaths.empty())
+      std::ranges::for_each(errors, reportFailure);
     return loaded.at(paths);
   };
   if (!reportPaths.empty())
