@@ -8,6 +8,7 @@
 #include "models/tune/Reshaping.h"
 
 #include <fmt/ranges.h>
+#include <utility>
 
 namespace gpufeat {
 namespace {

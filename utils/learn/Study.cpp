@@ -126,10 +126,9 @@ void study(const Options &options, const SharedStudyOptions &shared) {
 
 std::function<bool()> addStudy(CLI::App &evaluate, SharedStudyOptions shared) {
   const auto options = std::make_shared<Options>();
-  evaluate
-      .add_flag("--study",
-                "Compares every method, feature set and split. Each option "
-                "below implies it; lists take commas")
+  evaluate.add_flag("--study")
+      ->description("Compares every method, feature set and split. Each option "
+                    "below implies it; lists take commas")
       ->group(kStudyHeading);
   takeNames(evaluate.add_option("--split", options->splits, "What is held out"),
             kSplitNames)
