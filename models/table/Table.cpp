@@ -180,6 +180,10 @@ Body findBody(std::string_view text,
     for (const char separator : {',', ';', '\t', '|'}) {
       RowReader reader(text, separator, line);
       Table table{.columns = reader.next().cells};
+      // A title that was put above a saved file leaves its mark in the header.
+      for (std::string &name : table.columns)
+        while (withoutByteOrderMark(name).size() < name.size())
+          name = std::string(withoutByteOrderMark(name));
       std::vector<std::string> missing;
       for (const std::string_view name : required)
         if (!table.findColumn(name))
