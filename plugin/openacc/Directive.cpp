@@ -4,6 +4,7 @@
 
 #include <clang/Basic/IdentifierTable.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/ADT/StringSwitch.h>
 
 namespace gpufeat::openacc {
@@ -75,19 +76,58 @@ std::optional<DataClause> dataClauseNamed(StringRef name) {
       .Default(std::nullopt);
 }
 
+bool hasWord(Tokens tokens, StringRef word) {
+  return llvm::any_of(
+      tokens, [&](const Token &token) { return wordOf(token) == word; });
+}
+
+/// Which devices a clause is for, from the least to the most apt.
+enum class Scope : std::uint8_t { Others, Default, Unnamed, Nvidia };
+
+struct Clause {
+  StringRef name;
+  Tokens inside;
+  Scope scope;
+};
+
+std::vector<Clause> splitClauses(Tokens rest) {
+  std::vector<Clause> clauses;
+  Scope scope = Scope::Default;
+  while (!rest.empty()) {
+    const StringRef name = wordOf(rest.consume_front());
+    // CAPS numbers its dimensions: `num_gangs[1](…)`.
+    takeBracketed(rest, tok::l_square, tok::r_square);
+    const Tokens inside =
+        takeBracketed(rest, tok::l_paren, tok::r_paren).value_or(Tokens());
+    if (name == "device_type" || name == "dtype")
+      scope = hasWord(inside, "nvidia") || hasWord(inside, "acc_device_nvidia")
+                  ? Scope::Nvidia
+              : find(inside, tok::star) < inside.size() ? Scope::Unnamed
+                                                        : Scope::Others;
+    clauses.push_back({name, inside, scope});
+  }
+  return clauses;
+}
+
 class Parser {
 public:
   explicit Parser(Tokens tokens) : rest(tokens) {}
 
   Directive run() {
     readKind();
-    while (!rest.empty()) {
-      const StringRef name = wordOf(rest.consume_front());
-      // CAPS numbers its dimensions: `num_gangs[1](…)`.
-      takeBracketed(rest, tok::l_square, tok::r_square);
-      readClause(
-          name,
-          takeBracketed(rest, tok::l_paren, tok::r_paren).value_or(Tokens()));
+    const std::vector<Clause> clauses = splitClauses(rest);
+    Scope own = Scope::Unnamed;
+    for (const Clause &clause : clauses)
+      own = std::max(own, clause.scope);
+    llvm::StringSet<> overridden;
+    for (const Clause &clause : clauses)
+      if (clause.scope == own)
+        overridden.insert(clause.name);
+    for (const auto &[name, inside, scope] : clauses) {
+      readCommonClause(name, inside);
+      if (scope == own ||
+          (scope == Scope::Default && !overridden.contains(name)))
+        readDeviceClause(name, inside);
     }
     return std::move(directive);
   }
@@ -112,10 +152,19 @@ private:
                          .Case("enter", EnterData)
                          .Case("exit", ExitData)
                          .Case("update", Update)
+                         .Case("wait", Wait)
                          .Case("declare", Declare)
+                         .Case("routine", Routine)
                          .Default(Other);
     directive.hasLoop =
         directive.kind == Loop || (directive.isCompute() && takeWord("loop"));
+    directive.waits = directive.kind == Wait;
+    // These are an ordinary load and store.
+    if (directive.kind == Atomic && (takeWord("read") || takeWord("write")))
+      directive.kind = Other;
+    if (const auto named = takeBracketed(rest, tok::l_paren, tok::r_paren);
+        named && !named->empty() && directive.kind == Routine)
+      directive.routine = wordOf(named->back());
   }
 
   std::optional<Operand> operand(Tokens tokens) {
@@ -125,8 +174,11 @@ private:
     return directive.operands.size() - 1;
   }
 
-  void readItem(DataClause clause, Tokens tokens) {
-    ListItem item{clause};
+  void readItem(DataClause clause, Tokens modifiers, Tokens tokens) {
+    const bool always = hasWord(modifiers, "always");
+    ListItem item{.clause = clause,
+                  .alwaysIn = always || hasWord(modifiers, "alwaysin"),
+                  .alwaysOut = always || hasWord(modifiers, "alwaysout")};
     Tokens base = tokens;
     while (find(tokens, tok::l_square) < tokens.size()) {
       const Token *open = &tokens[find(tokens, tok::l_square)];
@@ -166,19 +218,22 @@ private:
     }
   }
 
-  void readClause(StringRef name, Tokens inside) {
-    if (name == "device_type" || name == "dtype")
-      forOtherDevice = llvm::none_of(inside, [](const Token &token) {
-        return token.is(tok::star) || wordOf(token).contains("nvidia");
-      });
+  /// One that `device_type` cannot limit.
+  void readCommonClause(StringRef name, Tokens inside) {
     const auto clause = dataClauseNamed(name);
-    if (clause && !(name == "self" && directive.isCompute()))
-      for (Tokens list = withoutModifiers(inside); !list.empty();)
-        readItem(*clause, takeUntil(list, tok::comma));
+    if (clause && !(name == "self" && directive.isCompute())) {
+      Tokens list = withoutModifiers(inside);
+      for (const Tokens modifiers = inside.drop_back(list.size());
+           !list.empty();)
+        readItem(*clause, modifiers, takeUntil(list, tok::comma));
+    }
     if (name == "if")
       directive.condition = operand(inside);
-    if (forOtherDevice)
-      return;
+    directive.finalize |= name == "finalize";
+    directive.defaultPresent |= name == "default" && hasWord(inside, "present");
+  }
+
+  void readDeviceClause(StringRef name, Tokens inside) {
     constexpr std::array<std::pair<StringRef, StringRef>, 3> levels{
         {{"gang", "num_gangs"},
          {"worker", "num_workers"},
@@ -191,10 +246,8 @@ private:
     directive.sequential |= name == "seq";
     directive.independent |= name == "independent";
     directive.automatic |= name == "auto";
-    directive.async |= name == "async";
-    directive.finalize |= name == "finalize";
-    directive.defaultPresent |=
-        name == "default" && !inside.empty() && wordOf(inside[0]) == "present";
+    directive.async |= name == "async" && !hasWord(inside, "acc_async_sync");
+    directive.waits |= name == "wait";
     if (name == "collapse")
       directive.collapse = operand(withoutModifiers(inside));
     else if (name == "tile")
@@ -203,7 +256,6 @@ private:
 
   Tokens rest;
   Directive directive;
-  bool forOtherDevice = false;
 };
 
 } // namespace

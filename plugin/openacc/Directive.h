@@ -38,6 +38,8 @@ struct ListItem {
   std::string name;
   Operand base = 0;
   std::vector<Section> sections;
+  /// It is copied that way even where the GPU has it before, or keeps it after.
+  bool alwaysIn = false, alwaysOut = false;
 };
 
 struct Directive {
@@ -52,8 +54,10 @@ struct Directive {
     EnterData,
     ExitData,
     Update,
-    Declare,
-    Other ///< `routine`, `wait` and all else that costs nothing itself.
+    Wait,
+    Declare, ///< Outside a function. Inside, it is a data region.
+    Routine,
+    Other ///< All that costs nothing itself.
   };
 
   Kind kind = Kind::Other;
@@ -61,6 +65,10 @@ struct Directive {
   unsigned levels = 0;
   bool sequential = false, independent = false, automatic = false;
   bool async = false, finalize = false, defaultPresent = false;
+  bool waits = false; ///< For earlier work, on the host unless it is `async`.
+  bool lastsToEndOfBlock = false;
+  std::string routine; ///< Where it names one; else the next function is meant.
+  clang::SourceLocation end;
   std::optional<Operand> condition, collapse;
   std::vector<Operand> tiles; ///< Innermost first.
   /// Factors of the number of gangs, workers and lanes.
@@ -72,7 +80,7 @@ struct Directive {
   offload::Pragma source;
 
   bool isCompute() const { return kind <= Kind::Serial; }
-  bool hasBody() const { return kind <= Kind::HostData; }
+  bool hasBody() const { return kind <= Kind::HostData && !lastsToEndOfBlock; }
   bool isConstant(Operand operand) const;
 };
 

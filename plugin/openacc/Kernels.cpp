@@ -135,6 +135,7 @@ private:
                 llvm::BasicBlock &body, const llvm::LoopInfo &loops) {
     LoopRequest request{&directive,
                         constantOf(marker, directive.collapse).value_or(1)};
+    request.routine = routines.lookup(marker.getFunction());
     for (const Operand tile : llvm::reverse(directive.tiles))
       request.tiles.push_back(constantOf(marker, tile).value_or(1));
     request.depth = std::max<unsigned>(request.depth, request.tiles.size());
@@ -148,6 +149,8 @@ private:
   }
 
   void readMarkers() {
+    for (const auto &[function, code] : unit.functions)
+      routines[code] = routineOf(*function, unit.directives);
     llvm::MapVector<llvm::Function *, std::vector<llvm::CallInst *>> markers;
     if (llvm::Function *marker = module.getFunction(sites::directiveMarker))
       for (llvm::User *call : marker->users())
@@ -248,6 +251,7 @@ private:
   unsigned architecture;
   Outliner outliner;
   std::map<std::pair<llvm::Function *, unsigned>, llvm::BasicBlock *> bodies;
+  llvm::DenseMap<const llvm::Function *, const Directive *> routines;
   std::vector<LoopRequest> requests;
   Regions regions;
   /// One of each for each region.

@@ -131,10 +131,12 @@ private:
     const bool promised =
         directive && (directive->levels || directive->independent ||
                       (!inKernels && !directive->automatic));
-    const bool considered =
-        directive
-            ? !directive->sequential && (promised || mapping == Mapping::Nvhpc)
-            : inKernels;
+    const Directive *routine = request.routine;
+    const bool considered = directive
+                                ? !directive->sequential &&
+                                      !(routine && routine->sequential) &&
+                                      (promised || mapping == Mapping::Nvhpc)
+                                : inKernels;
     if (!considered || !isCountable(loop, loop) ||
         !(promised ||
           (isIndependent(loop, /*onlyArrays=*/false) &&
@@ -148,8 +150,10 @@ private:
                                    last->getSubLoops().size() == 1 &&
                                    isCountable(*last->getSubLoops()[0], loop);)
       node.nest.loops.push_back(last = last->getSubLoops()[0]);
-    node.nest.levels = (directive ? directive->levels : 0) &
-                       ~(std::bit_ceil(outerLevels + 1) - 1);
+    unsigned asked = directive ? directive->levels : 0;
+    if (routine && routine->levels == Vector)
+      asked = Vector;
+    node.nest.levels = asked & ~(std::bit_ceil(outerLevels + 1) - 1);
     node.automatic = node.nest.levels == 0;
     for (llvm::Loop *inner : *node.nest.loops.back())
       collect(*inner, outerLevels | node.nest.levels, true, node.inner);

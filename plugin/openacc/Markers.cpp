@@ -4,7 +4,9 @@
 
 #include "plugin/sites/HostCode.h"
 
+#include <clang/Frontend/CompilerInstance.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Sema.h>
 
 namespace gpufeat::openacc {
 namespace {
@@ -129,11 +131,14 @@ offload::Pragma describeSource(const clang::Preprocessor &preprocessor,
 
 class Handler : public clang::PragmaHandler {
 public:
-  Handler(const Rejections &rejections, Directives &directives)
-      : PragmaHandler("acc"), rejections(rejections), directives(directives) {}
+  Handler(const Rejections &rejections, Directives &directives,
+          std::function<bool()> isInFunction)
+      : PragmaHandler("acc"), rejections(rejections), directives(directives),
+        isInFunction(std::move(isInFunction)) {}
 
   void HandlePragma(clang::Preprocessor &preprocessor,
                     clang::PragmaIntroducer introducer, Token &token) override {
+    const bool inFunction = isInFunction();
     std::vector<Token> tokens;
     for (preprocessor.Lex(token); !token.isOneOf(tok::eod, tok::eof);
          preprocessor.Lex(token))
@@ -141,6 +146,11 @@ public:
     Directive &directive = directives.emplace_back(parseDirective(tokens));
     directive.source =
         describeSource(preprocessor, introducer, tokens, directive);
+    directive.end = token.getLocation();
+    if (directive.kind == Directive::Kind::Declare && inFunction) {
+      directive.kind = Directive::Kind::Data;
+      directive.lastsToEndOfBlock = true;
+    }
     const auto rejected = rejections.find(directive.source.location);
     if (rejected != rejections.end())
       dropOperands(directive);
@@ -155,6 +165,7 @@ public:
 private:
   const Rejections &rejections;
   Directives &directives;
+  std::function<bool()> isInFunction;
 };
 
 /// The parser registers its own handler, so ours can only come later.
@@ -180,15 +191,48 @@ private:
 
 } // namespace
 
-void markDirectives(clang::Preprocessor &preprocessor,
+void markDirectives(clang::CompilerInstance &compiler,
                     const Rejections &rejections, Directives &directives) {
+  clang::Preprocessor &preprocessor = compiler.getPreprocessor();
+  // The parser looks past a function's last brace before it leaves the
+  // function.
+  const auto followsBrace = std::make_shared<bool>();
+  preprocessor.setTokenWatcher([followsBrace](const Token &token) {
+    *followsBrace = token.is(tok::r_brace);
+  });
+  const auto isInFunction = [&compiler, followsBrace] {
+    return !*followsBrace && compiler.getSema().getCurFunctionDecl();
+  };
   preprocessor.setPredefines(
       preprocessor.getPredefines() +
       (preprocessor.getLangOpts().CPlusPlus ? "\nextern \"C\" int "
                                             : "\nint ") +
       sites::directiveMarker.str() + "(int, ...) __attribute__((nothrow));\n");
   preprocessor.addPPCallbacks(std::make_unique<Takeover>(
-      preprocessor, Handler(rejections, directives)));
+      preprocessor, Handler(rejections, directives, isInFunction)));
+}
+
+const Directive *routineOf(const clang::FunctionDecl &function,
+                           const Directives &directives) {
+  const clang::SourceManager &sources =
+      function.getASTContext().getSourceManager();
+  const auto standsBefore = [&](const Directive &directive,
+                                const clang::Decl &declaration) {
+    const auto [file, from] = sources.getDecomposedExpansionLoc(directive.end);
+    const auto [other, to] =
+        sources.getDecomposedExpansionLoc(declaration.getLocation());
+    return file == other && from < to &&
+           sources.getBufferData(file).slice(from, to).find_first_of(";}") ==
+               llvm::StringRef::npos;
+  };
+  for (const Directive &directive : directives)
+    if (directive.kind == Directive::Kind::Routine)
+      for (const clang::FunctionDecl *declaration : function.redecls())
+        if (directive.routine.empty()
+                ? standsBefore(directive, *declaration)
+                : directive.routine == declaration->getNameAsString())
+          return &directive;
+  return nullptr;
 }
 
 const clang::Expr *Construct::operand(Operand index) const {

@@ -8,8 +8,9 @@
 
 namespace clang {
 class CallExpr;
+class CompilerInstance;
 class Expr;
-class Preprocessor;
+class FunctionDecl;
 class Stmt;
 } // namespace clang
 
@@ -23,8 +24,12 @@ using Directives = std::deque<Directive>;
 using Rejections = std::map<SourceLocation, unsigned>;
 
 /// To be called before parsing. `directives` fills as that goes on.
-void markDirectives(clang::Preprocessor &preprocessor,
+void markDirectives(clang::CompilerInstance &compiler,
                     const Rejections &rejections, Directives &directives);
+
+/// The `routine` directive of a function; null without one.
+const Directive *routineOf(const clang::FunctionDecl &function,
+                           const Directives &directives);
 
 /// A directive where it stands in a function, or in one instance of a template.
 struct Construct {

@@ -36,6 +36,16 @@ const VarDecl *variableOf(const clang::Expr *expression) {
   return name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
 }
 
+/// `x += y`, or `x = fmax(x, y)`.
+bool updatesItself(const clang::BinaryOperator &assignment) {
+  bool readsTarget = assignment.isCompoundAssignmentOp();
+  sites::forEachStatement(assignment.getRHS(), [&](const clang::Stmt &part) {
+    const auto *name = dyn_cast<clang::DeclRefExpr>(&part);
+    readsTarget |= name && name->getDecl() == variableOf(assignment.getLHS());
+  });
+  return readsTarget;
+}
+
 /// Which variables belong to a region, and which scalars it gives back.
 struct Sharing {
   Variables own, results;
@@ -50,8 +60,11 @@ struct Sharing {
         addClauses(*inner, region);
       else if (const auto *binary = dyn_cast<clang::BinaryOperator>(&part);
                binary && binary->isAssignmentOp())
-        (binary->isCompoundAssignmentOp() ? accumulated : assigned)
+        (updatesItself(*binary) ? accumulated : assigned)
             .insert(variableOf(binary->getLHS()));
+      else if (const auto *unary = dyn_cast<clang::UnaryOperator>(&part);
+               unary && unary->isIncrementDecrementOp())
+        accumulated.insert(variableOf(unary->getSubExpr()));
     });
     // NVHPC finds a reduction without its clause.
     accumulated.set_subtract(assigned);

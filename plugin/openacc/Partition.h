@@ -19,7 +19,8 @@ namespace gpufeat::openacc {
 struct LoopRequest {
   const Directive *directive = nullptr;
   unsigned depth = 1;
-  std::vector<unsigned> tiles; ///< Outermost first.
+  std::vector<unsigned> tiles;        ///< Outermost first.
+  const Directive *routine = nullptr; ///< Of the function that holds it.
 };
 
 /// A loop's attribute: the index of its request.

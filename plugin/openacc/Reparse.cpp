@@ -117,9 +117,9 @@ public:
   }
 
   void ExecuteAction() override {
-    clang::Preprocessor &preprocessor = getCompilerInstance().getPreprocessor();
-    markDirectives(preprocessor, attempt.rejections, attempt.directives);
-    supplyHeader(preprocessor);
+    markDirectives(getCompilerInstance(), attempt.rejections,
+                   attempt.directives);
+    supplyHeader(getCompilerInstance().getPreprocessor());
     ASTFrontendAction::ExecuteAction();
   }
 

@@ -98,11 +98,21 @@ private:
 
   std::size_t endOf(std::size_t index) const {
     const Directive *directive = &directiveAt(*records[index]);
-    while (directive->hasBody() && ++index < records.size())
+    while (directive->kind <= Kind::HostData && ++index < records.size())
       if (const Event &event = tracer.eventOf(*records[index]);
           event.kind == Event::Kind::End && event.directive == directive)
         return index;
     return records.size();
+  }
+
+  /// A data region's `default` holds for the directives that stand inside it.
+  bool isPresentByDefault(const Record &at) const {
+    return directiveAt(at).defaultPresent ||
+           llvm::any_of(open, [&](const auto &outer) {
+             const Event &begin = tracer.eventOf(*outer.first);
+             return begin.directive->defaultPresent &&
+                    begin.function == tracer.eventOf(at).function;
+           });
   }
 
   /// The items that follow a directive's beginning, each with a size.
@@ -125,7 +135,8 @@ private:
       Item item{&event, event.clause, record->values[0], record->values[1]};
       if (event.clause >= FirstPrivate)
         item.clause = event.clause == Reduction ? Copy : CopyIn;
-      if (event.implicit && directive.defaultPresent && !event.scalar)
+      if (event.implicit && !event.scalar &&
+          isPresentByDefault(*records[index]))
         item.clause = Present;
       if (const auto *known = mapped.find(event.buffer);
           !item.bytes && known != mapped.end()) {
@@ -211,14 +222,14 @@ private:
       // Rows that a loop enters one by one are new, though their table is not.
       const bool isRow =
           tracer.in.memory.firstTarget(event.start).first != event.buffer;
-      if ((data->origin != &at || data->lasting) && !isRow)
-        continue;
-      if (allocated.insert(event.start).second) {
+      const bool isNew = (data->origin == &at && !data->lasting) || isRow;
+      if (isNew && allocated.insert(event.start).second) {
         result.bytesOfBuffer[event.buffer] = data->bytes =
             sum(data->bytes, item.bytes);
         fresh = fresh ? sum(fresh, item.bytes) : item.bytes;
       }
-      if (item.clause <= CopyIn && uploaded.insert(event.start).second)
+      if ((isNew || event.alwaysIn) && item.clause <= CopyIn &&
+          uploaded.insert(event.start).second)
         move(Movement::Kind::Upload, at, item);
     }
     if (fresh)
@@ -245,7 +256,7 @@ private:
     for (const Item &item : items) {
       const Term buffer = item.event->buffer;
       if ((item.clause == Copy || item.clause == CopyOut) &&
-          (isGone(mapped[buffer]) ||
+          (isGone(mapped[buffer]) || item.event->alwaysOut ||
            tracer.in.memory.firstTarget(item.event->start).first != buffer) &&
           downloaded.insert(item.event->start).second)
         move(Movement::Kind::Download, at, item);

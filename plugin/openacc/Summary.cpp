@@ -202,6 +202,18 @@ private:
       widen(access.block, event.value);
   }
 
+  /// A wait in each turn of a launch's own loop leaves nothing to overlap.
+  bool isWaitedFor(const Record &launch) const {
+    return !launch.path.loops.empty() &&
+           llvm::any_of(records, [&](const Record *other) {
+             return tracer.eventOf(*other).kind == Event::Kind::Wait &&
+                    !other->path.loops.empty() &&
+                    other->path.loops.back().counter ==
+                        launch.path.loops.back().counter &&
+                    other->guard.size() <= launch.guard.size();
+           });
+  }
+
   void addLaunch(const Record &record, const Event &event,
                  const Residence &residence) {
     const auto [region, added] =
@@ -215,7 +227,7 @@ private:
                         !llvm::is_contained(event.region->results,
                                             input.variable);
                })),
-           .async = event.directive->async});
+           .async = event.directive->async && !isWaitedFor(record)});
     const Kernel &kernel = event.region->kernels[event.mapping];
     collector.add(blankSite(kernel), &record);
     siteSlots[kernel.mangledName] = {region->second, event.mapping};
@@ -276,6 +288,9 @@ private:
     const offload::Pragma &source = event.directive->source;
     if (!source.location.line)
       return object("it moves data with runtime routines, which take no if");
+    if (event.directive->lastsToEndOfBlock)
+      object(fmt::format("the declare on line {} takes no if",
+                         source.location.line));
     if (source.text.empty())
       object(fmt::format("a macro makes the directive on line {}",
                          source.location.line));

@@ -43,6 +43,8 @@ const Directive *directiveOfRoutine(llvm::StringRef name) {
       {"copyout_finalize", make(Kind::ExitData, CopyOut, true)},
       {"delete", make(Kind::ExitData, Delete)},
       {"delete_finalize", make(Kind::ExitData, Delete, true)},
+      {"memcpy_to_device", make(Kind::Update, UpdateDevice)},
+      {"memcpy_from_device", make(Kind::Update, UpdateHost)},
       {"update_device", make(Kind::Update, UpdateDevice)},
       {"update_self", make(Kind::Update, UpdateHost)}};
   if (!name.consume_front("acc_"))
@@ -135,6 +137,8 @@ void Tracer::recordItem(const Construct &construct, const ListItem &item) {
           .name = item.name,
           .clause = item.clause,
           .scalar = scalar,
+          .alwaysIn = item.alwaysIn,
+          .alwaysOut = item.alwaysOut,
           .buffer = buffer,
           .start = start},
          {bytes, pieces});
@@ -194,7 +198,30 @@ void Tracer::runRegion(const Construct &construct,
   }
 }
 
+void Tracer::recordEnd(std::size_t begin) {
+  record({.kind = Event::Kind::End,
+          .directive = eventOf(in.records[begin]).directive});
+  in.records.back().guard = in.records[begin].guard;
+}
+
+/// The data of a `declare` stays until its block ends.
+bool Tracer::executesDeclaring(const clang::CompoundStmt &block) {
+  if (std::exchange(enteredBlock, nullptr) == &block ||
+      llvm::none_of(block.body(), [&](const clang::Stmt *part) {
+        const auto construct = constructOf(*part, directives);
+        return construct && construct->directive->lastsToEndOfBlock;
+      }))
+    return false;
+  const std::size_t outer = openDeclares.size();
+  in.execute(enteredBlock = &block);
+  while (openDeclares.size() > outer)
+    recordEnd(openDeclares.pop_back_val());
+  return true;
+}
+
 bool Tracer::executes(const clang::Stmt &statement) {
+  if (const auto *block = dyn_cast<clang::CompoundStmt>(&statement))
+    return executesDeclaring(*block);
   const auto construct = constructOf(statement, directives);
   if (!construct)
     return false;
@@ -206,6 +233,10 @@ bool Tracer::executes(const clang::Stmt &statement) {
     in.execute(construct->body);
     return true;
   }
+  if (directive.waits && !directive.async && !directive.condition)
+    record({Event::Kind::Wait});
+  if (directive.kind == Kind::Wait)
+    return true;
   // Whether offloading pays is asked as if it were on. Only a condition that
   // changes from one iteration to the next belongs to the work.
   std::optional<sites::Condition> condition;
@@ -229,8 +260,10 @@ bool Tracer::executes(const clang::Stmt &statement) {
     runRegion(*construct, *region);
   else
     in.execute(construct->body);
-  record({.kind = Event::Kind::End, .directive = &directive}).guard =
-      in.records[first].guard;
+  if (directive.lastsToEndOfBlock)
+    openDeclares.push_back(first);
+  else
+    recordEnd(first);
   if (condition && directive.kind != Kind::Data)
     for (sites::Record &own : llvm::drop_begin(in.records, first))
       if (!own.incidental)
@@ -240,16 +273,24 @@ bool Tracer::executes(const clang::Stmt &statement) {
 
 void Tracer::called(const sites::Call &call) {
   const llvm::StringRef name = sites::plainName(call.callee);
+  if (llvm::is_contained(
+          {"acc_wait", "acc_wait_all", "acc_async_wait", "acc_async_wait_all"},
+          name))
+    record({Event::Kind::Wait});
+  // These have two addresses, and the one on the GPU counts.
+  const bool copies = name.starts_with("acc_memcpy");
   if (const Directive *directive = directiveOfRoutine(name);
-      directive && call.arguments.size() >= 2) {
-    const Term buffer = in.memory.firstTarget(call.arguments[0]).first;
+      directive && call.arguments.size() >= 2U + copies) {
+    const Term start = call.arguments[name.contains("from_device")];
+    const Term buffer = in.memory.firstTarget(start).first;
     record({.kind = Event::Kind::Begin, .directive = directive});
     record({.kind = Event::Kind::Item,
             .name = in.memory.info(buffer).name,
             .clause = directive->items[0].clause,
             .buffer = buffer,
-            .start = call.arguments[0]},
-           {terms.convert(call.arguments[1], Scalar::I64), terms.constant(1)});
+            .start = start},
+           {terms.convert(call.arguments[1 + copies], Scalar::I64),
+            terms.constant(1)});
     record({.kind = Event::Kind::End, .directive = directive});
     return;
   }

@@ -16,6 +16,7 @@ struct Event {
     Item,   ///< Values: bytes, or `noTerm` where nothing says; pieces.
     Launch, ///< One for each mapping. Values: launches; gangs that reduce; all.
     End,
+    Wait,   ///< The host waits for the GPU.
     Access, ///< Values: the offset, then that of each row pointer on the way.
     Compute,
     Carry
@@ -29,7 +30,7 @@ struct Event {
 
   std::string name;
   DataClause clause = DataClause::Copy;
-  bool implicit = false, scalar = false;
+  bool implicit = false, scalar = false, alwaysIn = false, alwaysOut = false;
   Term buffer = sites::noTerm, start = sites::noTerm;
 
   Term value = sites::noTerm;
@@ -76,6 +77,8 @@ private:
   bool executes(const clang::Stmt &statement) override;
   void called(const sites::Call &call) override;
   Term valueOf(const clang::Expr &operand);
+  bool executesDeclaring(const clang::CompoundStmt &block);
+  void recordEnd(std::size_t begin);
   void readSizes(const Construct &construct);
   void recordItem(const Construct &construct, const ListItem &item);
   void recordImplicitItem(const Input &input, Term address);
@@ -92,6 +95,8 @@ private:
   llvm::DenseMap<const clang::CallExpr *, const RegionKernels *> regions;
   bool wholeFile;
   sites::Terms &terms;
+  const clang::CompoundStmt *enteredBlock = nullptr;
+  llvm::SmallVector<std::size_t> openDeclares; ///< Their first records.
   unsigned regionBirth = 0;
   std::array<Term, 3> sizes{}; ///< Of the region that runs, where it says.
   llvm::DenseMap<Term, Term> rowAddresses; ///< Where a pointer was read from.
