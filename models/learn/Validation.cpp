@@ -71,4 +71,31 @@ HeldOut crossValidate(const std::vector<const Sample *> &samples,
   return heldOut;
 }
 
+Estimate estimateOf(const Sample &sample, const Model &model,
+                    const Device &device, Cache cache) {
+  return sample.error.empty()
+             ? estimate(model, sample.features,
+                        sample.ownDevice ? *sample.ownDevice : device,
+                        sample.circumstances(cache))
+             : Estimate{};
+}
+
+Scores scoreSamples(const std::vector<Sample> &samples,
+                    const std::vector<Estimate> &estimates,
+                    const Scoring &scoring,
+                    const std::function<bool(const Sample &)> &belongs) {
+  std::vector<Outcome> outcomes;
+  for (std::size_t index = 0; index < samples.size(); ++index) {
+    const Sample &sample = samples[index];
+    const Estimate &guess = estimates[index];
+    if (const double timeUs = sample.timeUs(scoring.cache);
+        !sample.isProbe() && timeUs > 0 && timeUs >= scoring.shortestUs &&
+        belongs(sample))
+      outcomes.push_back(
+          {timeUs, scoring.analytical ? guess.limits.timeUs : guess.timeUs,
+           guess.lowUs(), guess.highUs()});
+  }
+  return score(outcomes);
+}
+
 } // namespace gpufeat

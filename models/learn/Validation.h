@@ -1,7 +1,10 @@
 // Models that never saw the launches on which they are scored.
 #pragma once
 
+#include "models/learn/Scores.h"
 #include "models/learn/Training.h"
+
+#include <functional>
 
 namespace gpufeat {
 
@@ -16,5 +19,22 @@ struct HeldOut {
 /// others evenly between.
 HeldOut crossValidate(const std::vector<const Sample *> &samples,
                       const Device &device, unsigned recordedSizes = 0);
+
+/// What a model makes of a sample that ran on `device`, or on its own GPU. All
+/// is 0 for one without features, which so scores as 100% off.
+Estimate estimateOf(const Sample &sample, const Model &model,
+                    const Device &device, Cache cache);
+
+struct Scoring {
+  Cache cache = Cache::Warm;
+  double shortestUs = kShortestScoredUs;
+  bool analytical = false; ///< Scores the time without the trees.
+};
+
+/// Over the samples that `belong`, probes aside. `estimates` has one for each.
+Scores scoreSamples(const std::vector<Sample> &samples,
+                    const std::vector<Estimate> &estimates,
+                    const Scoring &scoring,
+                    const std::function<bool(const Sample &)> &belongs);
 
 } // namespace gpufeat

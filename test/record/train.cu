@@ -35,6 +35,13 @@
 // RUN: sed -i 's/+= a/*= a/' k.cu && %gpufeat_tiny -fplugin-arg-gpufeat-quiet -c k.cu -o build/k.o
 // RUN: %{ask} --model model | grep 'its recorded launches are not used'
 //
+// A launch that gets no prediction counts as 100% off.
+// RUN: sed '$a axpy,1,4096,1 2 @0 @1,50' times.csv > refused.csv
+// RUN: not %{train} refused.csv --errors errors.csv
+// RUN: %python %root/test/learn/Inputs/within.py errors.csv \
+// RUN:   'your kernels at other sizes, after:launches:5:5' \
+// RUN:   'your kernels at other sizes, after:mean_percent:20:30'
+//
 // A run that cannot be used leaves the model as it was.
 // RUN: cp model/model.cbor before && gpufeat record -o run -- on-standin basic
 // RUN: not %{train} build run 2>&1 | grep 'on "First GPU", which is not a bundled GPU'

@@ -116,8 +116,12 @@ MeasuredLaunches measureNvccCorpus(const DataOptions &data,
   std::erase_if(table.rows, [&](const Table::Row &row) {
     return !table.cell(row, "source").starts_with("kernels/");
   });
-  return measure(std::move(table), load(compileCorpus(data.folder, true)), data,
-                 options);
+  MeasuredLaunches measured = measure(
+      std::move(table), load(compileCorpus(data.folder, true)), data, options);
+  // One without features could not tell.
+  for (Sample &sample : measured.samples)
+    sample.provenance.builtByNvcc = true;
+  return measured;
 }
 
 std::vector<const Sample *> usableSamples(const std::vector<Sample> &samples) {

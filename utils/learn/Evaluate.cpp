@@ -137,18 +137,11 @@ Sheet scoreTimes(const Options &options, const std::vector<Sample> &samples,
       .columns = scoreColumns(format)};
   const auto add = [&](const char *name, auto belongs,
                        bool analytical = false) {
-    std::vector<Outcome> outcomes;
-    for (std::size_t index = 0; index < samples.size(); ++index)
-      if (const Sample &sample = samples[index];
-          !sample.isProbe() && sample.timeUs(cache) >= kShortestScoredUs &&
-          belongs(sample))
-        outcomes.push_back({sample.timeUs(cache),
-                            analytical ? estimates[index].limits.timeUs
-                                       : estimates[index].timeUs,
-                            estimates[index].lowUs(),
-                            estimates[index].highUs()});
-    if (!outcomes.empty())
-      sheet.rows.push_back({scoreCells(name, score(outcomes), !analytical)});
+    if (const Scores scores =
+            scoreSamples(samples, estimates,
+                         {.cache = cache, .analytical = analytical}, belongs);
+        scores.count > 0)
+      sheet.rows.push_back({scoreCells(name, scores, !analytical)});
   };
   const auto any = [](const Sample &) { return true; };
   add("all", any);
@@ -229,8 +222,7 @@ void evaluate(const Options &options) {
     const std::size_t row = usable[index] - samples.data();
     const unsigned fold = models.folds[index];
     estimates[row] =
-        estimate(models.models[fold % kFolds], samples[row].features, device,
-                 samples[row].circumstances(cache));
+        estimateOf(samples[row], models.models[fold % kFolds], device, cache);
     // A launch that trained every model has no time to be scored on.
     if (fold == kFolds)
       samples[row].measuredUs = samples[row].coldUs = 0;

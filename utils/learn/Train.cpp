@@ -17,34 +17,26 @@ struct Options {
 
 using Samples = std::vector<const Sample *>;
 
-/// `models` are by fold, and `folds` by sample.
-template <class Belongs>
-Scores scoreHeldOut(const Samples &samples, const std::vector<unsigned> &folds,
-                    const std::vector<Model> &models, const Device &device,
-                    Belongs belongs) {
-  std::vector<Outcome> outcomes;
-  for (std::size_t index = 0; index < samples.size(); ++index)
-    if (const Sample &sample = *samples[index];
-        !sample.isProbe() && belongs(sample)) {
-      const Estimate guess =
-          estimate(models[folds[index]], sample.features,
-                   sample.ownDevice ? *sample.ownDevice : device,
-                   sample.circumstances(Cache::Warm));
-      outcomes.push_back(
-          {sample.measuredUs, guess.timeUs, guess.lowUs(), guess.highUs()});
-    }
-  return score(outcomes);
-}
-
-/// `all` begins with `bundled`.
-Sheet heldOutErrors(const Samples &bundled, const Samples &all,
-                    const Device &device, Format format) {
-  const bool hasOwn = all.size() > bundled.size();
-  const HeldOut after = crossValidate(all, device);
-  const HeldOut before = hasOwn ? crossValidate(bundled, device) : HeldOut{};
+/// `usable` points into `samples`, and begins with `bundled`.
+Sheet heldOutErrors(const std::vector<Sample> &samples, const Samples &bundled,
+                    const Samples &usable, const Device &device,
+                    Format format) {
+  const bool hasOwn = usable.size() > bundled.size();
+  const HeldOut trained = crossValidate(usable, device);
+  const auto estimatesBy = [&](const std::vector<Model> &models) {
+    std::vector<Estimate> estimates(samples.size());
+    for (std::size_t index = 0; index < usable.size(); ++index)
+      estimates[usable[index] - samples.data()] =
+          estimateOf(*usable[index], models[trained.folds[index] % kFolds],
+                     device, Cache::Warm);
+    return estimates;
+  };
+  const std::vector<Estimate> after = estimatesBy(trained.models);
+  const std::vector<Estimate> before =
+      hasOwn ? estimatesBy(crossValidate(bundled, device).models) : after;
   // Short launches are scored only for a user who has no others.
   const double shortestOwnUs =
-      std::ranges::any_of(all,
+      std::ranges::any_of(usable,
                           [](const Sample *sample) {
                             return sample->ownDevice &&
                                    sample->measuredUs >= kShortestScoredUs;
@@ -54,10 +46,12 @@ Sheet heldOutErrors(const Samples &bundled, const Samples &all,
   Sheet sheet{.kind = "gpufeat-errors",
               .title = "Error on launches that were left out of training",
               .columns = scoreColumns(format)};
-  const auto add = [&](const std::string &name, auto belongs) {
-    const auto addRow = [&](const char *when, const HeldOut &trained) {
-      if (const Scores scores =
-              scoreHeldOut(all, after.folds, trained.models, device, belongs);
+  const auto add = [&](const std::string &name, double shortestUs,
+                       auto belongs) {
+    const auto addRow = [&](const char *when,
+                            const std::vector<Estimate> &estimates) {
+      if (const Scores scores = scoreSamples(
+              samples, estimates, {.shortestUs = shortestUs}, belongs);
           scores.count > 0)
         sheet.rows.push_back({scoreCells(name + when, scores)});
     };
@@ -65,14 +59,12 @@ Sheet heldOutErrors(const Samples &bundled, const Samples &all,
       addRow(", before", before);
     addRow(hasOwn ? ", after" : "", after);
   };
-  add("your kernels at other sizes", [&](const Sample &sample) {
-    return sample.ownDevice && sample.measuredUs >= shortestOwnUs;
-  });
+  add("your kernels at other sizes", shortestOwnUs,
+      [](const Sample &sample) { return sample.ownDevice != nullptr; });
   for (const bool byNvcc : {false, true})
-    add(byNvcc ? "unseen kernels by nvcc" : "unseen kernels",
+    add(byNvcc ? "unseen kernels by nvcc" : "unseen kernels", kShortestScoredUs,
         [&](const Sample &sample) {
-          return !sample.ownDevice && sample.provenance.builtByNvcc == byNvcc &&
-                 sample.measuredUs >= kShortestScoredUs;
+          return !sample.ownDevice && sample.provenance.builtByNvcc == byNvcc;
         });
   return sheet;
 }
@@ -101,21 +93,25 @@ void trainAndWrite(Options options, const MethodTraining &other) {
   if (other.onLaunches(options.data, reports, usableOwn))
     return;
 
-  std::vector<Sample> corpus =
+  std::vector<Sample> samples =
       measure(readLaunchTable(options.data.measurements(kCorpusTimes)), reports,
               options.data, {})
           .samples;
   if (options.data.reports.empty())
     std::ranges::move(measureNvccCorpus(options.data, {}).samples,
-                      std::back_inserter(corpus));
-  const Samples bundled = usableSamples(corpus);
+                      std::back_inserter(samples));
+  samples.reserve(samples.size() + own.size());
+  const Samples bundled = usableSamples(samples);
   Samples all = bundled;
-  all.insert(all.end(), usableOwn.begin(), usableOwn.end());
+  for (const Sample &sample : own)
+    if (samples.push_back(sample); sample.error.empty())
+      all.push_back(&samples.back());
 
   progress("training on four fifths at a time, for the held-out error");
   const OutputOptions errors{.file = options.errors};
-  errors.write(render(heldOutErrors(bundled, all, device, errors.format()),
-                      errors.format()));
+  errors.write(
+      render(heldOutErrors(samples, bundled, all, device, errors.format()),
+             errors.format()));
   progress("training on everything");
   const auto path = std::filesystem::path(options.output) / kModelFileName;
   const std::string bytes = serializeModel(train(all, device));
