@@ -91,8 +91,7 @@ RooflinePoint placeOnRoofline(const Answer &answer) {
 
   const Ceilings ceilings = ceilingsOf(*answer.device);
   const auto approach = [&](const Ceiling &ceiling, double amount) {
-    const double us =
-        ceiling.perSecond > 0 ? 1e6 * amount / ceiling.perSecond : 0;
+    const double us = ceiling.usFor(amount);
     if (us > point.roofUs) {
       point.roof = ceiling.name;
       point.roofUs = us;

@@ -16,6 +16,11 @@ struct Ceiling {
   std::string_view name;
   double perSecond = 0;    ///< Bytes for a level, operations for a pipe.
   std::string_view source; ///< Borrowed from the device.
+
+  /// 0 for a pipe that the GPU lacks.
+  double usFor(double amount) const {
+    return perSecond > 0 ? 1e6 * amount / perSecond : 0;
+  }
 };
 
 struct Ceilings {

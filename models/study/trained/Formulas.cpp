@@ -1,5 +1,7 @@
 #include "models/study/trained/Formulas.h"
 
+#include "models/roofline/Roofline.h"
+
 #include <algorithm>
 
 namespace gpufeat {
@@ -90,18 +92,15 @@ double Lambdas::of(Identity identity) const {
 }
 
 double rooflineUs(const Features &features, const Device &device) {
-  const auto pipeUs = [&](double flops, double flopsPerSmCycle) {
-    return flopsPerSmCycle > 0 ? flops / flopsPerSmCycle /
-                                     device.multiprocessors / device.clockMhz
-                               : 0;
-  };
-  return std::max({device.emptyKernelUs,
-                   pipeUs(features.fp32Flops, 2 * device.fp32Lanes),
-                   pipeUs(features.fp64Flops, 2 * device.fp64Lanes),
-                   pipeUs(features.halfFlops, 4 * device.halfLanes),
-                   pipeUs(features.tensorFlops, device.tensorFlops),
-                   (features.dramReadBytes + features.dramWriteBytes) /
-                       (1e3 * device.dramGbPerSecond)});
+  const Ceilings ceilings = ceilingsOf(device);
+  const std::array flops{features.fp32Flops, features.fp64Flops,
+                         features.halfFlops, features.tensorFlops};
+  double us = std::max(device.emptyKernelUs,
+                       ceilings.levels.back().usFor(features.dramReadBytes +
+                                                    features.dramWriteBytes));
+  for (std::size_t pipe = 0; pipe < flops.size(); ++pipe)
+    us = std::max(us, ceilings.pipes[pipe].usFor(flops[pipe]));
+  return us;
 }
 
 } // namespace gpufeat
