@@ -8,6 +8,8 @@ add_library(gpufeat_models STATIC ${sources})
 target_include_directories(gpufeat_models PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpufeat_models
   PUBLIC nlohmann_json::nlohmann_json fmt::fmt-header-only Threads::Threads)
+# For its demangler alone, so it comes after the shared runtime.
+target_link_libraries(gpufeat_models PRIVATE stdc++ supc++)
 find_package(Eigen3 REQUIRED NO_MODULE)
 target_link_libraries(gpufeat_models PRIVATE Eigen3::Eigen)
 include(device/Embed.cmake)

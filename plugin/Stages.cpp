@@ -2,6 +2,7 @@
 #include "plugin/Stages.h"
 
 #include "models/report/SourceText.h"
+#include "models/support/Demangle.h"
 #include "models/support/Error.h"
 #include "models/support/Files.h"
 #include "models/support/Text.h"

@@ -71,14 +71,15 @@ std::vector<Advice> adviseOnReport(const Report &report,
 std::vector<Advice> adviseOnRecording(const Recording &recording,
                                       const Answerer &answerer,
                                       const Silence &silence) {
-  std::vector<std::array<Tally, 2>> byLaunch(recording.launches.size());
+  std::vector<std::array<Tally, 2>> byBuild(recording.builds.size());
   for (const Recording::KernelRun &run : recording.runs)
-    byLaunch[run.launch][run.inGraph ? 1 : 0].add(run.span);
+    byBuild[recording.launches[run.launch].build][run.inGraph ? 1 : 0].add(
+        run.span);
   std::map<std::string_view, Tally> queued;
   double kernelsUs = 0, mostLaunches = 0;
-  for (std::size_t launch = 0; launch < byLaunch.size(); ++launch) {
-    const auto &[alone, inGraph] = byLaunch[launch];
-    Tally &tally = queued[recording.launches[launch].kernel];
+  for (std::size_t build = 0; build < byBuild.size(); ++build) {
+    const auto &[alone, inGraph] = byBuild[build];
+    Tally &tally = queued[recording.builds[build].kernel];
     tally = {tally.count + alone.count, tally.totalUs + alone.totalUs};
     kernelsUs += alone.totalUs + inGraph.totalUs;
     mostLaunches = std::max(mostLaunches, tally.count + inGraph.count);

@@ -1,6 +1,7 @@
 #include "models/features/DataDependence.h"
 
 #include "models/report/ReportSet.h"
+#include "models/support/Demangle.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,9 +1,9 @@
 // Joins each timed kernel with its arguments and samples, and merges processes.
 #include "models/recording/Recording.h"
 
+#include "models/recording/LaunchIndex.h"
 #include "models/recording/Manifest.h"
 #include "models/recording/ProcessReader.h"
-#include "models/recording/Symbol.h"
 
 #include <algorithm>
 #include <set>
@@ -15,71 +15,11 @@ namespace {
 namespace file = process_file;
 
 constexpr size_t maxKindsOfGpu = 256, maxMpiFunctions = 4096;
-/// A distinct launch takes about 600 bytes.
-constexpr size_t maxDistinctLaunches = 10'000'000;
 constexpr size_t maxRememberedLaunches = 1 << 16;
 
 constexpr std::uint32_t anyGpu = ~0U;
 
 using ProcessIndices = std::unordered_map<std::string, unsigned>;
-
-/// Interns the launches and MPI functions of all processes.
-class LaunchIndex {
-public:
-  explicit LaunchIndex(Recording &recording) : recording(recording) {}
-
-  unsigned find(const file::Kernel &run, const std::string &name,
-                std::string_view argumentBytes, unsigned gpu) {
-    if (recording.launches.size() > maxDistinctLaunches)
-      throw Error("more than {} distinct launches", maxDistinctLaunches);
-    std::vector<Argument> arguments;
-    std::vector<unsigned> sizes;
-    for (std::string_view value;
-         !(value = file::takeArgument(argumentBytes)).empty();) {
-      arguments.push_back({{value.begin(), value.end()}});
-      sizes.push_back(value.size());
-    }
-    const Symbol &symbol =
-        symbols.try_emplace({name, sizes}, name, sizes).first->second;
-
-    const Dim3 grid{run.grid[0], run.grid[1], run.grid[2]};
-    const Dim3 block{run.block[0], run.block[1], run.block[2]};
-    const std::string args = symbol.format(arguments);
-    const auto [entry, isNew] =
-        indices.try_emplace({&symbol, gpu, grid, block, run.dynamicSharedBytes,
-                             run.registers, args},
-                            recording.launches.size());
-    if (isNew)
-      recording.launches.push_back(
-          {name,
-           symbol.name(),
-           {grid, block, run.dynamicSharedBytes, std::move(arguments)},
-           args,
-           run.registers,
-           run.staticSharedBytes,
-           run.localBytes,
-           gpu});
-    return entry->second;
-  }
-
-  unsigned findMpiFunction(const std::string &name) {
-    std::vector<std::string> &names = recording.mpiFunctions;
-    const unsigned place = std::ranges::find(names, name) - names.begin();
-    if (place >= maxMpiFunctions)
-      throw Error("damaged: more than {} MPI functions", maxMpiFunctions);
-    if (place == names.size())
-      names.push_back(name);
-    return place;
-  }
-
-private:
-  Recording &recording;
-  std::map<std::pair<std::string, std::vector<unsigned>>, Symbol> symbols;
-  std::map<std::tuple<const Symbol *, unsigned, Dim3, Dim3, unsigned, unsigned,
-                      std::string>,
-           unsigned>
-      indices;
-};
 
 /// Adds one process. The recorder writes names, arguments and samples before
 /// the kernels that they belong to.
@@ -171,7 +111,7 @@ private:
     if (!index)
       return;
     const unsigned launch = launchOf(kernel, arguments);
-    auto &hints = recording.launches[launch].launch.hints.buffers;
+    auto &hints = recording.launches[launch].samples;
     if (samples && hints.empty())
       hints = std::move(samples.mapped());
     recording.runs.push_back(
@@ -207,7 +147,7 @@ private:
       return;
     const auto [function, isNew] = mpiFunctions.try_emplace(call.name);
     if (isNew)
-      function->second = index->findMpiFunction(names[call.name]);
+      function->second = indexOfMpiFunction(names[call.name]);
     recording.mpiCalls.push_back(
         {spanOf(interval), call.bytes, function->second});
   }
@@ -256,6 +196,16 @@ private:
     if (std::ranges::count(recording.gpus, gpu) == 0)
       recording.gpus.push_back(gpu);
     return std::ranges::find(recording.gpus, gpu) - recording.gpus.begin();
+  }
+
+  unsigned indexOfMpiFunction(const std::string &name) {
+    std::vector<std::string> &all = recording.mpiFunctions;
+    const unsigned place = std::ranges::find(all, name) - all.begin();
+    if (place >= maxMpiFunctions)
+      throw Error("damaged: more than {} MPI functions", maxMpiFunctions);
+    if (place == all.size())
+      all.push_back(name);
+    return place;
   }
 
   unsigned gpuOfOrdinal(unsigned ordinal) {
@@ -333,20 +283,6 @@ template <class Event> void sortByStart(std::vector<Event> &events) {
     std::ranges::stable_sort(events, {}, start);
 }
 
-void orderLaunchesByFirstRun(Recording &recording) {
-  std::vector<Recording::DistinctLaunch> ordered;
-  ordered.reserve(recording.launches.size());
-  std::vector<std::optional<unsigned>> places(recording.launches.size());
-  for (Recording::KernelRun &run : recording.runs) {
-    if (!places[run.launch]) {
-      places[run.launch] = ordered.size();
-      ordered.push_back(std::move(recording.launches[run.launch]));
-    }
-    run.launch = *places[run.launch];
-  }
-  recording.launches = std::move(ordered);
-}
-
 } // namespace
 
 std::string describeCopy(file::CopyKind kind) {
@@ -371,8 +307,8 @@ Recording summariseProcesses(const std::string &prefix) {
 
 Recording readRecording(const std::filesystem::path &folder) {
   Recording recording{.manifest = readManifest(folder)};
-  LaunchIndex index(recording);
-  mergeProcesses(folder / "", recording, &index);
+  mergeProcesses(folder / "", recording,
+                 std::make_unique<LaunchIndex>(recording).get());
   if (recording.processes.empty() && recording.errors.empty())
     throw Error("{}: nothing was recorded there", folder.string());
   sortByStart(recording.runs);

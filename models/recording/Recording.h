@@ -5,6 +5,8 @@
 #include "models/recording/Manifest.h"
 #include "models/recording/ProcessFile.h"
 
+#include <deque>
+
 namespace gpufeat {
 
 struct Recording {
@@ -24,16 +26,21 @@ struct Recording {
     bool operator==(const Gpu &) const = default;
   };
 
-  /// Stands for all launches that differ in no more than the addresses in
-  /// their pointer parameters.
-  struct DistinctLaunch {
+  /// A kernel as it ran on one kind of GPU.
+  struct Build {
     std::string kernel, name; ///< Mangled; readable.
-    /// The first of them, with its sampled buffers as hints. It has no
-    /// arguments where these are unknown.
-    Launch launch;
-    std::string args; ///< As in a launch table.
     unsigned registers = 0, staticSharedBytes = 0, localBytes = 0;
     unsigned gpu = 0; ///< Index into `gpus`.
+  };
+
+  /// Stands for all launches that differ in no more than the addresses in
+  /// their pointer parameters. A step counter makes millions of these.
+  struct DistinctLaunch {
+    unsigned build = 0; ///< Index into `builds`.
+    unsigned dynamicSharedBytes = 0;
+    Dim3 grid, block;
+    std::string args; ///< As in a launch table; empty where they are unknown.
+    std::vector<BufferHint> samples; ///< Of the first that has any.
   };
 
   struct Span {
@@ -64,8 +71,9 @@ struct Recording {
   Manifest manifest;
   std::vector<Process> processes;
   std::vector<Gpu> gpus;
-  std::vector<DistinctLaunch> launches; ///< By first start.
-  std::vector<KernelRun> runs;          ///< By start, as are the next two.
+  std::vector<Build> builds;
+  std::deque<DistinctLaunch> launches; ///< By first start.
+  std::vector<KernelRun> runs;         ///< By start, as are the next two.
   std::vector<Copy> copies;
   std::vector<MpiCall> mpiCalls;
   std::vector<std::string> mpiFunctions;
@@ -76,6 +84,10 @@ struct Recording {
   std::vector<std::string> gaps;
   /// Files that could not be read. The others are still merged.
   std::vector<std::string> errors;
+
+  const Build &buildOf(size_t launch) const {
+    return builds[launches[launch].build];
+  }
 };
 
 /// Reads the folder that `gpufeat record` wrote. Throws for any other.

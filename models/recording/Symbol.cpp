@@ -2,6 +2,7 @@
 #include "models/recording/Symbol.h"
 
 #include "models/launch/Arguments.h"
+#include "models/support/Demangle.h"
 #include "models/support/Text.h"
 
 #include <fmt/ranges.h>
@@ -9,20 +10,9 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <cxxabi.h>
 
 namespace gpufeat {
 namespace {
-
-std::string demangle(const std::string &name) {
-  char *text =
-      name.starts_with("_Z")
-          ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)
-          : nullptr;
-  std::string result = text ? text : "";
-  std::free(text);
-  return result;
-}
 
 /// Removes the parameter list from a signature, and returns its types.
 std::vector<std::string_view> takeParameters(std::string_view &signature) {
@@ -70,7 +60,7 @@ Symbol::Symbol(const std::string &mangledName,
   const std::string signature = demangle(mangledName);
   std::string_view name = mangledName;
   std::vector<std::string_view> types;
-  if (signature.ends_with(')')) {
+  if (signature != mangledName && signature.ends_with(')')) {
     name = signature;
     types = takeParameters(name);
     if (constexpr std::string_view result = "void "; name.starts_with(result))

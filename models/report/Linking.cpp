@@ -1,6 +1,7 @@
 #include "models/report/Linking.h"
 
 #include "models/report/ReportSet.h"
+#include "models/support/Demangle.h"
 
 #include <algorithm>
 #include <unordered_map>

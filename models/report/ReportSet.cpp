@@ -2,13 +2,14 @@
 #include "models/report/ReportSet.h"
 
 #include "models/report/Linking.h"
+#include "models/support/Demangle.h"
 #include "models/support/Error.h"
 #include "models/support/Parallel.h"
 #include "models/support/Text.h"
 
 #include <algorithm>
 #include <cstdlib>
-#include <cxxabi.h>
+
 #include <memory>
 #include <set>
 
@@ -119,14 +120,6 @@ bool isNameOf(std::string_view name, const Kernel &kernel) {
   const auto given = keysOf(name);
   const auto known = keysOf(kernel);
   return !std::ranges::equal(given, known, std::not_equal_to());
-}
-
-std::string demangle(const std::string &name) {
-  if (!name.starts_with("_Z"))
-    return name;
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  return text ? text.get() : name;
 }
 
 unsigned sharedPathTail(std::string_view a, std::string_view b) {

@@ -63,7 +63,4 @@ std::string_view withoutInternalSuffix(std::string_view mangledName);
 /// How many trailing components two paths have in common.
 unsigned sharedPathTail(std::string_view a, std::string_view b);
 
-/// `ns::f<int>(float*, int)`; the name itself where it is not mangled.
-std::string demangle(const std::string &name);
-
 } // namespace gpufeat

@@ -39,15 +39,16 @@ launchesOfFirstRank(const std::shared_ptr<const Recording> &recording) {
       places[run.launch] = launches.size();
       const Recording::DistinctLaunch &distinct =
           recording->launches[run.launch];
-      launches.push_back(
-          {.kernel = distinct.kernel,
-           .callpath = distinct.name,
-           .gpu = recording->gpus[distinct.gpu].name,
-           .launchOf = [&distinct](const Kernel &kernel) {
-             const Launch &launch = distinct.launch;
-             return Launch{launch.grid, launch.block, launch.dynamicSharedBytes,
-                           parseArguments(distinct.args, kernel)};
-           }});
+      const Recording::Build &build = recording->buildOf(run.launch);
+      launches.push_back({.kernel = build.kernel,
+                          .callpath = build.name,
+                          .gpu = recording->gpus[build.gpu].name,
+                          .launchOf = [&distinct](const Kernel &kernel) {
+                            return Launch{
+                                distinct.grid, distinct.block,
+                                distinct.dynamicSharedBytes,
+                                parseArguments(distinct.args, kernel)};
+                          }});
     }
     launches[places[run.launch]].count += 1;
     launches[places[run.launch]].totalUs += double(run.span.durationNs) / 1e3;
@@ -121,9 +122,12 @@ Run runOfRecording(std::shared_ptr<const Recording> recording,
   };
   const auto bytes = [](const auto &event) { return event.bytes; };
   sum(
-      recording->runs, [](const auto &kernel) { return kernel.launch; },
+      recording->runs,
+      [&](const auto &kernel) {
+        return recording->launches[kernel.launch].build;
+      },
       [](const auto &) { return 0; },
-      [&](size_t launch) { return recording->launches[launch].name; });
+      [&](size_t build) { return recording->builds[build].name; });
   sum(
       recording->copies, [](const auto &copy) { return size_t(copy.kind); },
       bytes,

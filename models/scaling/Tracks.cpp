@@ -136,8 +136,9 @@ std::vector<ProcessEvents> eventsOf(const Recording &recording,
       [&](const auto &call) { return recording.mpiFunctions[call.function]; },
       bytes);
   add(
-      recording.runs, "kernel", [](const auto &run) { return run.launch; },
-      [&](const auto &run) { return recording.launches[run.launch].name; },
+      recording.runs, "kernel",
+      [&](const auto &run) { return recording.launches[run.launch].build; },
+      [&](const auto &run) { return recording.buildOf(run.launch).name; },
       [](const auto &) { return std::uint64_t{0}; });
   add(
       recording.copies, "copy",

@@ -30,29 +30,6 @@ private:
   sigset_t before;
 };
 
-std::error_code writeInPlace(const fs::path &path, std::string_view contents) {
-  std::ofstream out(path, std::ios::binary);
-  out.write(contents.data(), static_cast<std::streamsize>(contents.size()));
-  out.close();
-  return {out ? 0 : errno, std::generic_category()};
-}
-
-std::error_code replace(const fs::path &target, std::string_view contents) {
-  // Hosts that share a folder may have processes of one number.
-  const fs::path draft =
-      target.parent_path() /
-      fmt::format(".gpufeat-{}-{:x}.tmp", getpid(), std::random_device()());
-  const DeferredSignals deferred;
-  std::error_code error = writeInPlace(draft, contents), ignored;
-  if (const auto old = fs::status(target, ignored); !error && exists(old))
-    fs::permissions(draft, old.permissions(), ignored);
-  if (!error)
-    fs::rename(draft, target, error);
-  if (error)
-    fs::remove(draft, ignored);
-  return error;
-}
-
 } // namespace
 
 std::string absolutePath(const fs::path &path) {
@@ -86,17 +63,54 @@ std::string readFile(const fs::path &path, std::uint64_t maxBytes) try {
   throw Error("{}: too large for the memory at hand", path.string());
 }
 
-void writeFileAtomically(const fs::path &path, std::string_view contents) {
-  std::error_code error;
+Draft::Draft(fs::path given) : path(std::move(given)) {
+  std::error_code ignored;
   // Renaming over a device or a link would replace it, not write to it.
-  if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
-    error = writeInPlace(path, contents);
-  } else {
-    const fs::path target = fs::weakly_canonical(path, error);
-    error = replace(target.empty() ? path : target, contents);
+  if (!fs::exists(path, ignored) || fs::is_regular_file(path, ignored)) {
+    if (target = fs::weakly_canonical(path, ignored); target.empty())
+      target = path;
+    // Hosts that share a folder may have processes of one number.
+    temporary =
+        target.parent_path() /
+        fmt::format(".gpufeat-{}-{:x}.tmp", getpid(), std::random_device()());
   }
-  if (error)
+  out = std::make_unique<std::ofstream>(temporary.empty() ? path : temporary,
+                                        std::ios::binary);
+  check();
+}
+
+Draft::~Draft() {
+  if (!temporary.empty())
+    unlink(temporary.c_str());
+}
+
+void Draft::check() const {
+  if (!*out)
+    throw Error("cannot write {}: {}", path.string(), std::strerror(errno));
+}
+
+void Draft::append(std::string_view text) {
+  out->write(text.data(), static_cast<std::streamsize>(text.size()));
+  check();
+}
+
+void Draft::commit() {
+  out->close();
+  check();
+  if (temporary.empty())
+    return;
+  std::error_code error;
+  if (const auto old = fs::status(target, error); exists(old))
+    fs::permissions(temporary, old.permissions(), error);
+  if (fs::rename(temporary, target, error); error)
     throw Error("cannot write {}: {}", path.string(), error.message());
+}
+
+void writeFileAtomically(const fs::path &path, std::string_view contents) {
+  const DeferredSignals deferred;
+  Draft draft(path);
+  draft.append(contents);
+  draft.commit();
 }
 
 } // namespace gpufeat

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <iosfwd>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -10,6 +12,28 @@ namespace gpufeat {
 
 /// Throws where the file is unreadable or larger than `maxBytes`.
 std::string readFile(const std::filesystem::path &path, std::uint64_t maxBytes);
+
+/// The new contents of a file, which lie beside it until they are whole. Each
+/// member throws where writing fails, and leaves the old file as it was.
+class Draft {
+public:
+  explicit Draft(std::filesystem::path path);
+  Draft(const Draft &) = delete;
+  ~Draft();
+
+  void append(std::string_view text);
+  /// Puts it in the file's place.
+  void commit();
+
+  /// Empty for a device or a pipe, which is written to directly.
+  const std::filesystem::path &temporaryPath() const { return temporary; }
+
+private:
+  void check() const;
+
+  std::filesystem::path path, target, temporary;
+  std::unique_ptr<std::ofstream> out;
+};
 
 /// Replaces `path` in one step; after a failure the old file is still whole.
 void writeFileAtomically(const std::filesystem::path &path,

@@ -13,6 +13,6 @@ void gpufeat::fuzz(std::string_view input) {
   for (const Recording::KernelRun &run : recording.runs)
     require(run.launch < recording.launches.size() &&
                 run.span.process < recording.processes.size() &&
-                recording.launches[run.launch].gpu < recording.gpus.size(),
+                recording.buildOf(run.launch).gpu < recording.gpus.size(),
             "a run has a launch, a process and a GPU");
 }

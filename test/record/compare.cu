@@ -33,9 +33,15 @@
 //
 // RUN: sed 's/,299$/,soon/' %S/Inputs/times.csv > bad.csv
 // RUN: not gpufeat compare . bad.csv 2>&1 | grep "bad.csv:5: measured_us is 'soon'"
-// RUN: gpufeat record -o other -- on-standin forks
-// RUN: not gpufeat compare . other 2>&1 | grep 'no kernel of other is in these'
+// RUN: grep -e ^kernel -e sgemm %S/Inputs/times.csv > other.csv
+// RUN: not gpufeat compare . other.csv 2>&1 | grep 'no kernel of other.csv is in these'
 // RUN: not gpufeat compare run 2>&1 | grep 'REPORT RUN'
+//
+// A step counter makes every launch another, and those are taken in parts.
+// RUN: gpufeat record -o steps -- on-standin steps
+// RUN: gpufeat export steps --format csv | cut -d, -f10 | uniq | count 20001
+// RUN: gpufeat compare . steps --device h100 --format csv | grep '^kernel,mark,h100,20000,'
+// RUN: gpufeat predict . --launches steps --format csv | tail -n 1 | grep ',@0 19999,'
 
 namespace blas {
 template <class T> __global__ void axpy(unsigned n, T a, const T *x, T *y) {
@@ -47,3 +53,4 @@ template __global__ void axpy(unsigned, float, const float *, float *);
 
 static __global__ void clear(float *out) { out[threadIdx.x] = 0; }
 void start(float *out) { clear<<<1, 32>>>(out); }
+__global__ void mark(int *cell, int tag) { *cell = tag; }

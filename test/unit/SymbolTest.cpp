@@ -27,6 +27,18 @@ TEST(Symbol, GivesTheTypesOfArguments) {
             "(anonymous namespace)::k<short, 4>: -1");
 }
 
+TEST(Symbol, KeepsANameThatWouldExpandWithoutEnd) {
+  // Each parameter is a pair of the one before.
+  std::string name = "_Z1k1PIiiE";
+  for (const char last :
+       std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
+    name += std::string("S_IS") + last + "_S" + last + "_E";
+    if (last == '1')
+      EXPECT_EQ(Symbol(name, {}).name(), "k");
+  }
+  EXPECT_EQ(Symbol(name, {}).name(), name);
+}
+
 TEST(Symbol, FallsBackOnBytes) {
   EXPECT_EQ(describe("main$_omp_fn$0", {2}), "main$_omp_fn$0: x:ffff");
   EXPECT_EQ(describe("_Z1kii", {2}), "k: x:ffff");

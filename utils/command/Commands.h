@@ -41,6 +41,15 @@ struct OutputOptions {
   void write(std::string_view text) const { writeOutput(file, text); }
 };
 
+/// What every command takes that asks about the launches of reports.
+struct AskingOptions {
+  std::vector<std::string> reports;
+  LaunchOptions launch;
+  QuestionOptions question;
+  OutputOptions output;
+  Silence silence;
+};
+
 /// --format and -o.
 void addOutputOptions(CLI::App &command, OutputOptions &options,
                       const std::vector<std::string> &extraFormats = {});

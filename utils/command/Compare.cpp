@@ -16,31 +16,38 @@ struct Options {
   Silence silence;
 };
 
+void checkMeasured(const Answers &answers, const std::string &run) {
+  if (!Table{answers.leadingColumns}.findColumn("measured_us"))
+    throw Error("{} has no column measured_us", run);
+  for (const AnswerRow &row : answers.rows)
+    if (!row.measured)
+      reportFailure(row.place() + ": measured_us is empty");
+}
+
 void compare(Options options) {
   if (options.paths.size() < 2)
     throw Error(
         "give the reports and then the run: gpufeat compare REPORT RUN");
   const std::string run = options.paths.back();
   options.paths.pop_back();
-  const LaunchInput launches(run);
-  if (!launches.table.findColumn("measured_us"))
-    throw Error("{} has no column measured_us", run);
   // A list in --set would count each launch several times.
   if (parseSettings(options.question.assignments).size() > 1)
     throw Error("compare takes one value for each --set");
 
   Inquiry inquiry(options.paths, options.question);
-  const Answers answers = inquiry.askAboutRun(launches, run);
-  for (const AnswerRow &row : answers.rows)
-    if (!row.measured)
-      reportFailure(row.place() + ": measured_us is empty");
+  if (options.output.isHtml()) {
+    const Answers answers = inquiry.askAboutRun(LaunchInput(run), run);
+    checkMeasured(answers, run);
+    return options.output.write(renderAnswersPage(
+        answers, inquiry.adviseOnRun(run, options.silence), options.silence));
+  }
+  Comparison comparison;
+  inquiry.askAboutRunInParts(run, [&](const Answers &part) {
+    checkMeasured(part, run);
+    comparison.add(part);
+  });
   const Format format = options.output.format();
-  options.output.write(
-      options.output.isHtml()
-          ? renderAnswersPage(answers,
-                              inquiry.adviseOnRun(run, options.silence),
-                              options.silence)
-          : render(comparisonSheet(answers, format), format));
+  options.output.write(render(comparison.sheet(format), format));
 }
 
 } // namespace

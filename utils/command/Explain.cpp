@@ -9,12 +9,7 @@
 namespace gpufeat {
 namespace {
 
-struct Options {
-  std::vector<std::string> reports;
-  Silence silence;
-  LaunchOptions launch;
-  QuestionOptions question;
-  OutputOptions output;
+struct Options : AskingOptions {
   size_t mostLines = 5, mostShapes = 10;
   bool onlyAdvice = false;
 };

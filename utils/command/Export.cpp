@@ -41,7 +41,7 @@ void exportRuns(const Options &options) {
     throw Error("only --format jsonl takes several runs");
   const Recording recording = readRecording(options.paths.front());
   reportGapsAndErrors(recording);
-  writeInPieces(options.output, [&](const Print &print) {
+  writeOutput(options.output.file, [&](const Print &print) {
     printRecording(recording, options, print);
   });
 }

@@ -82,7 +82,7 @@ void extrapolate(Options &options) {
     const scaling::Timeline timeline = scaling::predictTimeline(extrapolation);
     for (const std::string &warning : timeline.warnings)
       fmt::print(stderr, "gpufeat: warning: {}\n", warning);
-    return writeInPieces(options.output, [&](const Print &print) {
+    return writeOutput(options.output.file, [&](const Print &print) {
       printTimeline(timeline, options.maxEvents, print);
     });
   }

@@ -159,24 +159,37 @@ Answers Inquiry::askAndCheck(const LaunchOptions &options) const {
   return answers;
 }
 
-void Inquiry::askInParts(
-    const LaunchOptions &options,
-    const std::function<void(const Answers &)> &use) const {
-  if (options.table.empty())
-    return use(askAndCheck(options));
-  Answers seen; // As much as decides whether an option had an effect.
+Answers Inquiry::answerInParts(
+    const std::string &path,
+    const std::function<Answers(const LaunchInput &)> &answer,
+    const UseAnswers &use) const {
+  Answers seen;
   const size_t answersPerRow = settings.size() * chosen.size();
   LaunchInput::readInParts(
-      options.table, std::max<size_t>(1, AnswersInPart / answersPerRow),
+      path, std::max<size_t>(1, AnswersInPart / answersPerRow),
+      [&](const LaunchInput &part) {
+        Answers answers = answer(part);
+        use(answers);
+        seen.settable.merge(answers.settable);
+        for (const AnswerRow &row : answers.rows)
+          if (std::ranges::count(seen.rows, lacksKernel(row), lacksKernel) == 0)
+            seen.rows.push_back(row);
+      });
+  return seen;
+}
+
+void Inquiry::askInParts(const LaunchOptions &options,
+                         const UseAnswers &use) const {
+  if (options.table.empty())
+    return use(askAndCheck(options));
+  const Answers seen = answerInParts(
+      options.table,
       [&](const LaunchInput &part) {
         Answers answers = askAbout(part, options.table);
         reportBadRows(answers);
-        use(answers);
-        seen.settable.merge(answers.settable);
-        if (const auto row = std::ranges::find_if(answers.rows, lacksKernel);
-            row != answers.rows.end())
-          seen.rows = {*row};
-      });
+        return answers;
+      },
+      use);
   reportUnusedOptions({{this, &seen}});
 }
 
@@ -204,7 +217,7 @@ const Answerer &Inquiry::answererForRunOn(const std::string &gpu) {
   return byGpuOfRun.at(gpu).answerer;
 }
 
-Answers Inquiry::askAboutRun(const LaunchInput &run, const std::string &path) {
+Answers Inquiry::rowsOfRun(const LaunchInput &run, const std::string &path) {
   const bool onOwnGpu = !question().device;
   if (onOwnGpu)
     for (const Table::Row &row : run.table.rows)
@@ -226,10 +239,28 @@ Answers Inquiry::askAboutRun(const LaunchInput &run, const std::string &path) {
     }
   std::erase_if(answers.rows,
                 [](const AnswerRow &row) { return row.answer.count == 0; });
+  return answers;
+}
+
+void Inquiry::checkRun(const Answers &answers, const std::string &path) const {
   if (std::ranges::all_of(answers.rows, lacksKernel))
     reportFailure(fmt::format("no kernel of {} is in these reports", path));
   reportUnusedOptions({{this, &answers}});
+}
+
+Answers Inquiry::askAboutRun(const LaunchInput &run, const std::string &path) {
+  Answers answers = rowsOfRun(run, path);
+  checkRun(answers, path);
   return answers;
+}
+
+void Inquiry::askAboutRunInParts(const std::string &path,
+                                 const UseAnswers &use) {
+  checkRun(answerInParts(
+               path,
+               [&](const LaunchInput &part) { return rowsOfRun(part, path); },
+               use),
+           path);
 }
 
 Answers Inquiry::askAboutApplication(const LaunchOptions &options) {

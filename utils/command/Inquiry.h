@@ -29,6 +29,8 @@ struct LaunchOptions {
 /// answers borrow from this object.
 class Inquiry {
 public:
+  using UseAnswers = std::function<void(const Answers &)>;
+
   /// Throws for a bad option, and where no report can be read.
   Inquiry(const std::vector<std::string> &reportPaths,
           const QuestionOptions &options);
@@ -42,11 +44,12 @@ public:
   /// As `ask`, and reports bad rows and options that had no effect.
   Answers askAndCheck(const LaunchOptions &options) const;
   /// As `askAndCheck`, but a long table is answered a part at a time.
-  void askInParts(const LaunchOptions &options,
-                  const std::function<void(const Answers &)> &use) const;
+  void askInParts(const LaunchOptions &options, const UseAnswers &use) const;
   /// As `askAndCheck`, with each launch's count and measured time, and by
   /// default on the GPU that it ran on.
   Answers askAboutRun(const LaunchInput &run, const std::string &path);
+  /// The same, a part at a time.
+  void askAboutRunInParts(const std::string &path, const UseAnswers &use);
   /// `askAboutRun` for a table or a recording, else `askAndCheck`.
   Answers askAboutApplication(const LaunchOptions &options);
 
@@ -82,6 +85,14 @@ private:
   Answers oneLaunch(const LaunchOptions &options) const;
   Answers tableRows(const LaunchInput &launches, const std::string &path,
                     bool onOwnGpu) const;
+  Answers rowsOfRun(const LaunchInput &run, const std::string &path);
+  void checkRun(const Answers &answers, const std::string &path) const;
+  /// Returns what the checks need of all parts: the names that can be set, a
+  /// row with a kernel and a row without.
+  Answers
+  answerInParts(const std::string &path,
+                const std::function<Answers(const LaunchInput &)> &answer,
+                const UseAnswers &use) const;
   Answers answerEach(size_t count, const AnswerOne &answerOne) const;
   void addGpuOfRun(const std::string &gpu);
 

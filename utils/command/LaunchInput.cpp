@@ -8,6 +8,9 @@
 namespace gpufeat {
 namespace {
 
+/// Of a table that is in memory as a whole.
+constexpr size_t MaxRows = 1'000'000;
+
 std::optional<double> timeIn(const Table &table, const Table::Row &row,
                              std::string_view column) {
   const auto time = table.number(row, column);
@@ -25,26 +28,36 @@ bool isRecording(const std::string &path) {
 }
 
 LaunchInput::LaunchInput(const std::string &path) {
-  if (!isRecording(path)) {
-    table = readLaunchTable(path);
-    return;
-  }
-  const Recording recording = readRecording(path);
-  reportGapsAndErrors(recording);
-  table = parseTable(
-      render(distinctLaunchesSheet(recording, Format::Csv), Format::Csv),
-      {"kernel"});
-  for (const Recording::DistinctLaunch &distinct : recording.launches)
-    hints.push_back(distinct.launch.hints);
+  constexpr size_t RowsInPart = 1 << 14;
+  readInParts(path, RowsInPart, [&](LaunchInput part) {
+    if (table.rows.size() + part.table.rows.size() > MaxRows)
+      throw Error("{}: more than {} launches, which only predict, features, "
+                  "compare and export take",
+                  path, MaxRows);
+    std::ranges::move(part.table.rows, std::back_inserter(table.rows));
+    std::ranges::move(part.hints, std::back_inserter(hints));
+    table.columns = std::move(part.table.columns);
+    table.decimalMarks = std::move(part.table.decimalMarks);
+  });
 }
 
-void LaunchInput::readInParts(
-    const std::string &path, size_t rows,
-    const std::function<void(const LaunchInput &)> &use) {
-  if (isRecording(path))
-    return use(LaunchInput(path));
-  readTableInParts(path, requiredLaunchColumns(), rows,
-                   [&](Table part) { use(LaunchInput(std::move(part))); });
+void LaunchInput::readInParts(const std::string &path, size_t rows,
+                              const std::function<void(LaunchInput)> &use) {
+  if (!isRecording(path))
+    return readTableInParts(
+        path, requiredLaunchColumns(), rows,
+        [&](Table part) { use(LaunchInput(std::move(part))); });
+  const Recording recording = readRecording(path);
+  reportGapsAndErrors(recording);
+  const DistinctLaunches launches(recording);
+  const size_t count = recording.launches.size();
+  for (size_t first = 0; first == 0 || first < count; first += rows) {
+    const size_t end = std::min(count, first + rows);
+    LaunchInput part(tableOf(launches.sheet(first, end), first));
+    for (size_t launch = first; launch < end; ++launch)
+      part.hints.push_back({.buffers = recording.launches[launch].samples});
+    use(std::move(part));
+  }
 }
 
 Launch LaunchInput::launchOf(size_t row, const Kernel &kernel) const {

@@ -9,12 +9,13 @@ namespace gpufeat {
 bool isRecording(const std::string &path);
 
 struct LaunchInput {
+  /// Throws for more than a million rows.
   explicit LaunchInput(const std::string &path);
   explicit LaunchInput(Table table) : table(std::move(table)) {}
 
-  /// Calls `use` at least once, with up to `rows` rows of a table each time.
+  /// Calls `use` at least once, with up to `rows` rows each time.
   static void readInParts(const std::string &path, size_t rows,
-                          const std::function<void(const LaunchInput &)> &use);
+                          const std::function<void(LaunchInput)> &use);
 
   /// Throws as `launchOfRow` does.
   Launch launchOf(size_t row, const Kernel &kernel) const;

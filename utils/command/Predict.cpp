@@ -10,37 +10,27 @@
 namespace gpufeat {
 namespace {
 
-struct Options {
-  std::vector<std::string> reports;
-  LaunchOptions launch;
-  QuestionOptions question;
-  OutputOptions output;
-  Silence silence;
-};
-
-std::shared_ptr<Options> addOptions(CLI::App &command) {
-  auto options = std::make_shared<Options>();
+std::shared_ptr<AskingOptions> addOptions(CLI::App &command) {
+  auto options = std::make_shared<AskingOptions>();
   addReportArguments(command, options->reports);
   addQuestionOptions(command, options->question);
   allowDeviceSweep(command, options->question);
   return options;
 }
 
-/// Standard output gets each part at once. A file is replaced in one step.
-void printAnswers(const Options &options,
-                  std::string (*print)(const Answers &, SheetPrinter &)) {
+void printAnswers(const AskingOptions &options,
+                  std::string (*render)(const Answers &, SheetPrinter &)) {
   const Inquiry inquiry(options.reports, options.question);
-  SheetPrinter printer(options.output.format());
-  std::string text;
-  inquiry.askInParts(options.launch, [&](const Answers &part) {
-    text += print(part, printer);
-    if (options.output.file.empty())
-      options.output.write(std::exchange(text, {}));
+  writeOutput(options.output.file, [&](const Print &print) {
+    SheetPrinter printer(options.output.format());
+    inquiry.askInParts(options.launch, [&](const Answers &part) {
+      print(render(part, printer));
+    });
+    print(printer.finish());
   });
-  options.output.write(text += printer.finish());
 }
 
-void showTimes(const Options &options) {
+void showTimes(const AskingOptions &options) {
   if (!options.output.isHtml() && !options.output.isSarif())
     return printAnswers(options, printTimes);
   Inquiry inquiry(options.reports, options.question);

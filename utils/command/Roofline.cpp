@@ -8,12 +8,7 @@
 namespace gpufeat {
 namespace {
 
-struct Options {
-  std::vector<std::string> reports;
-  LaunchOptions launch;
-  QuestionOptions question;
-  OutputOptions output;
-  Silence silence;
+struct Options : AskingOptions {
   bool application = false;
 };
 

@@ -94,15 +94,6 @@ Inputs readRuns(const std::vector<std::string> &paths, InputOptions options) {
   return inputs;
 }
 
-void writeInPieces(const OutputOptions &output,
-                   const std::function<void(const Print &)> &produce) {
-  if (output.file.empty() || output.file == "-")
-    return produce([&](std::string_view piece) { output.write(piece); });
-  std::string text;
-  produce([&](std::string_view piece) { text += piece; });
-  output.write(text);
-}
-
 bool isJsonLines(const OutputOptions &output) {
   return output.formatName.empty() ? output.file.ends_with(".jsonl")
                                    : output.formatName == "jsonl";

@@ -11,10 +11,6 @@ namespace gpufeat {
 scaling::Inputs readRuns(const std::vector<std::string> &paths,
                          scaling::InputOptions options);
 
-/// Standard output gets each piece at once, and a file all of them at the end.
-void writeInPieces(const OutputOptions &output,
-                   const std::function<void(const Print &)> &produce);
-
 bool isJsonLines(const OutputOptions &output);
 /// The measurements in Extra-P's JSON Lines.
 std::string jsonLinesOf(const std::vector<std::string> &paths,

@@ -120,9 +120,9 @@ void measureProbes(const fs::path &folder, const fs::path &recording) {
 const Recording::Gpu &measuredGpu(const Recording &recording) {
   if (recording.launches.empty())
     throw Error("the recording has no launches");
-  const Recording::Gpu &gpu = recording.gpus[recording.launches.front().gpu];
-  for (const Recording::DistinctLaunch &launch : recording.launches)
-    if (const Recording::Gpu &other = recording.gpus[launch.gpu]; other != gpu)
+  const Recording::Gpu &gpu = recording.gpus[recording.buildOf(0).gpu];
+  for (const Recording::Build &build : recording.builds)
+    if (const Recording::Gpu &other = recording.gpus[build.gpu]; other != gpu)
       throw Error(
           "the recording is of both {} and {}; calibrate one GPU at a time",
           gpu.name, other.name);
@@ -139,17 +139,17 @@ Table probeTimes(const Recording &recording) {
     const unsigned before = std::exchange(last->second, run.launch);
     if (!isFirst && before == run.launch)
       warm[run.launch].push_back(timeUs);
-    else if (recording.launches[before].name == "corpus::harness::evictL2")
+    else if (recording.buildOf(before).name == "corpus::harness::evictL2")
       cold[run.launch].push_back(timeUs);
   }
-  Sheet sheet = distinctLaunchesSheet(recording, Format::Csv);
+  Sheet sheet = DistinctLaunches(recording).sheet(0, recording.launches.size());
   std::ranges::replace(sheet.columns, std::string("measured_us"),
                        std::string("median_us"));
   sheet.columns.insert(sheet.columns.end(), {"measured_us", "cold_us"});
   for (std::size_t launch = 0; launch < sheet.rows.size(); ++launch)
     for (const auto *times : {&warm, &cold})
       sheet.rows[launch].cells.emplace_back(quantile((*times)[launch], 0.5));
-  return parseTable(render(sheet, Format::Csv), {"kernel"});
+  return tableOf(sheet);
 }
 
 } // namespace gpufeat

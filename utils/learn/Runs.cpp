@@ -2,6 +2,7 @@
 
 #include "models/launch/UserHint.h"
 #include "models/recording/Manifest.h"
+#include "models/support/Demangle.h"
 #include "models/support/Error.h"
 #include "models/support/Parallel.h"
 #include "models/support/Text.h"

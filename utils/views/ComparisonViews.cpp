@@ -2,6 +2,7 @@
 #include "utils/views/ComparisonViews.h"
 
 #include "models/answer/Describe.h"
+#include "models/support/Demangle.h"
 #include "utils/views/RooflineViews.h"
 
 #include <fmt/format.h>
@@ -12,18 +13,7 @@
 namespace gpufeat {
 namespace {
 
-struct Sum {
-  std::string name, device;
-  std::uint64_t launches = 0;
-  double measuredUs = 0, predictedUs = 0, lowUs = 0, highUs = 0;
-  std::map<std::string, double> usByLimit;
-  bool dataDependent = false;
-  std::string whyUnpredicted; ///< Empty where it has a prediction.
-};
-
-/// By kernel, its source, the GPU, and whether there is a prediction.
-using Sums =
-    std::map<std::tuple<std::string, std::string, std::string, bool>, Sum>;
+using Sum = Comparison::Sum;
 
 double errorPercent(const Sum &sum) {
   return 100 * (sum.predictedUs / sum.measuredUs - 1);
@@ -70,7 +60,16 @@ Sheet::Row rowForPeople(const Sum &sum) {
   return row;
 }
 
-void addRow(Sums &sums, const AnswerRow &answered) {
+} // namespace
+
+Comparison &Comparison::add(const Answers &answers) {
+  for (const AnswerRow &row : answers.rows)
+    if (row.measured)
+      add(row);
+  return *this;
+}
+
+void Comparison::add(const AnswerRow &answered) {
   const Answer &answer = answered.answer;
   const std::uint64_t count = answer.count.value_or(1);
   const auto times = static_cast<double>(count);
@@ -78,7 +77,8 @@ void addRow(Sums &sums, const AnswerRow &answered) {
   Sum &sum = sums[{kernel ? kernel->mangledName : answered.name,
                    kernel ? answer.found.report->source : "",
                    answered.measured->gpu, answer.prediction.has_value()}];
-  sum.name = kernel ? answered.name : demangle(answered.name);
+  if (sum.launches == 0)
+    sum.name = kernel ? answered.name : demangle(answered.name);
   sum.launches += count;
   sum.measuredUs += answered.measured->totalUs;
   if (answer.device)
@@ -95,13 +95,7 @@ void addRow(Sums &sums, const AnswerRow &answered) {
   sum.dataDependent |= prediction.dataDependent;
 }
 
-} // namespace
-
-Sheet comparisonSheet(const Answers &answers, Format format) {
-  Sums sums;
-  for (const AnswerRow &row : answers.rows)
-    if (row.measured)
-      addRow(sums, row);
+Sheet Comparison::sheet(Format format) const {
   std::vector<Sum> kernels;
   Sum total;
   double allUs = 0;

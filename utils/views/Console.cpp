@@ -6,12 +6,37 @@
 
 #include <atomic>
 #include <cerrno>
+#include <climits>
+#include <csignal>
 #include <cstring>
+#include <unistd.h>
 
 namespace gpufeat {
 namespace {
 
 std::atomic<ExitStatus> status = ExitStatus::Done;
+
+/// A signal handler may use nothing that allocates or moves.
+char draftToRemove[PATH_MAX];
+
+void removeDraftOnSignal(const Draft &draft) {
+  std::snprintf(draftToRemove, sizeof draftToRemove, "%s",
+                draft.temporaryPath().c_str());
+  for (const int number :
+       {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU, SIGXFSZ})
+    if (std::signal(number, [](int received) {
+          unlink(draftToRemove);
+          std::signal(received, SIG_DFL);
+          std::raise(received);
+        }) == SIG_IGN)
+      std::signal(number, SIG_IGN);
+}
+
+void printToStandardOutput(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
+      std::fflush(stdout) != 0)
+    throw Error("cannot write the output: {}", std::strerror(errno));
+}
 
 } // namespace
 
@@ -27,12 +52,14 @@ void failGate() {
 
 ExitStatus exitStatus() { return status; }
 
-void writeOutput(const std::string &file, std::string_view text) {
-  if (!file.empty() && file != "-")
-    writeFileAtomically(file, text);
-  else if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
-           std::fflush(stdout) != 0)
-    throw Error("cannot write the output: {}", std::strerror(errno));
+void writeOutput(const std::string &file,
+                 const std::function<void(const Print &)> &produce) {
+  if (file.empty() || file == "-")
+    return produce(printToStandardOutput);
+  Draft draft(file);
+  removeDraftOnSignal(draft);
+  produce([&](std::string_view piece) { draft.append(piece); });
+  draft.commit();
 }
 
 std::filesystem::path executableFolder() {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -15,8 +16,17 @@ void reportFailure(std::string_view cause);
 void failGate();
 ExitStatus exitStatus();
 
-/// Writes to `file`, or to standard output where that is empty or "-".
-void writeOutput(const std::string &file, std::string_view text);
+/// Takes a long output piece by piece.
+using Print = std::function<void(std::string_view)>;
+
+/// Writes all that `produce` prints to `file`, or to standard output where that
+/// is empty or "-". An error or a signal leaves the old file as it was.
+void writeOutput(const std::string &file,
+                 const std::function<void(const Print &)> &produce);
+
+inline void writeOutput(const std::string &file, std::string_view text) {
+  writeOutput(file, [&](const Print &print) { print(text); });
+}
 
 /// The folder of the running executable.
 std::filesystem::path executableFolder();

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace gpufeat {
 namespace {
@@ -34,22 +35,22 @@ Columns launchColumns() {
 }
 
 Cells launchCells(const Recording &recording, size_t index) {
-  const Recording::DistinctLaunch &distinct = recording.launches[index];
-  const Launch &launch = distinct.launch;
-  return {distinct.kernel,
-          distinct.name,
+  const Recording::DistinctLaunch &launch = recording.launches[index];
+  const Recording::Build &build = recording.buildOf(index);
+  return {build.kernel,
+          build.name,
           launch.grid.x,
           launch.grid.y,
           launch.grid.z,
           launch.block.x,
           launch.block.y,
           launch.block.z,
-          launch.dynamicSharedBytes,
-          distinct.args,
-          Count{distinct.registers},
-          Count{distinct.staticSharedBytes},
-          Count{distinct.localBytes},
-          recording.gpus[distinct.gpu].name};
+          Count{launch.dynamicSharedBytes},
+          launch.args,
+          Count{build.registers},
+          Count{build.staticSharedBytes},
+          Count{build.localBytes},
+          recording.gpus[build.gpu].name};
 }
 
 Cell rankCell(int rank) { return rank < 0 ? Cell{} : Cell{Count(rank)}; }
@@ -80,26 +81,13 @@ Sheet withParameters(Sheet sheet, const Recording &recording) {
   return sheet;
 }
 
-struct Times {
-  size_t launch;
-  Count count, totalNs;
-  double medianUs, minUs, maxUs;
-};
+Count totalOf(std::span<const Count> ns) {
+  return std::reduce(ns.begin(), ns.end());
+}
 
-std::vector<Times> timesOfLaunches(const Recording &recording) {
-  std::vector<std::vector<Count>> durations(recording.launches.size());
-  for (const Recording::KernelRun &run : recording.runs)
-    durations[run.launch].push_back(run.span.durationNs);
-  std::vector<Times> times;
-  for (size_t launch = 0; launch < durations.size(); ++launch) {
-    std::vector<Count> &ns = durations[launch];
-    std::ranges::sort(ns);
-    times.push_back(
-        {launch, ns.size(), std::reduce(ns.begin(), ns.end()),
-         microseconds(ns[ns.size() / 2] + ns[(ns.size() - 1) / 2]) / 2,
-         microseconds(ns.front()), microseconds(ns.back())});
-  }
-  return times;
+double medianUs(std::span<const Count> sortedNs) {
+  const size_t count = sortedNs.size();
+  return microseconds(sortedNs[count / 2] + sortedNs[(count - 1) / 2]) / 2;
 }
 
 /// Libraries' kernels have names and arguments of thousands of characters.
@@ -108,90 +96,125 @@ std::string shortened(const std::string &text) {
   return text.size() > maxLength ? text.substr(0, maxLength) + "..." : text;
 }
 
-Sheet launchesForPeople(const Recording &recording, std::vector<Times> times) {
-  Sheet sheet{.title = describeTotals(recording),
-              .columns = {"kernel", "median", "count", "total", "grid", "block",
-                          "args"}};
-  for (const Recording::Gpu &gpu : recording.gpus)
-    sheet.title += ", " + gpu.name;
-  for (const auto &[name, value] : recording.manifest.parameters)
-    sheet.title += fmt::format(", {}={}", name, value);
-  std::ranges::stable_sort(times, std::greater(), &Times::totalNs);
-  for (const Times &time : times) {
-    const Recording::DistinctLaunch &distinct = recording.launches[time.launch];
-    sheet.rows.push_back(
-        {{shortened(distinct.name), describeTime(time.medianUs), time.count,
-          describeTime(microseconds(time.totalNs)),
-          describeDimensions(distinct.launch.grid),
-          describeDimensions(distinct.launch.block),
-          shortened(distinct.args)}});
-  }
-  return sheet;
-}
-
 /// Rendered so many rows at a time, since cells take ten times their text.
 constexpr size_t RowsInBatch = 1 << 14;
 
-/// As `render`, of `sheet` with a row for each event. Text and Markdown repeat
-/// their heading for each batch.
+void printInBatches(size_t rows,
+                    const std::function<Sheet(size_t first, size_t end)> &batch,
+                    Format format, const Print &print) {
+  SheetPrinter printer(format);
+  for (size_t first = 0; first == 0 || first < rows; first += RowsInBatch)
+    print(printer.print(batch(first, std::min(rows, first + RowsInBatch))));
+  print(printer.finish());
+}
+
+/// `heading` with a row for each event.
 template <class Event, class CellsOf>
 void printEach(const Recording &recording, const std::vector<Event> &events,
-               const Sheet &sheet, CellsOf cellsOf, Format format,
+               const Sheet &heading, CellsOf cellsOf, Format format,
                const Print &print) {
-  constexpr std::string_view jsonEnd = "\n]}\n";
-  const size_t headingBytes =
-      isForPrograms(format)
-          ? render(withParameters(sheet, recording), format).size() -
-                (format == Format::Json ? jsonEnd.size() : 0)
-          : 0;
-  for (size_t first = 0; first == 0 || first < events.size();
-       first += RowsInBatch) {
-    const size_t end = std::min(events.size(), first + RowsInBatch);
-    Sheet batch = sheet;
-    for (size_t i = first; i < end; ++i)
-      batch.rows.push_back({cellsOf(events[i])});
-    std::string text =
-        render(withParameters(std::move(batch), recording), format);
-    if (first > 0)
-      text.erase(0, headingBytes);
-    if (format == Format::Json && end < events.size())
-      text.replace(text.size() - jsonEnd.size(), jsonEnd.size(), ",");
-    print(text);
-  }
+  printInBatches(
+      events.size(),
+      [&](size_t first, size_t end) {
+        Sheet batch = heading;
+        for (size_t i = first; i < end; ++i)
+          batch.rows.push_back({cellsOf(events[i])});
+        return withParameters(std::move(batch), recording);
+      },
+      format, print);
 }
 
-Sheet distinctHeading() {
-  return {.kind = "gpufeat-recorded-launches",
-          .columns = joined(launchColumns(), {"count", "measured_us", "min_us",
-                                              "max_us", "total_us"})};
+void printLaunchesForPeople(const Recording &recording,
+                            const DistinctLaunches &launches, Format format,
+                            const Print &print) {
+  Sheet heading{.title = describeTotals(recording),
+                .columns = {"kernel", "median", "count", "total", "grid",
+                            "block", "args"}};
+  for (const Recording::Gpu &gpu : recording.gpus)
+    heading.title += ", " + gpu.name;
+  for (const auto &[name, value] : recording.manifest.parameters)
+    heading.title += fmt::format(", {}={}", name, value);
+
+  using Total = std::pair<Count, size_t>;
+  std::vector<Total> totals(recording.launches.size());
+  for (size_t launch = 0; launch < totals.size(); ++launch)
+    totals[launch] = {totalOf(launches.durationsOf(launch)), launch};
+  std::ranges::stable_sort(totals, std::greater(), &Total::first);
+  printInBatches(
+      totals.size(),
+      [&](size_t first, size_t end) {
+        Sheet batch = heading;
+        for (const auto &[totalNs, index] :
+             std::span(totals).subspan(first, end - first)) {
+          const Recording::DistinctLaunch &launch = recording.launches[index];
+          const auto ns = launches.durationsOf(index);
+          batch.rows.push_back(
+              {{shortened(recording.buildOf(index).name),
+                describeTime(medianUs(ns)), Count{ns.size()},
+                describeTime(microseconds(totalNs)),
+                describeDimensions(launch.grid),
+                describeDimensions(launch.block), shortened(launch.args)}});
+        }
+        return batch;
+      },
+      format, print);
 }
 
-Cells distinctCells(const Recording &recording, const Times &time) {
-  return joined(launchCells(recording, time.launch),
-                {time.count, time.medianUs, time.minUs, time.maxUs,
-                 microseconds(time.totalNs)});
+std::string traceLabel(const Recording &recording, size_t index) {
+  const Recording::DistinctLaunch &launch = recording.launches[index];
+  const Recording::Build &build = recording.buildOf(index);
+  return PerfettoTrace::label(
+      "kernel", build.name,
+      fmt::format(
+          R"("grid":"{}","block":"{}","args":"{}","registers":{},"shared_bytes":{})",
+          describeDimensions(launch.grid), describeDimensions(launch.block),
+          launch.args, build.registers,
+          Count{build.staticSharedBytes} + launch.dynamicSharedBytes));
 }
 
 } // namespace
 
-Sheet distinctLaunchesSheet(const Recording &recording, Format format) {
-  const std::vector<Times> times = timesOfLaunches(recording);
-  if (!isForPrograms(format))
-    return launchesForPeople(recording, times);
-  Sheet sheet = distinctHeading();
-  for (const Times &time : times)
-    sheet.rows.push_back({distinctCells(recording, time)});
+DistinctLaunches::DistinctLaunches(const Recording &recording)
+    : recording(recording), starts(recording.launches.size() + 1),
+      durations(recording.runs.size()) {
+  for (const Recording::KernelRun &run : recording.runs)
+    ++starts[run.launch];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  for (const Recording::KernelRun &run : recording.runs)
+    durations[--starts[run.launch]] = run.span.durationNs;
+  for (size_t launch = 0; launch < recording.launches.size(); ++launch)
+    std::sort(durations.data() + starts[launch],
+              durations.data() + starts[launch + 1]);
+}
+
+std::span<const Count> DistinctLaunches::durationsOf(size_t launch) const {
+  return {durations.data() + starts[launch],
+          durations.data() + starts[launch + 1]};
+}
+
+Sheet DistinctLaunches::sheet(size_t first, size_t end) const {
+  Sheet sheet{.kind = "gpufeat-recorded-launches",
+              .columns =
+                  joined(launchColumns(), {"count", "measured_us", "min_us",
+                                           "max_us", "total_us"})};
+  for (size_t launch = first; launch < end; ++launch) {
+    const auto ns = durationsOf(launch);
+    sheet.rows.push_back(
+        {joined(launchCells(recording, launch),
+                {Count{ns.size()}, medianUs(ns), microseconds(ns.front()),
+                 microseconds(ns.back()), microseconds(totalOf(ns))})});
+  }
   return withParameters(std::move(sheet), recording);
 }
 
 void printDistinctLaunches(const Recording &recording, Format format,
                            const Print &print) {
+  const DistinctLaunches launches(recording);
   if (!isForPrograms(format))
-    return print(render(distinctLaunchesSheet(recording, format), format));
-  printEach(
-      recording, timesOfLaunches(recording), distinctHeading(),
-      [&](const Times &time) { return distinctCells(recording, time); }, format,
-      print);
+    return printLaunchesForPeople(recording, launches, format, print);
+  printInBatches(recording.launches.size(),
+                 std::bind_front(&DistinctLaunches::sheet, &launches), format,
+                 print);
 }
 
 Sheet mpiSheet(const Recording &recording, Format format) {
@@ -285,19 +308,16 @@ void printTrace(const Recording &recording, const Print &print) {
                                fmt::format(R"("bytes":{},"pageable":{})",
                                            copy->bytes, copy->pageable)));
   };
-  std::vector<std::string> labels;
-  for (const Recording::DistinctLaunch &distinct : recording.launches)
-    labels.push_back(PerfettoTrace::label(
-        "kernel", distinct.name,
-        fmt::format(
-            R"("grid":"{}","block":"{}","args":"{}","registers":{},"shared_bytes":{})",
-            describeDimensions(distinct.launch.grid),
-            describeDimensions(distinct.launch.block), distinct.args,
-            distinct.registers,
-            distinct.staticSharedBytes + distinct.launch.dynamicSharedBytes)));
+  // Most runs repeat a recent launch.
+  constexpr size_t KeptLabels = 4096;
+  std::vector<std::pair<size_t, std::string>> labels(KeptLabels,
+                                                     {SIZE_MAX, ""});
   for (const Recording::KernelRun &run : recording.runs) {
     addCopiesBefore(run.span.startNs);
-    add(run.span, false, labels[run.launch]);
+    auto &[launch, label] = labels[run.launch % KeptLabels];
+    if (std::exchange(launch, run.launch) != run.launch)
+      label = traceLabel(recording, launch);
+    add(run.span, false, label);
   }
   addCopiesBefore(~Count{0});
   for (const Recording::MpiCall &call : recording.mpiCalls)

@@ -8,7 +8,23 @@
 namespace gpufeat {
 
 /// A launch table with one row for each of `launches`, and its median time.
-Sheet distinctLaunchesSheet(const Recording &recording, Format format);
+class DistinctLaunches {
+public:
+  /// Borrows `recording`.
+  explicit DistinctLaunches(const Recording &recording);
+
+  /// The rows from `first` up to `end`.
+  Sheet sheet(size_t first, size_t end) const;
+
+  /// In nanoseconds, the shortest first.
+  std::span<const std::uint64_t> durationsOf(size_t launch) const;
+
+private:
+  const Recording &recording;
+  std::vector<size_t> starts; ///< By launch, in `durations`.
+  std::vector<std::uint64_t> durations;
+};
+
 void printDistinctLaunches(const Recording &recording, Format format,
                            const Print &print);
 

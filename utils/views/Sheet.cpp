@@ -156,6 +156,14 @@ std::vector<std::string> textsOf(const Sheet::Row &row) {
   return texts;
 }
 
+Table tableOf(const Sheet &sheet, size_t rowsBefore) {
+  Table table{.columns = sheet.columns};
+  auto line = static_cast<unsigned>(rowsBefore + 1);
+  for (const Sheet::Row &row : sheet.rows)
+    table.rows.push_back({textsOf(row), ++line});
+  return table;
+}
+
 std::string SheetPrinter::print(const Sheet &part, bool continues) {
   Rendered rendered = renderPart(part, format);
   std::string text;

@@ -1,6 +1,8 @@
 // Rows of typed cells, and the four ways of printing them.
 #pragma once
 
+#include "models/table/Table.h"
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -36,6 +38,9 @@ inline bool isForPrograms(Format format) {
 std::vector<std::string> textsOf(const Sheet::Row &row);
 
 std::string render(const Sheet &sheet, Format format);
+
+/// As its CSV would be read, were so many rows to stand before its own.
+Table tableOf(const Sheet &sheet, size_t rowsBefore = 0);
 
 /// Prints a sheet that comes in parts, so that none is kept. The title and the
 /// header are printed again only where they or the columns' widths change.

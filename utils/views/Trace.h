@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/recording/Lane.h"
+#include "utils/views/Console.h"
 
 #include <cstdint>
 #include <functional>
@@ -10,9 +11,6 @@
 #include <vector>
 
 namespace gpufeat {
-
-/// Takes a long output piece by piece.
-using Print = std::function<void(std::string_view)>;
 
 class PerfettoTrace {
 public:

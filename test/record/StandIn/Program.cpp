@@ -70,6 +70,11 @@ void threads() {
     });
 }
 
+void steps() {
+  for (int step = 0; step < 20000; ++step)
+    launchMark(step);
+}
+
 void forks() {
   launchMark(1);
   if (fork() == 0)
@@ -160,11 +165,11 @@ void shuffled() {
 
 int main(int count, char **arguments) {
   const std::map<std::string, void (*)()> programs = {
-      {"idle", [] {}},       {"basic", basic},     {"calls", calls},
-      {"graph", graph},      {"threads", threads}, {"forks", forks},
-      {"lossy", lossy},      {"killed", killed},   {"detached", detached},
-      {"sampled", sampled},  {"probes", probes},   {"sized", sized},
-      {"shuffled", shuffled}};
+      {"idle", [] {}},        {"basic", basic},     {"calls", calls},
+      {"graph", graph},       {"threads", threads}, {"forks", forks},
+      {"lossy", lossy},       {"killed", killed},   {"detached", detached},
+      {"sampled", sampled},   {"probes", probes},   {"sized", sized},
+      {"shuffled", shuffled}, {"steps", steps}};
   initialise();
   programs.at(arguments[1])();
   std::puts("the program ended");

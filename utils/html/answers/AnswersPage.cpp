@@ -242,7 +242,7 @@ std::string renderAnswersPage(const Answers &answers,
   if (measuredFigure(survey)) {
     page.addHeading("Predicted against measured");
     page.addPlot(measuredPlot(survey));
-    page.addTable(comparisonSheet(answers, Format::Text));
+    page.addTable(Comparison().add(answers).sheet(Format::Text));
   }
   addSweeps(page, survey, answers);
   if (timed)

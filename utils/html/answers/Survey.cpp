@@ -3,6 +3,7 @@
 
 #include "models/answer/Describe.h"
 #include "models/explain/Inspection.h"
+#include "models/support/Demangle.h"
 #include "models/support/Parallel.h"
 #include "utils/views/AdviceViews.h"
 #include "utils/views/ApplicationViews.h"
