@@ -103,8 +103,8 @@ private:
       last = size;
       size = typical(size * (ratio >= distantRatio ? 4 : 2) + 1);
     }
-    while (size - last > 1) {
-      const double middle = std::floor((last + size) / 2);
+    for (double middle;
+         (middle = std::floor((last + size) / 2)) > last && middle < size;) {
       if (const std::string end = obstacleAt(middle); end.empty())
         last = middle;
       else

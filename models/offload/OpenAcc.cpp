@@ -70,7 +70,7 @@ public:
                 function.sizes.size() <= maxSizes,
             "outline");
     for (const Size &size : function.sizes)
-      require(size.largest >= 1, "size");
+      require(size.largest >= 1 && size.largest <= 0x1p53, "size");
     checkLoops();
     checkWork();
     checkDevice();

@@ -145,11 +145,6 @@ std::string firstLineOf(std::string_view text) {
   return lowerCase(first);
 }
 
-std::string asJson(const std::string &text) {
-  return nlohmann::json(text).dump(-1, ' ', false,
-                                   nlohmann::json::error_handler_t::replace);
-}
-
 } // namespace
 
 bool looksLikeExtraP(std::string_view start) {
@@ -161,6 +156,8 @@ bool looksLikeExtraP(std::string_view start) {
 }
 
 std::vector<Run> parseExtraP(std::string_view text) {
+  if (text.find('\0') != text.npos)
+    throw Error("not UTF-8 text");
   Collector collector;
   if (firstLineOf(text).starts_with('{')) {
     forEachLine(text,

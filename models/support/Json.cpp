@@ -86,4 +86,9 @@ std::uint32_t asCount(const nlohmann::json &json, std::string_view what) {
   return json;
 }
 
+std::string asJson(const std::string &text) {
+  return nlohmann::json(text).dump(-1, ' ', false,
+                                   nlohmann::json::error_handler_t::replace);
+}
+
 } // namespace gpufeat

@@ -18,4 +18,7 @@ nlohmann::json parseCbor(std::string_view bytes);
 std::uint32_t asCount(const nlohmann::json &json, std::string_view what);
 std::uint64_t asLargeCount(const nlohmann::json &json, std::string_view what);
 
+/// In quotes. What is not UTF-8 is replaced.
+std::string asJson(const std::string &text);
+
 } // namespace gpufeat

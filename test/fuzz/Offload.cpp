@@ -1,6 +1,6 @@
 // A system file, or a report with OpenACC functions; and a decision with it.
+#include "models/offload/Decision.h"
 #include "models/offload/Describe.h"
-#include "models/offload/FixIt.h"
 #include "test/fuzz/Fuzz.h"
 
 #include <cmath>
@@ -24,6 +24,7 @@ void gpufeat::fuzz(std::string_view input) {
     require(std::isfinite(estimate.times.hostUs + estimate.times.deviceUs()),
             "both times are finite");
     describeReason(estimate);
+    decide(subject, system, {{}}, {});
     editsFor(*subject.function, ray, {Crossover::Kind::From, 100});
   }
 }

@@ -105,3 +105,11 @@ void blur(int n, int r, const float *in, float *out) {
     for (int j = -r; j <= r; ++j)
       out[i] += in[i + j];
 }
+
+// The search for a crossover ends where a double no longer counts by ones.
+// RUN: gpufeat offload %t.o.gpufeat.json --function endless | grep 'not up to n = 9007199254740992'
+void endless(long long n, float *a) {
+#pragma acc serial copy(a[0 : 1])
+  for (long long i = 0; i < n; i += 1000000000000)
+    a[0] = a[0] * a[0];
+}

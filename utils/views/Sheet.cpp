@@ -1,10 +1,10 @@
 // Prints a sheet as aligned text, JSON, CSV or Markdown.
 #include "utils/views/Sheet.h"
 
+#include "models/support/Json.h"
 #include "models/table/Table.h"
 
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -111,8 +111,7 @@ std::string jsonOf(const Cell &cell) {
   std::string text = std::visit(CellText(), cell);
   if (!std::holds_alternative<std::string>(cell))
     return text.empty() ? "null" : text;
-  return nlohmann::json(text).dump(-1, ' ', false,
-                                   nlohmann::json::error_handler_t::replace);
+  return asJson(text);
 }
 
 /// One row to a line, so that the output suits grep and diff too.

@@ -2,8 +2,9 @@
 // overlap. So a lane gets a further track when its others are busy.
 #include "utils/views/Trace.h"
 
+#include "models/support/Json.h"
+
 #include <fmt/compile.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
@@ -13,11 +14,6 @@ namespace {
 constexpr size_t BytesInPiece = 1 << 20;
 /// Far more kernels than a GPU runs at once.
 constexpr size_t MaxTracksOfLane = 256;
-
-std::string asJson(const std::string &text) {
-  return nlohmann::json(text).dump(-1, ' ', false,
-                                   nlohmann::json::error_handler_t::replace);
-}
 
 } // namespace
 
