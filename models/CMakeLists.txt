@@ -8,8 +8,12 @@ add_library(gpufeat_models STATIC ${sources})
 target_include_directories(gpufeat_models PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpufeat_models
   PUBLIC nlohmann_json::nlohmann_json fmt::fmt-header-only Threads::Threads)
-# For its demangler alone, so it comes after the shared runtime.
-target_link_libraries(gpufeat_models PRIVATE stdc++ supc++)
+# The C++ runtime has a demangler that can be stopped, but exports it only here.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libsupc++.a
+  OUTPUT_VARIABLE runtimeArchive OUTPUT_STRIP_TRAILING_WHITESPACE)
+execute_process(COMMAND ${CMAKE_AR} xo ${runtimeArchive} cp-demangle.o
+  WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} COMMAND_ERROR_IS_FATAL ANY)
+target_sources(gpufeat_models PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cp-demangle.o)
 find_package(Eigen3 REQUIRED NO_MODULE)
 target_link_libraries(gpufeat_models PRIVATE Eigen3::Eigen)
 include(device/Embed.cmake)

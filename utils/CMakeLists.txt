@@ -1,7 +1,8 @@
 # The gpufeat command. It needs neither LLVM nor CUDA to run.
 find_package(CLI11 REQUIRED)
 
-file(GLOB viewSources CONFIGURE_DEPENDS views/*.cpp html/*.cpp html/*/*.cpp)
+file(GLOB viewSources CONFIGURE_DEPENDS
+  inquiry/*.cpp views/*.cpp html/*.cpp html/*/*.cpp)
 add_library(gpufeat_views STATIC ${viewSources})
 target_link_libraries(gpufeat_views PUBLIC gpufeat_models)
 include(html/Embed.cmake)
@@ -21,16 +22,25 @@ foreach(header ${dialect})
     ${PROJECT_BINARY_DIR}/lib/gpufeat/${header} COPYONLY)
 endforeach()
 
+# `sources` only parse options, and CLI11 is slow to optimise. The linker keeps
+# the first copy of each template, so the optimised `libraries` go before them.
+function(add_command name sources libraries)
+  add_library(${name}_options STATIC ${sources})
+  target_link_libraries(${name}_options
+    PUBLIC gpufeat_analyze ${libraries} CLI11::CLI11 ${CMAKE_DL_LIBS})
+  target_compile_definitions(${name}_options PRIVATE
+    GPUFEAT_VERSION="${PROJECT_VERSION}")
+  target_compile_options(${name}_options PRIVATE -O0)
+  target_precompile_headers(${name}_options PRIVATE <CLI/CLI.hpp> <fmt/format.h>)
+  list(TRANSFORM libraries REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
+  add_executable(${name} ${libraries})
+  target_link_libraries(${name} PRIVATE ${name}_options)
+endfunction()
+
 file(GLOB commandSources CONFIGURE_DEPENDS command/*.cpp)
-add_executable(gpufeat ${commandSources})
-target_link_libraries(gpufeat PRIVATE gpufeat_analyze CLI11::CLI11
-  ${CMAKE_DL_LIBS})
-target_compile_definitions(gpufeat PRIVATE GPUFEAT_VERSION="${PROJECT_VERSION}")
+add_command(gpufeat "${commandSources}" "gpufeat_models;gpufeat_views")
 # It must also run on a node with an older C++ library.
 target_link_options(gpufeat PRIVATE -static-libstdc++)
-# These files only parse options, and CLI11 is slow to optimise.
-target_compile_options(gpufeat PRIVATE -O0)
-target_precompile_headers(gpufeat PRIVATE <CLI/CLI.hpp> <fmt/format.h>)
 
 # For benchmark/run. It is not installed.
 add_executable(time-predictions benchmark/TimePredictions.cpp)
@@ -38,12 +48,9 @@ target_link_libraries(time-predictions PRIVATE gpufeat_models gpufeat_api)
 
 # calibrate, train and evaluate, which alone need the library that learns.
 file(GLOB learnSources CONFIGURE_DEPENDS learn/*.cpp)
-add_executable(gpufeat-learn ${learnSources} command/SharedOptions.cpp
-  command/LaunchInput.cpp command/CommandLine.cpp)
-target_link_libraries(gpufeat-learn
-  PRIVATE gpufeat_analyze gpufeat_learning CLI11::CLI11 ${CMAKE_DL_LIBS})
-target_compile_options(gpufeat-learn PRIVATE -O0)
-target_precompile_headers(gpufeat-learn PRIVATE <CLI/CLI.hpp> <fmt/format.h>)
+add_command(gpufeat-learn
+  "${learnSources};command/SharedOptions.cpp;command/CommandLine.cpp"
+  "gpufeat_models;gpufeat_learning")
 # The bundled data stands where an installation has it.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/models/data

@@ -33,7 +33,7 @@ bool LaunchIndex::ByLaunch::operator()(unsigned a, unsigned b) const {
 }
 
 LaunchIndex::LaunchIndex(Recording &recording)
-    : recording(recording), places(0, {&recording}, {&recording}) {}
+    : recording(recording), places(0, {&recording}, {&recording}, &memory) {}
 
 unsigned LaunchIndex::find(const process_file::Kernel &run,
                            const std::string &name,

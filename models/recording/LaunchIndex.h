@@ -4,6 +4,7 @@
 #include "models/recording/Recording.h"
 #include "models/recording/Symbol.h"
 
+#include <memory_resource>
 #include <unordered_set>
 
 namespace gpufeat {
@@ -28,7 +29,8 @@ private:
   std::map<std::pair<std::string, std::vector<unsigned>>, Symbol> symbols;
   /// By the kernel, the GPU and the registers.
   std::map<std::tuple<const Symbol *, unsigned, unsigned>, unsigned> builds;
-  std::unordered_set<unsigned, ByLaunch, ByLaunch> places;
+  std::pmr::monotonic_buffer_resource memory;
+  std::pmr::unordered_set<unsigned, ByLaunch, ByLaunch> places;
 };
 
 /// Puts the launches in the order of their first runs, which must be sorted.

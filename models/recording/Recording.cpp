@@ -15,7 +15,7 @@ namespace {
 namespace file = process_file;
 
 constexpr size_t maxKindsOfGpu = 256, maxMpiFunctions = 4096;
-constexpr size_t maxRememberedLaunches = 1 << 16;
+constexpr size_t maxRememberedLaunches = 1 << 12;
 
 constexpr std::uint32_t anyGpu = ~0U;
 

@@ -34,6 +34,7 @@ Trial::Trial(const Kernel &kernel, const Plan &plan, const ShapeUse &use,
     : reached(plan.data.flow.blocks.size()),
       executor(kernel, plan, launch, {.maxSteps = kBudget, .exhaustive = true}),
       plan(plan), use(use), regridded(regridded),
+      arrayBytes(executor.memory.regionCount()),
       isWritten(executor.memory.regionCount()) {
   executor.observer = [this](ValueId id, const Mask &mask) {
     observe(id, mask);
@@ -109,10 +110,11 @@ void Trial::observe(ValueId id, const Mask &mask) {
       const std::uint32_t region = memory.regionOf(address);
       const Space space = memory.region(region).space;
       if (space == Space::Shared || each.has(InShared)) {
-        visitShared(id, address, warp);
+        visitShared(id, address, region, warp);
       } else if (space == Space::Local) {
         spend(1);
-        if (address - memory.region(region).base >= arrayBytes[region])
+        if (address - memory.region(region).base >=
+            arrayBytes[region].value_or(0))
           outcome.oddities.emplace(Oddity::Overrun, id);
       } else if (space == Space::Global && isWritten[region]) {
         // A map is this many times slower than shared memory's array.
@@ -127,20 +129,19 @@ void Trial::observe(ValueId id, const Mask &mask) {
     }
 }
 
-void Trial::visitShared(ValueId id, Word address, unsigned warp) {
+void Trial::visitShared(ValueId id, Word address, std::uint32_t region,
+                        unsigned warp) {
   const Memory &memory = executor.memory;
   const unsigned bytes = plan.data.code[id].size;
   // An address of 32 bits has lost its array, but not its offset.
   const Word offset = address % (2 * kSharedSpan);
-  if (const auto array = arrayBytes.find(memory.regionOf(address));
-      array != arrayBytes.end()) {
-    const Word inArray = address - memory.region(array->first).base;
-    if (inArray >= kSharedSpan ||
-        (array->second != 0 && inArray + bytes > array->second)) {
+  if (const auto array = arrayBytes[region]) {
+    const Word inArray = address - memory.region(region).base;
+    if (inArray >= kSharedSpan || (*array != 0 && inArray + bytes > *array)) {
       outcome.oddities.emplace(Oddity::Overrun, id);
       return;
     }
-    if (array->second == 0)
+    if (*array == 0)
       outcome.dynamicSharedBytes =
           std::max(outcome.dynamicSharedBytes, inArray + bytes);
   } else {

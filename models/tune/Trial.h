@@ -6,7 +6,7 @@
 #include "models/tune/ShapeUse.h"
 
 #include <cmath>
-#include <map>
+#include <optional>
 #include <set>
 #include <unordered_map>
 
@@ -75,7 +75,8 @@ private:
 
   void observe(ValueId id, const Mask &mask);
   void visit(Place &place, ValueId id, unsigned warp, bool shared);
-  void visitShared(ValueId id, Word address, unsigned warp);
+  void visitShared(ValueId id, Word address, std::uint32_t region,
+                   unsigned warp);
   void keep(ValueId id, Word address, unsigned warp, unsigned lane);
   void spend(std::uint64_t accesses);
   bool isOfBlock(ValueId store) const;
@@ -83,7 +84,7 @@ private:
   const Plan &plan;
   const ShapeUse &use;
   std::array<bool, 3> regridded;
-  std::map<std::uint32_t, std::uint64_t> arrayBytes; ///< By region.
+  std::vector<std::optional<std::uint64_t>> arrayBytes; ///< By region.
   unsigned unitBytes = 4; ///< Of the narrowest access.
   Outcome outcome;
   std::vector<Place> sharedPlaces;

@@ -1,7 +1,7 @@
 // The subcommands, one to a file, and the options that they share.
 #pragma once
 
-#include "utils/command/Inquiry.h"
+#include "utils/inquiry/Inquiry.h"
 #include "utils/views/Console.h"
 
 #include <CLI/CLI.hpp>

@@ -2,8 +2,8 @@
 #include "models/launch/Settings.h"
 #include "models/support/Error.h"
 #include "utils/command/Commands.h"
-#include "utils/command/LaunchInput.h"
 #include "utils/html/answers/AnswersPage.h"
+#include "utils/inquiry/LaunchInput.h"
 #include "utils/views/ComparisonViews.h"
 
 namespace gpufeat {

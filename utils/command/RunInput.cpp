@@ -5,7 +5,7 @@
 #include "models/scaling/ExtraP.h"
 #include "models/support/Error.h"
 #include "models/support/Text.h"
-#include "utils/command/LaunchInput.h"
+#include "utils/inquiry/LaunchInput.h"
 #include "utils/views/Console.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 // Answers every subject on every device and at every combination of settings,
 // on all cores.
-#include "utils/command/Inquiry.h"
+#include "utils/inquiry/Inquiry.h"
 
 #include "models/answer/Describe.h"
 #include "models/execute/SharedExecutions.h"
@@ -11,7 +11,7 @@
 #include "models/support/Error.h"
 #include "models/support/Parallel.h"
 #include "models/support/Text.h"
-#include "utils/command/LaunchInput.h"
+#include "utils/inquiry/LaunchInput.h"
 #include "utils/views/Console.h"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // A recording is read as the table that `gpufeat export` would write of it.
-#include "utils/command/LaunchInput.h"
+#include "utils/inquiry/LaunchInput.h"
 
 #include "models/support/Error.h"
 #include "models/support/Text.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/learn/Samples.h"
-#include "utils/command/LaunchInput.h"
+#include "utils/inquiry/LaunchInput.h"
 
 #include <map>
 
