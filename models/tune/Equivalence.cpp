@@ -3,7 +3,7 @@
 #include "models/tune/Equivalence.h"
 
 #include "models/features/DataDependence.h"
-#include "models/tune/Trial.h"
+#include "models/tune/ShapeTrial.h"
 
 #include <fmt/format.h>
 
@@ -44,7 +44,7 @@ class Comparison {
 public:
   explicit Comparison(double tolerance) : tolerance(tolerance) {}
 
-  bool agree(const Outcome &before, const Outcome &after) {
+  bool agree(const TrialOutcome &before, const TrialOutcome &after) {
     return agreeInStores(before, after) && agreeInPools(before, after);
   }
 
@@ -54,7 +54,8 @@ private:
            std::abs(a - b) <= tolerance * scale;
   }
 
-  bool agreeInStores(const Outcome &before, const Outcome &after) const {
+  bool agreeInStores(const TrialOutcome &before,
+                     const TrialOutcome &after) const {
     const auto isReal = [](Type type) {
       return type.kind == Type::Float && type.bits >= 32;
     };
@@ -81,14 +82,14 @@ private:
 
   /// Partial results agree in their sum, their least or their most, and always
   /// in the same of these.
-  bool agreeInPools(const Outcome &before, const Outcome &after) {
+  bool agreeInPools(const TrialOutcome &before, const TrialOutcome &after) {
     return before.pools.size() == after.pools.size() &&
            std::ranges::all_of(before.pools, [&](const auto &entry) {
              const auto &[key, pool] = entry;
              const auto other = after.pools.find(key);
              if (other == after.pools.end())
                return false;
-             const Outcome::Pool &rival = other->second;
+             const TrialOutcome::Pool &rival = other->second;
              const double scale =
                  std::max({std::abs(pool.sum), std::abs(pool.least),
                            std::abs(pool.most)});
@@ -105,7 +106,7 @@ private:
   std::unordered_map<Word, unsigned> waysLeft;
 };
 
-bool readsFurther(const Outcome &before, const Outcome &after) {
+bool readsFurther(const TrialOutcome &before, const TrialOutcome &after) {
   for (std::size_t region = 0; region < after.read.size(); ++region)
     if (after.read[region].sectors() > 0 &&
         (after.read[region].low < before.read[region].low ||
@@ -229,7 +230,7 @@ bool Equivalence::sumsUpAlike(const Launch &launch, unsigned axis) const {
   two.end[axis] = grid[axis] *= 2;
   Launch doubled = launch;
   doubled.grid = dimensionsOf(grid);
-  Trial first(kernel, trialPlan, use, launch, regridded),
+  ShapeTrial first(kernel, trialPlan, use, launch, regridded),
       second(kernel, trialPlan, use, doubled, regridded);
   second.executor.memory.indexRange = first.executor.memory.indexRange;
   return Comparison(use.addsReals ? kRounding : 0)
@@ -305,7 +306,7 @@ Verdict Equivalence::compareTrials(Launch before, Launch after) const {
   }
   before.grid = dimensionsOf(grids[0]);
   after.grid = dimensionsOf(grids[1]);
-  Trial first(kernel, trialPlan, use, before, regridded),
+  ShapeTrial first(kernel, trialPlan, use, before, regridded),
       second(kernel, trialPlan, use, after, regridded);
   second.executor.memory.indexRange = first.executor.memory.indexRange;
 
@@ -318,7 +319,7 @@ Verdict Equivalence::compareTrials(Launch before, Launch after) const {
        ++number) {
     const auto [window, counterpart] =
         windowsAt(number, use, {&before, &after});
-    const Outcome old = first.run(window), now = second.run(counterpart);
+    const TrialOutcome old = first.run(window), now = second.run(counterpart);
     for (const auto &[oddity, access] : now.oddities)
       if (oddity == Oddity::Untraced ||
           !old.oddities.contains({oddity, access}))

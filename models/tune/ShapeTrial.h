@@ -21,7 +21,7 @@ enum class Oddity : std::uint8_t {
   Untried
 };
 
-struct Outcome {
+struct TrialOutcome {
   /// What several threads or blocks contribute to one result.
   struct Pool {
     double sum = 0, least = INFINITY, most = -INFINITY;
@@ -49,14 +49,14 @@ struct Window {
 /// A plan by which every value is worked out, not only those that steer.
 Plan planForTrials(const Program &program);
 
-class Trial {
+class ShapeTrial {
 public:
   /// `regridded` marks the axes along which blocks divide the work anew.
-  Trial(const Kernel &kernel, const Plan &plan, const ShapeUse &use,
-        const Launch &launch, const std::array<bool, 3> &regridded);
+  ShapeTrial(const Kernel &kernel, const Plan &plan, const ShapeUse &use,
+             const Launch &launch, const std::array<bool, 3> &regridded);
 
   /// Throws once the trial has taken too long.
-  Outcome run(const Window &window);
+  TrialOutcome run(const Window &window);
 
   std::uint64_t spent = 0;   ///< In accesses of one thread to shared memory.
   std::vector<bool> reached; ///< By basic block, in any window.
@@ -86,7 +86,7 @@ private:
   std::array<bool, 3> regridded;
   std::vector<std::optional<std::uint64_t>> arrayBytes; ///< By region.
   unsigned unitBytes = 4; ///< Of the narrowest access.
-  Outcome outcome;
+  TrialOutcome outcome;
   std::vector<Place> sharedPlaces;
   std::unordered_map<Word, Place> globalPlaces;
   std::vector<bool> isWritten; ///< By region.

@@ -1,6 +1,6 @@
 // Watches the executor's accesses. It runs a block's warps in step, which hides
 // races, so those are looked for apart.
-#include "models/tune/Trial.h"
+#include "models/tune/ShapeTrial.h"
 
 #include "models/support/Error.h"
 
@@ -29,8 +29,9 @@ Plan planForTrials(const Program &program) {
   return plan;
 }
 
-Trial::Trial(const Kernel &kernel, const Plan &plan, const ShapeUse &use,
-             const Launch &launch, const std::array<bool, 3> &regridded)
+ShapeTrial::ShapeTrial(const Kernel &kernel, const Plan &plan,
+                       const ShapeUse &use, const Launch &launch,
+                       const std::array<bool, 3> &regridded)
     : reached(plan.data.flow.blocks.size()),
       executor(kernel, plan, launch, {.maxSteps = kBudget, .exhaustive = true}),
       plan(plan), use(use), regridded(regridded),
@@ -58,13 +59,13 @@ Trial::Trial(const Kernel &kernel, const Plan &plan, const ShapeUse &use,
   }
 }
 
-void Trial::spend(std::uint64_t accesses) {
+void ShapeTrial::spend(std::uint64_t accesses) {
   spent += accesses;
   if (spent > kBudget)
     throw Error("its blocks run too long to compare; try a smaller size");
 }
 
-Outcome Trial::run(const Window &window) {
+TrialOutcome ShapeTrial::run(const Window &window) {
   outcome = {.read = std::vector<Extent>(isWritten.size())};
   globalPlaces.clear();
   std::uint64_t blocksLeft = 1;
@@ -97,7 +98,7 @@ Outcome Trial::run(const Window &window) {
   return std::move(outcome);
 }
 
-void Trial::observe(ValueId id, const Mask &mask) {
+void ShapeTrial::observe(ValueId id, const Mask &mask) {
   const Instruction &each = plan.data.code[id];
   phase += each.op == Op::Barrier ? 1 : 0;
   if (!isAccess(each.op) || each.op == Op::Texture)
@@ -129,8 +130,8 @@ void Trial::observe(ValueId id, const Mask &mask) {
     }
 }
 
-void Trial::visitShared(ValueId id, Word address, std::uint32_t region,
-                        unsigned warp) {
+void ShapeTrial::visitShared(ValueId id, Word address, std::uint32_t region,
+                             unsigned warp) {
   const Memory &memory = executor.memory;
   const unsigned bytes = plan.data.code[id].size;
   // An address of 32 bits has lost its array, but not its offset.
@@ -155,7 +156,7 @@ void Trial::visitShared(ValueId id, Word address, std::uint32_t region,
     visit(sharedPlaces[unit], id, warp, true);
 }
 
-void Trial::visit(Place &place, ValueId id, unsigned warp, bool shared) {
+void ShapeTrial::visit(Place &place, ValueId id, unsigned warp, bool shared) {
   const Op op = plan.data.code[id].op;
   const auto races = [&](const Visit &other) {
     return other.block != 0 && (other.block != block ||
@@ -176,7 +177,7 @@ void Trial::visit(Place &place, ValueId id, unsigned warp, bool shared) {
   }
 }
 
-bool Trial::isOfBlock(ValueId store) const {
+bool ShapeTrial::isOfBlock(ValueId store) const {
   const ValueId address = plan.data.code[store].operands[0];
   for (unsigned axis = 0; axis < regridded.size(); ++axis)
     if (regridded[axis] && use.reads(address, SpecialRegister::BlockX, axis) &&
@@ -186,7 +187,7 @@ bool Trial::isOfBlock(ValueId store) const {
   return false;
 }
 
-void Trial::keep(ValueId id, Word address, unsigned warp, unsigned lane) {
+void ShapeTrial::keep(ValueId id, Word address, unsigned warp, unsigned lane) {
   const Instruction &each = plan.data.code[id];
   const bool ofBlock = each.op == Op::Store && isOfBlock(id);
   // Of a compare-and-swap, only the new value counts.
@@ -201,7 +202,7 @@ void Trial::keep(ValueId id, Word address, unsigned warp, unsigned lane) {
     if (each.op == Op::Store && !ofBlock) {
       outcome.stored[address] = {bits, type};
     } else {
-      Outcome::Pool &pool =
+      TrialOutcome::Pool &pool =
           outcome.pools[ofBlock ? Word{id} << 8 | i : address];
       const double number = numberOf(bits, type);
       pool = {pool.sum + number, std::min(pool.least, number),
