@@ -22,6 +22,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 # Clang 22 finds such calls inside the std::stable_sort of libstdc++ 12.
 add_compile_options(-Wno-deprecated-declarations)
+# GCC 12 takes the strings of a nested aggregate for uninitialised.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 option(GPUFEAT_FUZZ "Build for libFuzzer, under ASan and UBSan" OFF)
 if(GPUFEAT_FUZZ)

@@ -136,7 +136,7 @@ void GraphObserver::observeCall(CUpti_CallbackId id,
   std::map<std::uint64_t, LaunchArguments> kernels{{0, source.kernel}};
   if (source.graph)
     collectKernels(source.graph, kernels);
-  for (const auto [node, original] : *made)
+  for (const auto &[node, original] : *made)
     log.add(file::NodeArguments{node, call.correlationId},
             arguments.read(kernels[original]));
 }

@@ -177,9 +177,8 @@ Device parseDevice(std::string_view json, std::string_view origin) {
   try {
     return readDevice(parseJson(json));
   } catch (const Json::exception &error) {
-    const std::string_view what = error.what();
-    throw Error("{}: not valid JSON: {}", origin,
-                what.substr(what.find(' ') + 1));
+
+    throw Error("{}: not valid JSON: {:.200}", origin, causeOf(error));
   } catch (const Error &error) {
     throw Error("{}: {}", origin, error.what());
   }

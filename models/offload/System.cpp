@@ -155,9 +155,8 @@ System parseSystem(std::string_view text,
     system.timings.push_back(readTiming(timing));
   return system;
 } catch (const Json::exception &error) {
-  const std::string_view what = error.what();
-  throw Error("not a whole gpufeat system: {:.200}",
-              what.substr(what.find(' ') + 1));
+
+  throw Error("not a whole gpufeat system: {:.200}", causeOf(error));
 }
 
 System findSystem(std::string_view idOrPath) {

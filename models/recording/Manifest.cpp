@@ -40,7 +40,7 @@ Manifest readManifestFile(const fs::path &path) try {
                 formatVersion);
   return {json.at("command"), json.at("parameters")};
 } catch (const Json::exception &error) {
-  throw Error("{}: damaged: {}", path.string(), error.what());
+  throw Error("{}: damaged: {:.200}", path.string(), causeOf(error));
 }
 
 } // namespace

@@ -128,7 +128,7 @@ void from_json(const Json &json, LaunchSite &site) try {
   for (const Json &path : json.at("paths").get_ref<const Json::array_t &>())
     site.paths.push_back(pathFromJson(path, site));
 } catch (const Json::exception &error) {
-  throw Error("a launch site is damaged: {}", error.what());
+  throw Error("a launch site is damaged: {:.200}", causeOf(error));
 }
 
 } // namespace gpufeat

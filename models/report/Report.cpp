@@ -188,12 +188,6 @@ SourceFile readSourceFile(const Json &json) {
   return {json.at("name"), json.at("path"), json.at("digest")};
 }
 
-/// Drops the library's "[json.exception.type_error.302] ".
-std::string_view causeOf(const Json::exception &error) {
-  const std::string_view text = error.what();
-  return trim(text.substr(text.find(']') + 1));
-}
-
 } // namespace
 
 std::string serializeReport(const Report &report) {

@@ -134,7 +134,7 @@ void addJsonLine(std::string_view line, Collector &collector) try {
   for (const nlohmann::json &value : json.at("value"))
     collector.add(labels, callpath, metric, numberOf(value));
 } catch (const nlohmann::json::exception &error) {
-  throw Error("not a line of Extra-P's JSON Lines: {:.200}", error.what());
+  throw Error("not a line of Extra-P's JSON Lines: {:.200}", causeOf(error));
 }
 
 std::string firstLineOf(std::string_view text) {

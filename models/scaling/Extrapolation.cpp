@@ -51,17 +51,13 @@ Role roleOf(std::string_view metric) {
 /// them.
 std::vector<Run> usableRuns(std::vector<Run> runs, const Target &target) {
   for (const auto &[name, goal] : target) {
-    const auto valueOf = [&](const Run &run) {
-      const auto label = run.labels.find(name);
-      return label == run.labels.end() ? std::nullopt
-                                       : parseLabel(label->second);
-    };
     std::set<std::optional<double>> values;
     for (const Run &run : runs)
-      values.insert(valueOf(run));
+      values.insert(run.numberOf(name));
     if (values.size() < MinValues && values.contains(goal) &&
         !values.contains(std::nullopt))
-      std::erase_if(runs, [&](const Run &run) { return valueOf(run) != goal; });
+      std::erase_if(runs,
+                    [&](const Run &run) { return run.numberOf(name) != goal; });
   }
   return runs;
 }

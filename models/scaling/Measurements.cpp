@@ -14,16 +14,11 @@ namespace {
 
 constexpr size_t MaxValues = 200'000'000;
 
-std::optional<double> numberOf(const Run &run, const std::string &name) {
-  const auto label = run.labels.find(name);
-  return label == run.labels.end() ? std::nullopt : parseLabel(label->second);
-}
-
 std::vector<double> pointOf(const Run &run,
                             const std::vector<std::string> &parameters) {
   std::vector<double> point;
   for (const std::string &name : parameters) {
-    if (const auto number = numberOf(run, name)) {
+    if (const auto number = run.numberOf(name)) {
       point.push_back(*number);
       continue;
     }
@@ -121,12 +116,12 @@ std::vector<std::string> parametersOf(const std::vector<Run> &runs) {
   for (const auto &[name, value] : runs.front().labels) {
     if (namesRepetition(name) ||
         !std::ranges::all_of(runs, [&](const Run &run) {
-          return numberOf(run, name).has_value();
+          return run.numberOf(name).has_value();
         }))
       continue;
     all.push_back(name);
     if (std::ranges::any_of(runs, [&](const Run &run) {
-          return numberOf(run, name) != parseLabel(value);
+          return run.numberOf(name) != parseLabel(value);
         }))
       varying.push_back(name);
   }

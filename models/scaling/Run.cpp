@@ -2,6 +2,7 @@
 #include "models/scaling/Run.h"
 
 #include "models/launch/Arguments.h"
+#include "models/scaling/Labels.h"
 #include "models/support/Error.h"
 
 #include <algorithm>
@@ -57,6 +58,11 @@ launchesOfFirstRank(const std::shared_ptr<const Recording> &recording) {
 }
 
 } // namespace
+
+std::optional<double> Run::numberOf(const std::string &label) const {
+  const auto found = labels.find(label);
+  return found == labels.end() ? std::nullopt : parseLabel(found->second);
+}
 
 double Run::valueOf(const std::string &callpath,
                     std::string_view metric) const {

@@ -45,6 +45,8 @@ struct Run {
   std::vector<CountedLaunch> launches;
   std::shared_ptr<const Recording> recording;
 
+  /// Nothing for a label that is absent or no number.
+  std::optional<double> numberOf(const std::string &label) const;
   /// NaN where there is none.
   double valueOf(const std::string &callpath, std::string_view metric) const;
   /// Adds to what is there.

@@ -197,7 +197,7 @@ std::vector<Term> stepsOf(std::span<const size_t> parameters,
   std::vector<Term> terms;
   for (const Term &quantity : quantities) {
     const auto [least, most] = extentOf(quantity.monomial, runs);
-    for (const auto [k, cost] : chunkSizes())
+    for (const auto &[k, cost] : chunkSizes())
       if (k < most && least / k < MaxVisibleSteps)
         for (const Shape shape : {Shape::Ceil, Shape::Floor})
           terms.push_back(

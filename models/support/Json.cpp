@@ -86,6 +86,11 @@ std::uint32_t asCount(const nlohmann::json &json, std::string_view what) {
   return json;
 }
 
+std::string_view causeOf(const std::exception &error) {
+  const std::string_view text = error.what();
+  return text.substr(text.find(' ') + 1);
+}
+
 std::string asJson(const std::string &text) {
   return nlohmann::json(text).dump(-1, ' ', false,
                                    nlohmann::json::error_handler_t::replace);

@@ -5,6 +5,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include <cstdint>
+#include <exception>
 #include <string_view>
 
 namespace gpufeat {
@@ -12,6 +13,9 @@ namespace gpufeat {
 /// Both throw `Error` past a limit, and the library's exception for damage.
 nlohmann::json parseJson(std::string_view text);
 nlohmann::json parseCbor(std::string_view bytes);
+
+/// The library's message, without the number that it begins with.
+std::string_view causeOf(const std::exception &error);
 
 /// Both throw, naming `what`, for a number that is negative, not whole or too
 /// large, which the library would wrap without a word.

@@ -131,7 +131,7 @@ readCompileCommands(const fs::path &database,
     entries = parseFile(database, MaxDatabaseBytes, parseJson);
   } catch (const nlohmann::json::exception &error) {
     throw Error("{}: not a JSON list of compile commands: {:.200}",
-                database.string(), error.what());
+                database.string(), causeOf(error));
   }
   if (!entries.is_array())
     throw Error("{}: not a JSON list of compile commands", database.string());
