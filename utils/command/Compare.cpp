@@ -3,7 +3,7 @@
 #include "models/support/Error.h"
 #include "utils/command/Commands.h"
 #include "utils/html/answers/AnswersPage.h"
-#include "utils/inquiry/LaunchInput.h"
+
 #include "utils/views/ComparisonViews.h"
 
 namespace gpufeat {
@@ -36,7 +36,7 @@ void compare(Options options) {
 
   Inquiry inquiry(options.paths, options.question);
   if (options.output.isHtml()) {
-    const Answers answers = inquiry.askAboutRun(LaunchInput(run), run);
+    const Answers answers = inquiry.askAboutRun(run);
     checkMeasured(answers, run);
     return options.output.write(renderAnswersPage(
         answers, inquiry.adviseOnRun(run, options.silence), options.silence));

@@ -143,13 +143,9 @@ Inquiry::Inquiry(const std::vector<std::string> &reportPaths,
 
 Answers Inquiry::ask(const LaunchOptions &options) const {
   if (!options.table.empty())
-    return askAbout(LaunchInput(options.table), options.table);
+    return tableRows(LaunchInput(options.table, MaxAnswers), options.table,
+                     /*onOwnGpu=*/false);
   return options.empty() ? sites() : oneLaunch(options);
-}
-
-Answers Inquiry::askAbout(const LaunchInput &launches,
-                          const std::string &path) const {
-  return tableRows(launches, path, /*onOwnGpu=*/false);
 }
 
 Answers Inquiry::askAndCheck(const LaunchOptions &options) const {
@@ -185,7 +181,7 @@ void Inquiry::askInParts(const LaunchOptions &options,
   const Answers seen = answerInParts(
       options.table,
       [&](const LaunchInput &part) {
-        Answers answers = askAbout(part, options.table);
+        Answers answers = tableRows(part, options.table, /*onOwnGpu=*/false);
         reportBadRows(answers);
         return answers;
       },
@@ -248,8 +244,8 @@ void Inquiry::checkRun(const Answers &answers, const std::string &path) const {
   reportUnusedOptions({{this, &answers}});
 }
 
-Answers Inquiry::askAboutRun(const LaunchInput &run, const std::string &path) {
-  Answers answers = rowsOfRun(run, path);
+Answers Inquiry::askAboutRun(const std::string &path) {
+  Answers answers = rowsOfRun(LaunchInput(path, MaxAnswers), path);
   checkRun(answers, path);
   return answers;
 }
@@ -264,9 +260,8 @@ void Inquiry::askAboutRunInParts(const std::string &path,
 }
 
 Answers Inquiry::askAboutApplication(const LaunchOptions &options) {
-  return options.table.empty()
-             ? askAndCheck(options)
-             : askAboutRun(LaunchInput(options.table), options.table);
+  return options.table.empty() ? askAndCheck(options)
+                               : askAboutRun(options.table);
 }
 
 std::vector<Advice> Inquiry::adviseOnRun(const std::string &path,

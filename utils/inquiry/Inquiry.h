@@ -39,15 +39,13 @@ public:
 
   /// About those launches; about the source's own where `options` is empty.
   Answers ask(const LaunchOptions &options) const;
-  /// About each of `launches`, which were read from `path`.
-  Answers askAbout(const LaunchInput &launches, const std::string &path) const;
   /// As `ask`, and reports bad rows and options that had no effect.
   Answers askAndCheck(const LaunchOptions &options) const;
   /// As `askAndCheck`, but a long table is answered a part at a time.
   void askInParts(const LaunchOptions &options, const UseAnswers &use) const;
   /// As `askAndCheck`, with each launch's count and measured time, and by
   /// default on the GPU that it ran on.
-  Answers askAboutRun(const LaunchInput &run, const std::string &path);
+  Answers askAboutRun(const std::string &path);
   /// The same, a part at a time.
   void askAboutRunInParts(const std::string &path, const UseAnswers &use);
   /// `askAboutRun` for a table or a recording, else `askAndCheck`.

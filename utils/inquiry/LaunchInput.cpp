@@ -8,9 +8,6 @@
 namespace gpufeat {
 namespace {
 
-/// Of a table that is in memory as a whole.
-constexpr size_t MaxRows = 1'000'000;
-
 std::optional<double> timeIn(const Table &table, const Table::Row &row,
                              std::string_view column) {
   const auto time = table.number(row, column);
@@ -27,13 +24,13 @@ bool isRecording(const std::string &path) {
   return std::filesystem::is_directory(path, absent);
 }
 
-LaunchInput::LaunchInput(const std::string &path) {
+LaunchInput::LaunchInput(const std::string &path, size_t maxRows) {
   constexpr size_t RowsInPart = 1 << 14;
   readInParts(path, RowsInPart, [&](LaunchInput part) {
-    if (table.rows.size() + part.table.rows.size() > MaxRows)
-      throw Error("{}: more than {} launches, which only predict, features, "
-                  "compare and export take",
-                  path, MaxRows);
+    if (table.rows.size() + part.table.rows.size() > maxRows)
+      throw Error("{}: more than {} launches; predict, features and compare "
+                  "take more, in text, CSV, JSON and Markdown",
+                  path, maxRows);
     std::ranges::move(part.table.rows, std::back_inserter(table.rows));
     std::ranges::move(part.hints, std::back_inserter(hints));
     table.columns = std::move(part.table.columns);

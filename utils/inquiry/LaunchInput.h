@@ -9,8 +9,7 @@ namespace gpufeat {
 bool isRecording(const std::string &path);
 
 struct LaunchInput {
-  /// Throws for more than a million rows.
-  explicit LaunchInput(const std::string &path);
+  explicit LaunchInput(const std::string &path, size_t maxRows = SIZE_MAX);
   explicit LaunchInput(Table table) : table(std::move(table)) {}
 
   /// Calls `use` at least once, with up to `rows` rows each time.
