@@ -98,8 +98,10 @@ public:
         device.blockDispatchNs * cyclesPerNs *
         std::max(c.dispatch, c.warpDispatch * f.warpsPerBlock);
     body += c.ramp * std::min(f.blocks, slots) * blockCycles;
+    const double slowestLatency =
+        latency + (latency - fixedLatency()) * (f.latencyImbalance - 1);
     const double slowest =
-        overlap({latency * f.latencyImbalance,
+        overlap({slowestLatency,
                  std::max(core * std::ceil(f.warpsPerBlock / kSchedulers) *
                               kSchedulers / warps,
                           port / f.blocks) *
@@ -116,7 +118,7 @@ public:
     bound(Limit::L2) = std::max(bound(Limit::L2), l2Port * busiest);
     bound(Limit::Dispatch) = dispatch;
     bound(Limit::Latency) =
-        latency * std::max(std::ceil(f.waves), f.latencyImbalance);
+        std::max(latency * std::ceil(f.waves), slowestLatency);
     bound(Limit::Launch) = launch;
     for (double &time : out.boundsUs)
       time /= device.clockMhz;
@@ -267,6 +269,14 @@ private:
                      (device.fp64LatencyCycles - kNominalFp64Cycles) / 2});
   }
 
+  double storeLatency() const {
+    return f.globalStoreRequests > 0 ? c.storeLatency * device.l2LatencyCycles
+                                     : 0;
+  }
+
+  /// What a block waits once, however much work it has.
+  double fixedLatency() const { return c.blockLatency + storeLatency(); }
+
   /// Of one block that has its multiprocessor to itself.
   double latencyCycles(double core, double port) {
     const double slowest = f.warpImbalance / warps;
@@ -276,10 +286,8 @@ private:
                      device.l2LatencyCycles - nominalDevice().l1LatencyCycles) +
         c.dramLatency * (out.missShare * f.firstDramWaits + f.repeatDramWaits) *
             (device.dramLatencyCycles - device.l2LatencyCycles) +
-        device.l2LatencyCycles *
-            (c.fenceLatency * f.fences * slowest +
-
-             (f.globalStoreRequests > 0 ? c.storeLatency : 0));
+        device.l2LatencyCycles * c.fenceLatency * f.fences * slowest +
+        storeLatency();
     const double ownPasses = std::max(f.globalLines, f.globalWavefronts) -
                              f.globalLoadRequests - f.globalStoreRequests +
                              f.bankConflicts;

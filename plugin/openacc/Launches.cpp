@@ -133,8 +133,7 @@ void Tracer::recordLaunch(const RegionKernels &region, std::size_t mapping,
             terms.binary(Less, warp, terms.binary(Multiply, lanes, workers)),
             terms.constant(2), one));
 
-  // The evaluator samples blocks, and would miss a few busy ones among
-  // thousands. So a function's time is that of those, beside the others' start.
+  // A function's time is that of the gangs with work, beside the others' start.
   const Term busy =
       known && !wholeFile ? terms.binary(Min, gangs, needed) : gangs;
   SitePath path{.grid = {busy, one, one},

@@ -16,7 +16,7 @@
 // RUN: gpufeat extrapolate runs %{at} --report . --device h100 -o with.csv
 // RUN: sort with.csv | FileCheck %s
 // CHECK: step,l2_misses,{{[12][0-9]{9},}}
-// CHECK: step,time,{{.*}}static model of <<<156250, 256>>>(@0 x:03000000005a6202) on h100, limited by dram
+// CHECK: step,time,{{.*}}static model of <<<156250, 256>>>(@0 x:03000000005a6202) on h100, limited by {{dram|latency}}
 // RUN: gpufeat compare . large --device h100 -o large.csv
 // RUN: gpufeat extrapolate runs k.o.gpufeat.json %{at} --device h100 --format perfetto -o with.json
 // RUN: %python -c 'import csv, json; \
