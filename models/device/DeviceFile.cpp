@@ -177,7 +177,6 @@ Device parseDevice(std::string_view json, std::string_view origin) {
   try {
     return readDevice(parseJson(json));
   } catch (const Json::exception &error) {
-
     throw Error("{}: not valid JSON: {:.200}", origin, causeOf(error));
   } catch (const Error &error) {
     throw Error("{}: {}", origin, error.what());

@@ -1,6 +1,5 @@
 #include "models/features/DataDependence.h"
 
-#include "models/report/ReportSet.h"
 #include "models/support/Demangle.h"
 
 #include <fmt/format.h>

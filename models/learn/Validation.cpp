@@ -73,11 +73,9 @@ HeldOut crossValidate(const std::vector<const Sample *> &samples,
 
 Estimate estimateOf(const Sample &sample, const Model &model,
                     const Device &device, Cache cache) {
-  return sample.error.empty()
-             ? estimate(model, sample.features,
-                        sample.ownDevice ? *sample.ownDevice : device,
-                        sample.circumstances(cache))
-             : Estimate{};
+  return estimate(model, sample.features,
+                  sample.ownDevice ? *sample.ownDevice : device,
+                  sample.circumstances(cache));
 }
 
 Scores scoreSamples(const std::vector<Sample> &samples,

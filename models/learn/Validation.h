@@ -20,8 +20,7 @@ struct HeldOut {
 HeldOut crossValidate(const std::vector<const Sample *> &samples,
                       const Device &device, unsigned recordedSizes = 0);
 
-/// What a model makes of a sample that ran on `device`, or on its own GPU. All
-/// is 0 for one without features, which so scores as 100% off.
+/// What a model makes of a sample that ran on `device`, or on its own GPU.
 Estimate estimateOf(const Sample &sample, const Model &model,
                     const Device &device, Cache cache);
 
@@ -31,7 +30,8 @@ struct Scoring {
   bool analytical = false; ///< Scores the time without the trees.
 };
 
-/// Over the samples that `belong`, probes aside. `estimates` has one for each.
+/// Over the samples that `belong`, probes aside. `estimates` has one for each;
+/// an empty one, as of a sample without features, is 100% off.
 Scores scoreSamples(const std::vector<Sample> &samples,
                     const std::vector<Estimate> &estimates,
                     const Scoring &scoring,

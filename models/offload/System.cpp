@@ -155,7 +155,6 @@ System parseSystem(std::string_view text,
     system.timings.push_back(readTiming(timing));
   return system;
 } catch (const Json::exception &error) {
-
   throw Error("not a whole gpufeat system: {:.200}", causeOf(error));
 }
 

@@ -9,7 +9,7 @@ namespace {
 constexpr size_t maxDistinctLaunches = 10'000'000;
 
 auto numbersOf(const Recording::DistinctLaunch &launch) {
-  const auto &[grid, block] = std::tie(launch.grid, launch.block);
+  const Dim3 &grid = launch.grid, &block = launch.block;
   return std::array<std::uint64_t, 8>{launch.build, launch.dynamicSharedBytes,
                                       grid.x,       grid.y,
                                       grid.z,       block.x,

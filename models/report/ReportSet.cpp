@@ -8,9 +8,6 @@
 #include "models/support/Text.h"
 
 #include <algorithm>
-#include <cstdlib>
-
-#include <memory>
 #include <set>
 
 namespace gpufeat {

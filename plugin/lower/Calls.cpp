@@ -1,5 +1,4 @@
 // Calls of functions, intrinsics and inline assembly.
-#include "models/report/ReportSet.h"
 #include "models/support/Demangle.h"
 #include "plugin/lower/Lowering.h"
 #include "plugin/lower/PtxOperations.h"

@@ -1,4 +1,5 @@
-// A recording's manifest, or else the file of one of its processes; and the timeline that follows from it.
+// A recording's manifest, or else the file of one of its processes; and the
+// timeline that follows from it.
 #include "models/recording/Recording.h"
 #include "models/scaling/Timeline.h"
 #include "models/scaling/Unroll.h"

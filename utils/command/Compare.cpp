@@ -3,7 +3,6 @@
 #include "models/support/Error.h"
 #include "utils/command/Commands.h"
 #include "utils/html/answers/AnswersPage.h"
-
 #include "utils/views/ComparisonViews.h"
 
 namespace gpufeat {

@@ -2,7 +2,6 @@
 #include "utils/views/Sheet.h"
 
 #include "models/support/Json.h"
-#include "models/table/Table.h"
 
 #include <fmt/ranges.h>
 

@@ -13,7 +13,9 @@ for folder in sys.argv[1:]:
                 scopes.append(opened[1] or str(file))
             elif line.startswith("} // namespace"):
                 scopes.pop()
-            elif found := re.match(r"(?:struct|class|enum class) ([\w:]+)[^;]*\{", line):
+            elif found := re.match(
+                r"(?:struct|class|enum class) ([\w:]+)[^;]*\{", line
+            ):
                 places["::".join([*scopes, found[1]])].append(str(file))
 assert len(places) > 100
 for name, files in places.items():
