@@ -35,6 +35,8 @@
 // RUN: not gpufeat compare . bad.csv 2>&1 | grep "bad.csv:5: measured_us is 'soon'"
 // RUN: grep -e ^kernel -e sgemm %S/Inputs/times.csv > other.csv
 // RUN: not gpufeat compare . other.csv 2>&1 | grep 'no kernel of other.csv is in these'
+// RUN: gpufeat record -o other -- on-standin probes
+// RUN: not gpufeat compare . other 2>&1 | grep 'no kernel of other is in these'
 // RUN: not gpufeat compare run 2>&1 | grep 'REPORT RUN'
 //
 // A step counter makes every launch another, and those are taken in parts.
