@@ -2,10 +2,10 @@
 // runs each function alone for its summary.
 #include "plugin/openacc/Analysis.h"
 
-#include "models/support/Files.h"
+#include "models/base/Files.h"
 #include "plugin/openacc/Summary.h"
-#include "plugin/sites/SiteCollector.h"
-#include "plugin/source/Departures.h"
+#include "plugin/host/SiteCollector.h"
+#include "plugin/kernels/EarlyExits.h"
 
 #include <clang/Lex/Preprocessor.h>
 

@@ -1,8 +1,8 @@
 // The report of a file with OpenACC directives.
 #pragma once
 
-#include "models/offload/OpenAcc.h"
-#include "models/report/Report.h"
+#include "models/formats/report/OpenAcc.h"
+#include "models/formats/report/Report.h"
 
 #include <functional>
 

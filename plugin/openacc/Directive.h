@@ -2,7 +2,7 @@
 // for Clang to parse in their scope.
 #pragma once
 
-#include "models/offload/Function.h"
+#include "models/formats/report/OpenAccFunction.h"
 
 #include <clang/Lex/Token.h>
 #include <llvm/ADT/ArrayRef.h>

@@ -2,7 +2,7 @@
 // loops' ends.
 #include "plugin/openacc/Footprint.h"
 
-#include "plugin/sites/Induction.h"
+#include "plugin/host/Induction.h"
 
 namespace gpufeat::openacc {
 namespace {

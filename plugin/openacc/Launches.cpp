@@ -2,7 +2,7 @@
 // and its arguments.
 #include "plugin/openacc/Tracer.h"
 
-#include "models/offload/Geometry.h"
+#include "models/formats/report/OpenAccGeometry.h"
 
 namespace gpufeat::openacc {
 namespace {

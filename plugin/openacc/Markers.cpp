@@ -2,7 +2,7 @@
 // operand stands behind `0 &&`, so that it is checked but generates no code.
 #include "plugin/openacc/Markers.h"
 
-#include "plugin/sites/HostCode.h"
+#include "plugin/host/HostCode.h"
 
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Lex/Preprocessor.h>

@@ -1,7 +1,7 @@
 // What the functions of the maths library cost, on either side.
 #pragma once
 
-#include "models/offload/Operations.h"
+#include "models/formats/report/HostOperations.h"
 
 #include <llvm/ADT/StringRef.h>
 

@@ -2,7 +2,7 @@
 // accessor becomes a parameter just as a local variable does.
 #include "plugin/openacc/Outline.h"
 
-#include "plugin/sites/HostCode.h"
+#include "plugin/host/HostCode.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/Dominators.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "plugin/openacc/Kernels.h"
-#include "plugin/sites/Layouts.h"
+#include "plugin/host/Layouts.h"
 
 #include <llvm/IR/ValueMap.h>
 

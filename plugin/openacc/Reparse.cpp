@@ -2,8 +2,8 @@
 // It tries again without whatever directive made it fail.
 #include "plugin/openacc/Reparse.h"
 
-#include "models/support/Error.h"
-#include "plugin/sites/HostCode.h"
+#include "models/base/Error.h"
+#include "plugin/host/HostCode.h"
 
 #include <clang/AST/GlobalDecl.h>
 #include <clang/CodeGen/ModuleBuilder.h>

@@ -2,10 +2,10 @@
 // equal values once, and what a loop does not change in front of it.
 #include "plugin/openacc/Summary.h"
 
-#include "models/offload/Sizes.h"
+#include "models/launches/openacc/Sizes.h"
 #include "plugin/openacc/Footprint.h"
-#include "plugin/sites/Induction.h"
-#include "plugin/sites/SiteCollector.h"
+#include "plugin/host/Induction.h"
+#include "plugin/host/SiteCollector.h"
 
 #include <llvm/ADT/SetOperations.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "plugin/openacc/Kernels.h"
-#include "plugin/sites/Interpreter.h"
+#include "plugin/host/Interpreter.h"
 
 namespace gpufeat::openacc {
 

@@ -2,7 +2,7 @@
 // of MPICH, Open MPI and MPI 5 spell differently.
 #include "runtime/mpi/Library.h"
 
-#include "runtime/Log.h"
+#include "runtime/log/Log.h"
 
 #include <dlfcn.h>
 #include <link.h>

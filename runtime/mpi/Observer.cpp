@@ -2,7 +2,7 @@
 // at all in a process that never initialises MPI.
 #include "runtime/mpi/Observer.h"
 
-#include "runtime/Log.h"
+#include "runtime/log/Log.h"
 
 #include <cerrno>
 #include <chrono>

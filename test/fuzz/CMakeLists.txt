@@ -33,7 +33,7 @@ target_sources(fuzz-Commands PRIVATE ${analyze}/CompileCommand.cpp
   ${analyze}/ClangFlags.cpp ${analyze}/NvccFlags.cpp
   ${analyze}/OpenAccFlags.cpp)
 find_library(GPUFEAT_LIBLLVM LLVM HINTS ${LLVM_DIR}/../.. REQUIRED)
-target_sources(fuzz-Cubin PRIVATE ${PROJECT_SOURCE_DIR}/plugin/cubin/Cubin.cpp)
+target_sources(fuzz-Cubin PRIVATE ${PROJECT_SOURCE_DIR}/plugin/kernels/Cubin.cpp)
 target_link_libraries(fuzz-Cubin PRIVATE ${LZ4_LIBRARY})
 find_library(GPUFEAT_LIBCLANG NAMES clang-cpp libclang-cpp.so.22.1
   HINTS ${LLVM_DIR}/../.. REQUIRED)

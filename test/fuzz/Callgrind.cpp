@@ -1,6 +1,6 @@
 // A callgrind file, and the labels in its command line.
-#include "models/scaling/Callgrind.h"
-#include "models/scaling/Labels.h"
+#include "models/analyses/scaling/Callgrind.h"
+#include "models/analyses/scaling/Labels.h"
 #include "test/fuzz/Fuzz.h"
 
 void gpufeat::fuzz(std::string_view input) {

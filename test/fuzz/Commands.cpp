@@ -1,7 +1,7 @@
 // A compile_commands.json, or else a response file; the flags are read as
 // nvcc's and as Clang's.
 #include "test/fuzz/Fuzz.h"
-#include "utils/analyze/Flags.h"
+#include "utils/gpufeat/compile/Flags.h"
 
 void gpufeat::fuzz(std::string_view input) {
   const std::filesystem::path file = scratchFile("input", input);

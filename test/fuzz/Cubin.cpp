@@ -1,6 +1,6 @@
 // A fatbin, an offload binary or a host object, and its machine code.
-#include "plugin/cubin/Cubin.h"
-#include "models/machine/Regions.h"
+#include "plugin/kernels/Cubin.h"
+#include "models/kernel/plan/Regions.h"
 #include "test/fuzz/Fuzz.h"
 
 void gpufeat::fuzz(std::string_view input) {

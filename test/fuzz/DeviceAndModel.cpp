@@ -1,7 +1,7 @@
 // A device file, or a model without its checksum; and a prediction with it.
-#include "models/device/DeviceFile.h"
-#include "models/launch/Arguments.h"
-#include "models/predict/Model.h"
+#include "models/formats/hardware/DeviceFile.h"
+#include "models/formats/launch/Arguments.h"
+#include "models/kernel/predict/Model.h"
 #include "test/fuzz/Fuzz.h"
 #include "test/unit/ModelChecksum.h"
 

@@ -1,10 +1,10 @@
 // A kernel program, run for the launch in its extra key "launch": the grid's x
 // and y, the block's x and y, then the arguments that are not pointers.
-#include "models/features/Extraction.h"
-#include "models/launch/Arguments.h"
-#include "models/predict/Model.h"
-#include "models/predict/Predictor.h"
-#include "models/support/Json.h"
+#include "models/kernel/features/Extraction.h"
+#include "models/formats/launch/Arguments.h"
+#include "models/kernel/predict/Model.h"
+#include "models/kernel/predict/Predictor.h"
+#include "models/base/Json.h"
 #include "test/fuzz/Fuzz.h"
 
 #include <nlohmann/json.hpp>

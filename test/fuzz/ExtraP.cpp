@@ -1,6 +1,6 @@
 // Extra-P's text or JSON Lines, and the search for formulas on what they hold.
-#include "models/scaling/ExtraP.h"
-#include "models/scaling/Extrapolation.h"
+#include "models/analyses/scaling/ExtraP.h"
+#include "models/analyses/scaling/Extrapolation.h"
 #include "test/fuzz/Fuzz.h"
 
 #include <cmath>

@@ -2,7 +2,7 @@
 // NAME.cpp from the seeds in Inputs/NAME; JSON inputs are mutated as JSON.
 #pragma once
 
-#include "models/report/Report.h"
+#include "models/formats/report/Report.h"
 
 namespace gpufeat {
 

@@ -1,8 +1,8 @@
 // A line of settings, a line with a hint, then the bytes of the file that the
 // hint may name. The hint is applied to a launch, which is predicted.
-#include "models/launch/Arguments.h"
-#include "models/launch/Settings.h"
-#include "models/launch/UserHint.h"
+#include "models/formats/launch/Arguments.h"
+#include "models/launches/input/Assignments.h"
+#include "models/launches/input/UserHint.h"
 #include "test/fuzz/Fuzz.h"
 
 void gpufeat::fuzz(std::string_view input) {

@@ -1,5 +1,5 @@
 // The file of a trained method, and an answer from it.
-#include "models/study/trained/TrainedMethod.h"
+#include "models/kernel/methods/TrainedMethod.h"
 #include "test/fuzz/Fuzz.h"
 
 void gpufeat::fuzz(std::string_view input) {

@@ -1,6 +1,6 @@
 // A system file, or a report with OpenACC functions; and a decision with it.
-#include "models/offload/Decision.h"
-#include "models/offload/Describe.h"
+#include "models/analyses/offload/Decision.h"
+#include "models/analyses/offload/Describe.h"
 #include "test/fuzz/Fuzz.h"
 
 #include <cmath>

@@ -1,8 +1,8 @@
 // A recording's manifest, or else the file of one of its processes; and the
 // timeline that follows from it.
-#include "models/recording/Recording.h"
-#include "models/scaling/Timeline.h"
-#include "models/scaling/Unroll.h"
+#include "models/formats/recording/Recording.h"
+#include "models/analyses/scaling/Timeline.h"
+#include "models/analyses/scaling/Unroll.h"
 #include "test/fuzz/Fuzz.h"
 
 #include <cmath>

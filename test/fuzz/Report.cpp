@@ -1,10 +1,10 @@
 // A whole report: it survives saving, each site is answered, and each answer
 // gets its lines' shares, advice, a roofline and another block shape.
-#include "models/advice/Advice.h"
-#include "models/explain/Explanation.h"
-#include "models/roofline/Roofline.h"
-#include "models/tune/Equivalence.h"
-#include "models/tune/Reshaping.h"
+#include "models/analyses/advice/Advice.h"
+#include "models/analyses/explain/Explanation.h"
+#include "models/analyses/roofline/Roofline.h"
+#include "models/analyses/tune/Equivalence.h"
+#include "models/analyses/tune/Reshaping.h"
 #include "test/fuzz/Fuzz.h"
 
 #include <cmath>

@@ -1,6 +1,6 @@
 // A launch table: its cells survive writing, and so do its rows' arguments.
-#include "models/launch/Arguments.h"
-#include "models/launch/LaunchTable.h"
+#include "models/formats/launch/Arguments.h"
+#include "models/launches/input/LaunchTable.h"
 #include "test/fuzz/Fuzz.h"
 
 void gpufeat::fuzz(std::string_view input) {

@@ -1,6 +1,6 @@
 // Device files: choosing one, reading a user's, and writing one back.
-#include "models/device/DeviceFile.h"
-#include "models/support/Error.h"
+#include "models/formats/hardware/DeviceFile.h"
+#include "models/base/Error.h"
 
 #include <gmock/gmock.h>
 

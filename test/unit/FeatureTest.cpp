@@ -1,8 +1,8 @@
 // Features against references: running everything, NVIDIA's occupancy
 // calculator, and the manual.
-#include "models/features/Extraction.h"
-#include "models/support/Error.h"
-#include "models/support/Files.h"
+#include "models/kernel/features/Extraction.h"
+#include "models/base/Error.h"
+#include "models/base/Files.h"
 #include "test/unit/GeneratedKernel.h"
 
 #include <cuda_occupancy.h>

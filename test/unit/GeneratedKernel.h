@@ -1,8 +1,8 @@
 // Seeded kernels of nested loops, branches and accesses, and launches for them.
 #pragma once
 
-#include "models/launch/Launch.h"
-#include "models/report/Kernel.h"
+#include "models/formats/launch/Launch.h"
+#include "models/formats/program/Kernel.h"
 
 #include <random>
 

@@ -1,5 +1,5 @@
 // What keeps a fault in the analysis from reaching the compiler.
-#include "models/support/Isolated.h"
+#include "models/base/Isolated.h"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
 // Lets a test change a model's bytes and still get past its checksum.
 #pragma once
 
-#include "models/support/Checksum.h"
+#include "models/base/Checksum.h"
 
 #include <string>
 

@@ -1,8 +1,8 @@
 // The trees against XGBoost's own answers, and the model's file.
-#include "models/predict/Model.h"
-#include "models/learn/Boosting.h"
-#include "models/predict/Predictor.h"
-#include "models/support/Error.h"
+#include "models/kernel/predict/Model.h"
+#include "models/training/fit/Boosting.h"
+#include "models/kernel/predict/Predictor.h"
+#include "models/base/Error.h"
 #include "test/unit/ModelChecksum.h"
 
 #include <gmock/gmock.h>

@@ -1,7 +1,7 @@
 // Damages a kernel program at random, as a broken report might.
 #pragma once
 
-#include "models/report/Program.h"
+#include "models/formats/program/Program.h"
 
 #include <array>
 #include <limits>

@@ -1,7 +1,7 @@
 // Kernel programs: saved and loaded, refused when malformed, and safe to run
 // whenever they are accepted.
-#include "models/predict/Predictor.h"
-#include "models/support/Error.h"
+#include "models/kernel/predict/Predictor.h"
+#include "models/base/Error.h"
 #include "test/unit/GeneratedKernel.h"
 #include "test/unit/Mutation.h"
 

@@ -1,9 +1,9 @@
 // What must hold for every generated kernel, whatever its seed.
-#include "models/device/DeviceFile.h"
-#include "models/features/Extraction.h"
-#include "models/predict/Model.h"
-#include "models/predict/Predictor.h"
-#include "models/report/Report.h"
+#include "models/formats/hardware/DeviceFile.h"
+#include "models/kernel/features/Extraction.h"
+#include "models/kernel/predict/Model.h"
+#include "models/kernel/predict/Predictor.h"
+#include "models/formats/report/Report.h"
 #include "test/unit/GeneratedKernel.h"
 
 #include <gtest/gtest.h>

@@ -1,5 +1,5 @@
 // The study's formulas against figures worked out by hand.
-#include "models/study/Study.h"
+#include "models/training/study/Study.h"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // Recorded arguments are written by the types in the kernel's mangled name.
-#include "models/recording/Symbol.h"
+#include "models/formats/recording/Symbol.h"
 
 #include <gtest/gtest.h>
 

@@ -6,7 +6,7 @@ import struct
 from pathlib import Path
 
 FIRST_LINE = b'{"format": "gpufeat-recorded-process", "version": 1}\n'
-# The tags of models/recording/ProcessFile.h.
+# The tags of models/formats/recording/ProcessFile.h.
 PROCESS, NAME, ARGUMENTS, KERNEL, MPI_CALL = 1, 3, 4, 6, 14
 SOURCE = "__global__ void step(float *x, int n) { x[threadIdx.x % n] += 1; }"
 

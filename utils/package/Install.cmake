@@ -15,7 +15,7 @@ install(FILES plugin/openacc/include/openacc.h DESTINATION lib/gpufeat/openacc)
 install(DIRECTORY utils/analyze/nvcc DESTINATION lib/gpufeat)
 install(DIRECTORY models/data/ DESTINATION share/gpufeat)
 install(DIRECTORY docs/ DESTINATION share/doc/gpufeat)
-install(FILES models/api/gpufeat.h DESTINATION include)
+install(FILES utils/api/gpufeat.h DESTINATION include)
 install(FILES ${here}/completion/gpufeat.sh RENAME gpufeat
   DESTINATION share/bash-completion/completions)
 install(FILES ${here}/completion/_gpufeat DESTINATION share/zsh/site-functions)

@@ -1,7 +1,7 @@
 // The entry that libFuzzer and the replay share, and the targets' helpers.
-#include "models/predict/Predictor.h"
-#include "models/support/Error.h"
-#include "models/support/Files.h"
+#include "models/kernel/predict/Predictor.h"
+#include "models/base/Error.h"
+#include "models/base/Files.h"
 #include "test/fuzz/Fuzz.h"
 
 #include <cmath>

@@ -1,7 +1,7 @@
 // Mutates JSON by its values, and a kernel program by its instructions, since
 // few changes of bytes would get past their parsers.
-#include "models/support/Error.h"
-#include "models/support/Json.h"
+#include "models/base/Error.h"
+#include "models/base/Json.h"
 #include "test/unit/GeneratedKernel.h"
 #include "test/unit/Mutation.h"
 

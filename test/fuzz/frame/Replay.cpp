@@ -1,6 +1,6 @@
 // Stands in for libFuzzer in an ordinary build: gives the target each file that
 // is named, and says which.
-#include "models/support/Files.h"
+#include "models/base/Files.h"
 
 #include <cstdio>
 #include <span>

@@ -1,7 +1,7 @@
 // Prints what `gpufeat report` folds into one time: how many launches stand for
 // each site of a report, their mean grid, and the fills of the first.
-#include "models/report/Report.h"
-#include "models/sites/Binding.h"
+#include "models/formats/report/Report.h"
+#include "models/launches/sites/Binding.h"
 
 #include <fmt/ranges.h>
 

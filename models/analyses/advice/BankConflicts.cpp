@@ -1,0 +1,41 @@
+// bank-conflicts: a warp's threads reach different words in one bank of shared
+// memory, and take turns.
+#include "models/analyses/advice/Checks.h"
+
+namespace gpufeat {
+
+Finding findBankConflicts(const Inspection &at) {
+  // Some requests conflict and others do not, where rows are not whole warps.
+  constexpr double kLeastWays = 1.5;
+
+  const SourceSet random = guessedSources(at, /*withRows=*/false);
+  std::optional<Mended> mended;
+  Blame blame(at);
+  for (const auto &[number, id, each, counts, path] :
+       at.accessesTo(Space::Shared)) {
+    const double passes = leastPasses(each) * counts.requests;
+    if (each.op == Op::Atomic || counts.wavefronts < kLeastWays * passes ||
+        (at.plan.dependence.taint[each.operands[0]] & random) != 0)
+      continue;
+    blame.add(id, counts.wavefronts - passes);
+    if (!mended)
+      mended.emplace(at);
+    mended->execution.accesses[number].wavefronts = passes;
+  }
+  if (blame.empty())
+    return std::nullopt;
+  const ValueId worst = blame.worst();
+  const Instruction &each = at.plan.data.code[worst];
+  const AccessCounts &counts =
+      at.execution.accesses[at.plan.steps.accessNumbers[worst]];
+  return blame.advise(
+      fmt::format("a warp's {} {} is a {:.0f}-way bank conflict",
+                  each.op == Op::Store ? "store to" : "load from",
+                  quoteTarget(at, worst, "shared memory"),
+                  counts.wavefronts / counts.requests / leastPasses(each)),
+      "pad each row by one element, or let neighbouring threads take "
+      "neighbouring words",
+      mended->speedUp());
+}
+
+} // namespace gpufeat

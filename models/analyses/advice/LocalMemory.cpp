@@ -1,0 +1,95 @@
+// local-memory: spilled registers, or an array of a thread's own with a
+// computed index, live in memory behind L1.
+#include "models/analyses/advice/Checks.h"
+
+namespace gpufeat {
+namespace {
+
+using enum MachineKind;
+
+constexpr unsigned kMostRegisters = 255;
+
+/// What was in memory takes registers, as far as a block can have them.
+void moveToRegisters(const Inspection &at, Mended &mended) {
+  const auto arrays = at.accessesTo(Space::Local);
+  mended.rewrite([&](Function &code) {
+    for (const Inspection::Access &access : arrays)
+      code[access.id].op = Op::Copy;
+  });
+  for (const Inspection::Access &access : arrays)
+    mended.scaleAccess(access.number, 0);
+  for (BlockCost &cost : mended.costs.blocks) {
+    cost.spillLoadWords = cost.spillStoreWords = 0;
+    for (Mix *mix : {&cost.mix, &cost.rolledMix})
+      (*mix)[LocalLoad] = (*mix)[LocalStore] = 0;
+  }
+  const Occupancy &own = at.evidence.occupancy;
+  mended.setResources(
+      std::min(kMostRegisters, own.registers + own.stackBytes / 4),
+      static_cast<std::uint64_t>(at.features.sharedBytes));
+}
+
+/// The accesses stay, but none goes further than the multiprocessor.
+void moveToSharedMemory(const Inspection &at, Mended &mended) {
+  for (const Inspection::Access &access : at.accessesTo(Space::Local)) {
+    AccessCounts &counts = mended.execution.accesses[access.number];
+    counts.space = Space::Shared;
+    counts.wavefronts = counts.requests * leastPasses(access.instruction);
+  }
+  for (BlockCost &cost : mended.costs.blocks)
+    cost.spillLoadWords = cost.spillStoreWords = 0;
+}
+
+} // namespace
+
+Finding findLocalMemory(const Inspection &at) {
+  // A larger array would not fit the registers.
+  constexpr unsigned kLargestKeptBytes = 256;
+  if (at.features.localLines == 0 || at.features.stackBytes == 0)
+    return std::nullopt;
+  const Dataflow &data = at.plan.data;
+  Blame blame(at);
+  double arrayLines = 0;
+  for (const Inspection::Access &access : at.accessesTo(Space::Local)) {
+    const double lines =
+        access.counts.lines *
+        at.plan.costs.blocks[data.flow.blockOf[access.id]].localShare;
+    blame.add(access.id, lines);
+    arrayLines += lines;
+  }
+  const Occupancy &own = at.evidence.occupancy;
+  const bool fits = own.stackBytes <= kLargestKeptBytes;
+  std::uint64_t arrayBytes = 0;
+  for (const Variable &variable : at.kernel.program->variables)
+    arrayBytes += variable.space == Space::Local ? variable.bytes : 0;
+  const bool spills =
+      blame.empty() ||
+      (own.stackBytes > arrayBytes && 2 * arrayLines < at.features.localLines);
+
+  Mended mended(at);
+  (fits || spills ? moveToRegisters : moveToSharedMemory)(at, mended);
+  if (!spills)
+    return blame.advise(
+        fmt::format("an array of each thread's own lives in local memory ({} "
+                    "bytes a thread)",
+                    own.stackBytes),
+        fits ? "index it only with constants, by unrolling its loops, or move "
+               "it to shared memory"
+             : "shrink it, or divide it among a block's threads in shared "
+               "memory",
+        mended.speedUp());
+  return Advice{
+      .location = at.kernel.location,
+      .fault =
+          fmt::format("with {} registers a thread, {} bytes are spilled to "
+                      "local memory",
+                      own.registers, own.stackBytes),
+      .remedy =
+          own.registers < kMostRegisters
+              ? "allow more in __launch_bounds__ or -maxrregcount, or "
+                "keep fewer values live"
+              : "keep fewer values live: unroll less, or split the kernel",
+      .speedUp = mended.speedUp()};
+}
+
+} // namespace gpufeat

@@ -1,0 +1,18 @@
+// A function's work and space as formulas of its sizes.
+#pragma once
+
+#include "models/formats/report/OpenAccFunction.h"
+#include "models/analyses/offload/Polynomial.h"
+
+namespace gpufeat::offload {
+
+/// Each has only its leading terms.
+struct Complexity {
+  Polynomial flops, libraryCalls, accesses;
+  Polynomial bytes; ///< On the GPU at once.
+  Polynomial copiedBytes, launches;
+};
+
+Complexity complexityOf(const Function &function);
+
+} // namespace gpufeat::offload

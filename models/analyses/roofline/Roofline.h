@@ -1,0 +1,60 @@
+// A GPU's ceilings, and the place of a launch beneath them.
+#pragma once
+
+#include "models/launches/answer/Answer.h"
+
+namespace gpufeat {
+
+constexpr std::array<std::string_view, 3> kRoofLevels{"l1", "l2", "dram"};
+constexpr std::array<std::string_view, 5> kRoofPipes{"fp32", "fp64", "half",
+                                                     "tensor", "integer"};
+constexpr unsigned kIntegerPipe = 4;
+constexpr std::array<std::string_view, 4> kBoundClasses{"memory", "compute",
+                                                        "latency", "launch"};
+
+struct Ceiling {
+  std::string_view name;
+  double perSecond = 0;    ///< Bytes for a level, operations for a pipe.
+  std::string_view source; ///< Borrowed from the device.
+
+  /// 0 for a pipe that the GPU lacks.
+  double usFor(double amount) const {
+    return perSecond > 0 ? 1e6 * amount / perSecond : 0;
+  }
+};
+
+struct Ceilings {
+  std::array<Ceiling, kRoofLevels.size()> levels;
+  std::array<Ceiling, kRoofPipes.size()> pipes;
+};
+
+Ceilings ceilingsOf(const Device &device);
+
+/// An index into `kBoundClasses`.
+unsigned boundClassOf(std::string_view limit);
+inline unsigned boundClassOf(const Prediction &prediction) {
+  return boundClassOf(limitOf(prediction));
+}
+
+struct RooflinePoint {
+  /// Where a site's launches differ, all of this is of the one that contributes
+  /// most time.
+  double timeUs = 0;
+  std::array<double, kRoofLevels.size()> bytes{};
+  std::array<double, kRoofPipes.size()> operationsByPipe{};
+  unsigned pipe = 0;     ///< The one whose operations place the launch.
+  std::string_view roof; ///< The ceiling that it comes closest to.
+  double roofUs = 0;     ///< The time that this ceiling allows.
+
+  double operations() const { return operationsByPipe[pipe]; }
+  double operationsPerSecond(double us) const {
+    return 1e6 * operations() / us;
+  }
+  /// Operations for each byte; not finite where the level moves none.
+  double intensity(unsigned level) const { return operations() / bytes[level]; }
+};
+
+/// `answer` has a prediction.
+RooflinePoint placeOnRoofline(const Answer &answer);
+
+} // namespace gpufeat

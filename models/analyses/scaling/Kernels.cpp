@@ -1,0 +1,206 @@
+// The static model also predicts the small runs, and part of its error there is
+// taken out of its prediction for the large one.
+#include "models/analyses/scaling/Kernels.h"
+
+#include "models/launches/answer/Describe.h"
+#include "models/formats/launch/Arguments.h"
+#include "models/analyses/scaling/Launches.h"
+#include "models/base/Error.h"
+#include "models/base/Parallel.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gpufeat::scaling {
+namespace {
+
+constexpr double SectorBytes = 32;
+/// The static model is this close for nine kernels in ten.
+constexpr double OrdinaryLogError = 0.3;
+
+using LaunchesByRun = std::vector<std::vector<const CountedLaunch *>>;
+
+/// Sums over launches.
+struct Cost {
+  double launches = 0;
+  Forecast timeUs;
+  double l1Misses = 0, l2Misses = 0;
+  bool dataDependent = false;
+  std::string model;
+};
+
+Cost costOf(const std::vector<TypicalLaunch> &launches, FoundKernel found,
+            const Answerer &answerer) {
+  Cost cost;
+  double longestUs = -1;
+  for (const auto &[launch, count] : launches) {
+    if (count == 0)
+      continue;
+    const Answer answer = answerer.launch(found, launch, {});
+    if (!answer.prediction)
+      throw Error("{}", describeMissingTime(answer, "a recorded value of "));
+    const Prediction &one = *answer.prediction;
+    cost.launches += count;
+    cost.timeUs.value += count * one.timeUs;
+    cost.timeUs.low += count * one.lowUs;
+    cost.timeUs.high += count * one.highUs;
+    cost.l1Misses += count * one.features.l1MissSectors;
+    cost.l2Misses += count * one.features.dramReadBytes / SectorBytes;
+    cost.dataDependent |= one.dataDependent;
+    if (count * one.timeUs > longestUs) {
+      longestUs = count * one.timeUs;
+      cost.model = fmt::format(
+          "static model of <<<{}, {}>>>({:.80}){} on {}, limited by {}",
+          describeDimensions(launch.grid), describeDimensions(launch.block),
+          formatArguments(launch.arguments, *found.kernel),
+          launches.size() > 1 ? " and others" : "", answer.device->id,
+          limitOf(one));
+    }
+  }
+  return cost;
+}
+
+/// Measured over predicted time in the longest run, pulled towards 1: a small
+/// error there is the model's ordinary one, which differs at the target, but a
+/// large one has a cause that stays, such as the data or the compiler.
+double correctionOf(const LaunchesByRun &launches, const ScaledLaunches &scaled,
+                    FoundKernel found, const Answerer &answerer) {
+  size_t longest = 0;
+  double measuredUs = 0;
+  for (size_t run = 0; run < launches.size(); ++run) {
+    double sum = 0;
+    for (const CountedLaunch *launch : launches[run])
+      sum += launch->totalUs;
+    if (sum > measuredUs) {
+      longest = run;
+      measuredUs = sum;
+    }
+  }
+  const Cost cost = costOf(scaled.byRun[longest], found, answerer);
+  if (cost.launches == 0 || measuredUs == 0)
+    return 1;
+  const double error = std::log(measuredUs / cost.timeUs.value);
+  return std::exp(error * error * error /
+                  (error * error + OrdinaryLogError * OrdinaryLogError));
+}
+
+/// Overloads and equal names of several files share a call path.
+Cost costAtTarget(const Extrapolation &extrapolation,
+                  const std::map<std::string, LaunchesByRun> &kernels,
+                  const Answerer &answerer) {
+  Cost sum;
+  for (const auto &[key, launches] : kernels) {
+    const CountedLaunch &any =
+        *std::ranges::find_if_not(launches, [](const auto &own) {
+           return own.empty();
+         })->front();
+    const FoundKernel found = answerer.findKernel(any.kernel, any.source);
+    if (!found.kernel->program)
+      throw Error("{}", found.kernel->failure);
+    const ScaledLaunches scaled =
+        scaleLaunches(extrapolation, *found.kernel, launches);
+    const Cost cost = costOf(scaled.atTarget, found, answerer);
+    const double correction = correctionOf(launches, scaled, found, answerer);
+    sum.launches += cost.launches;
+    sum.timeUs.value += cost.timeUs.value * correction;
+    sum.timeUs.low +=
+        cost.timeUs.low * std::min(correction, 1.) * scaled.lowFactor;
+    sum.timeUs.high +=
+        cost.timeUs.high * std::max(correction, 1.) * scaled.highFactor;
+    sum.l1Misses += cost.l1Misses;
+    sum.l2Misses += cost.l2Misses;
+    sum.dataDependent |= cost.dataDependent;
+    sum.model = cost.model;
+    if (std::abs(correction - 1) >= 0.005)
+      sum.model += fmt::format(", times {:.2f} from the runs", correction);
+  }
+  if (sum.launches == 0)
+    throw Error("it is not launched at the target");
+  return sum;
+}
+
+/// The new rows. The launches of one rank stand for those of all.
+std::vector<Projection> applyCost(const Cost &cost, const Forecast &calls,
+                                  Projection &time) {
+  const auto scaled = [&](Forecast one) {
+    return Forecast{one.value * calls.value / cost.launches,
+                    one.low * calls.low / cost.launches,
+                    one.high * calls.high / cost.launches};
+  };
+  time.fit = {scaled(cost.timeUs)};
+  time.model = cost.model;
+  time.isFromReport = true;
+  time.runToAdd.reset();
+  time.note = cost.dataDependent ? "its work depends on data" : "";
+  std::vector<Projection> rows;
+  for (const auto &[name, misses] : {std::pair(metric::L1Misses, cost.l1Misses),
+                                     {metric::L2Misses, cost.l2Misses}}) {
+    // Misses have no range of their own, and borrow that of the time.
+    const Forecast all =
+        scaled({misses, misses * cost.timeUs.low / cost.timeUs.value,
+                misses * cost.timeUs.high / cost.timeUs.value});
+    rows.push_back({.callpath = time.callpath,
+                    .metric = name,
+                    .byPoint = std::vector<double>(time.byPoint.size(), NAN),
+                    .fit = {{std::round(all.value), std::round(all.low),
+                             std::round(all.high)}},
+                    .model = "static model, in sectors of 32 bytes",
+                    .isFromReport = true});
+  }
+  return rows;
+}
+
+} // namespace
+
+size_t predictKernels(Extrapolation &extrapolation, const Answerer &answerer) {
+  const std::vector<Run> &runs = extrapolation.measurements().runs;
+  std::map<std::string, std::map<std::string, LaunchesByRun>> byCallpath;
+  for (size_t run = 0; run < runs.size(); ++run)
+    for (const CountedLaunch &launch : runs[run].launches)
+      byCallpath[launch.callpath]
+          .try_emplace(launch.kernel + '\0' + launch.source, runs.size())
+          .first->second[run]
+          .push_back(&launch);
+
+  std::vector<Projection> &rows = extrapolation.rows;
+  std::vector<std::vector<Projection>> added(rows.size());
+  std::vector<Forecast> changeUs(rows.size());
+  parallelFor(rows.size(), [&](size_t i) {
+    Projection &time = rows[i];
+    const auto kernels = byCallpath.find(time.callpath);
+    if (time.metric != metric::Time || kernels == byCallpath.end() ||
+        !time.error.empty())
+      return;
+    try {
+      const Forecast before = time.fit.estimate;
+      added[i] = applyCost(
+          costAtTarget(extrapolation, kernels->second, answerer),
+          extrapolation.find(time.callpath, metric::Calls)->fit.estimate, time);
+      const Forecast &after = time.fit.estimate;
+      changeUs[i] = {after.value - before.value, after.low - before.value,
+                     after.high - before.value};
+    } catch (const Error &error) {
+      time.note = fmt::format("by its curve alone: {}", error.what());
+    }
+  });
+
+  const size_t replaced = std::ranges::count_if(
+      added, [](const auto &own) { return !own.empty(); });
+  if (const Projection *wall = extrapolation.find(WholeRun, metric::WallTime);
+      wall && replaced > 0) {
+    Projection &row = rows[wall - rows.data()];
+    for (const auto part :
+         {&Forecast::value, &Forecast::low, &Forecast::high}) {
+      for (const Forecast &change : changeUs)
+        row.fit.estimate.*part += change.*part / extrapolation.processes;
+      row.fit.estimate.*part = std::max(row.fit.estimate.*part, 0.);
+    }
+    row.model += ", with the static model's time for kernels";
+    row.isFromReport = true;
+  }
+  for (std::vector<Projection> &own : added)
+    std::ranges::move(own, std::back_inserter(extrapolation.addedRows));
+  return replaced;
+}
+
+} // namespace gpufeat::scaling

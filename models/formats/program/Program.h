@@ -1,0 +1,103 @@
+// The kernel program: what a kernel computes, in a small SSA form that needs no
+// compiler to run. docs/kernel-program.md describes it.
+#pragma once
+
+#include "models/formats/program/MachineCode.h"
+#include "models/formats/program/Operation.h"
+#include "models/formats/program/SourceLocation.h"
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace gpufeat {
+
+/// The index, in its function, of the instruction that defines a value.
+using ValueId = std::uint32_t;
+
+struct Type {
+  enum Kind : std::uint8_t { Integer, Float, Pointer };
+
+  Kind kind = Integer;
+  std::uint8_t bits = 0; ///< 0 where there is no value.
+
+  static constexpr Type integer(unsigned bits) {
+    return {Integer, static_cast<std::uint8_t>(bits)};
+  }
+  static constexpr Type real(unsigned bits) {
+    return {Float, static_cast<std::uint8_t>(bits)};
+  }
+  static constexpr Type pointer() { return {Pointer, 64}; }
+  std::uint64_t mask() const { return bits >= 64 ? ~0ULL : (1ULL << bits) - 1; }
+  bool operator==(const Type &) const = default;
+};
+
+struct Instruction {
+  Op op = Op::Constant;
+  Type type;
+  std::uint16_t flags = 0;
+  std::uint32_t size = 0;
+  std::int64_t immediate = 0;
+  std::vector<ValueId> operands;
+  std::uint32_t location = 0; ///< Into Program::locations.
+
+  bool has(Flag flag) const { return (flags & flag) != 0; }
+  bool operator==(const Instruction &) const = default;
+};
+
+/// Blocks end at a jump, branch or return. They stand in reverse post-order
+/// with each loop contiguous, so only a loop's last block jumps backward. A
+/// value leaves its loop only through a phi.
+using Function = std::vector<Instruction>;
+
+enum class Space : std::uint8_t { Global, Shared, Local, Constant, Unknown };
+
+struct Variable {
+  std::string name;
+  Space space = Space::Global;
+  std::uint64_t bytes = 0;            ///< 0 for dynamic shared memory.
+  std::vector<std::uint8_t> contents; ///< Empty where not initialised.
+};
+
+struct Plan;
+
+struct Program {
+  std::vector<Function> functions; ///< The first is the kernel.
+  std::vector<Variable> variables;
+  std::vector<SourceLocation> locations{1}; ///< The first is "unknown".
+  std::vector<std::string> unseenCallees;   ///< Called, but not defined here.
+  MachineCode machineCode;                  ///< Empty without a cubin.
+
+  /// A function that stands in for one that another file may define.
+  struct Import {
+    std::uint32_t function = 0;
+    std::string symbol; ///< Mangled.
+  };
+  std::vector<Import> imports;
+
+  /// What the evaluator derives from the above, on first use.
+  struct PlanCache {
+    std::mutex mutex;
+    std::shared_ptr<const Plan> plan;
+  };
+  std::shared_ptr<PlanCache> cache = std::make_shared<PlanCache>();
+};
+
+constexpr std::size_t kMaxProgramInstructions = 2'000'000;
+
+/// In the program of a device function, the first function is empty.
+constexpr std::size_t kExportedFunction = 1;
+
+/// Those of its machine code included.
+std::size_t countInstructions(const Program &program);
+
+/// Throws for a program that the evaluator could not run safely.
+void verify(const Program &program);
+
+void to_json(nlohmann::json &json, const Program &program);
+/// Verifies what it reads.
+void from_json(const nlohmann::json &json, Program &program);
+
+} // namespace gpufeat

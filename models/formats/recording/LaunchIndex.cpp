@@ -1,0 +1,85 @@
+// Launches are equal where their arguments read the same in a launch table.
+#include "models/formats/recording/LaunchIndex.h"
+
+#include "models/base/Error.h"
+
+namespace gpufeat {
+namespace {
+
+constexpr size_t maxDistinctLaunches = 10'000'000;
+
+auto numbersOf(const Recording::DistinctLaunch &launch) {
+  const Dim3 &grid = launch.grid, &block = launch.block;
+  return std::array<std::uint64_t, 8>{launch.build, launch.dynamicSharedBytes,
+                                      grid.x,       grid.y,
+                                      grid.z,       block.x,
+                                      block.y,      block.z};
+}
+
+} // namespace
+
+size_t LaunchIndex::ByLaunch::operator()(unsigned place) const {
+  const Recording::DistinctLaunch &launch = recording->launches[place];
+  const std::array numbers = numbersOf(launch);
+  const std::hash<std::string_view> hash;
+  return hash(launch.args) ^
+         hash({reinterpret_cast<const char *>(numbers.data()), sizeof numbers});
+}
+
+bool LaunchIndex::ByLaunch::operator()(unsigned a, unsigned b) const {
+  const auto &launches = recording->launches;
+  return numbersOf(launches[a]) == numbersOf(launches[b]) &&
+         launches[a].args == launches[b].args;
+}
+
+LaunchIndex::LaunchIndex(Recording &recording)
+    : recording(recording), places(0, {&recording}, {&recording}, &memory) {}
+
+unsigned LaunchIndex::find(const process_file::Kernel &run,
+                           const std::string &name,
+                           std::string_view argumentBytes, unsigned gpu) {
+  if (places.size() > maxDistinctLaunches)
+    throw Error("more than {} distinct launches", maxDistinctLaunches);
+  std::vector<Argument> arguments;
+  std::vector<unsigned> sizes;
+  for (std::string_view value;
+       !(value = process_file::takeArgument(argumentBytes)).empty();) {
+    arguments.push_back({{value.begin(), value.end()}});
+    sizes.push_back(value.size());
+  }
+  const Symbol &symbol =
+      symbols.try_emplace({name, sizes}, name, sizes).first->second;
+  const auto [build, isNewBuild] =
+      builds.try_emplace({&symbol, gpu, run.registers}, builds.size());
+  if (isNewBuild)
+    recording.builds.push_back({name, symbol.name(), run.registers,
+                                run.staticSharedBytes, run.localBytes, gpu});
+
+  recording.launches.push_back({build->second,
+                                run.dynamicSharedBytes,
+                                {run.grid[0], run.grid[1], run.grid[2]},
+                                {run.block[0], run.block[1], run.block[2]},
+                                symbol.format(arguments)});
+  const auto [place, isNew] = places.insert(places.size());
+  if (!isNew)
+    recording.launches.pop_back();
+  return *place;
+}
+
+void orderLaunchesByFirstRun(Recording &recording) {
+  constexpr unsigned unplaced = ~0U;
+  std::vector<unsigned> places(recording.launches.size(), unplaced);
+  unsigned next = 0;
+  for (Recording::KernelRun &run : recording.runs) {
+    if (places[run.launch] == unplaced)
+      places[run.launch] = next++;
+    run.launch = places[run.launch];
+  }
+  for (unsigned launch = 0; launch < places.size(); ++launch)
+    for (unsigned place; (place = places[launch]) != launch;) {
+      std::swap(recording.launches[launch], recording.launches[place]);
+      std::swap(places[launch], places[place]);
+    }
+}
+
+} // namespace gpufeat

@@ -1,0 +1,134 @@
+// Launch sites as JSON. Reading checks every index, since a report is data.
+#include "models/formats/report/LaunchSite.h"
+
+#include "models/base/Error.h"
+#include "models/base/Json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace gpufeat {
+namespace {
+
+using Json = nlohmann::json;
+
+/// Bounds the recursion over a path's loops.
+constexpr std::size_t maxNestedLoops = 256;
+/// Bound what binding a site holds in memory.
+constexpr std::size_t maxExpressions = 200'000, maxPaths = 10'000,
+                      maxPathBytes = 4096;
+
+/// The file is left out where it is the site's own.
+Json located(Json json, const SourceLocation &location,
+             const std::string &usualFile) {
+  if (location.file != usualFile)
+    json["file"] = location.file;
+  json["line"] = location.line;
+  return json;
+}
+
+SourceLocation locationOf(const Json &json, const std::string &usualFile) {
+  return {json.value("file", usualFile), asCount(json.at("line"), "line"),
+          asCount(json.value("column", Json(0U)), "column")};
+}
+
+Json pathToJson(const SitePath &path, const std::string &file) {
+  Json json{{"grid", path.grid},
+            {"block", path.block},
+            {"shared_bytes", path.sharedBytes}};
+  if (!path.entry.empty())
+    json["entry"] = path.entry;
+  for (const HostLoop &loop : path.loops)
+    json["loops"].push_back(
+        located({{"counter", loop.counter}, {"trips", loop.trips}},
+                loop.location, file));
+  for (const HostBranch &branch : path.branches)
+    json["branches"].push_back(
+        located({{"condition", branch.condition}}, branch.location, file));
+  for (const ArgumentPiece &piece : path.arguments)
+    json["arguments"].push_back({piece.parameter, piece.offset, piece.value});
+  for (const HostFill &fill : path.fills)
+    json["fills"].push_back(located({{"parameter", fill.parameter},
+                                     {"offset", fill.offset},
+                                     {"variable", fill.variable},
+                                     {"index", fill.index},
+                                     {"element", fill.element},
+                                     {"elements", fill.elements},
+                                     {"valid", fill.valid}},
+                                    fill.location, file));
+  return json;
+}
+
+const Json::array_t &listAt(const Json &json, const char *key) {
+  static const Json::array_t none;
+  return json.contains(key) ? json[key].get_ref<const Json::array_t &>() : none;
+}
+
+SitePath pathFromJson(const Json &json, const LaunchSite &site) {
+  const auto term = [&](const Json &index) {
+    return termFromJson(index, site.expressions);
+  };
+  const auto variable = [&](const Json &index) {
+    if (site.expressions[term(index)].operation != Operation::Variable)
+      throw Error("a launch site counts with what is no variable");
+    return term(index);
+  };
+  const std::string &file = site.location.file;
+
+  SitePath path;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    path.grid[axis] = term(json.at("grid").at(axis));
+    path.block[axis] = term(json.at("block").at(axis));
+  }
+  path.sharedBytes = term(json.at("shared_bytes"));
+  path.entry = json.value("entry", "");
+  for (const Json &loop : listAt(json, "loops"))
+    path.loops.push_back({variable(loop.at("counter")), term(loop.at("trips")),
+                          locationOf(loop, file)});
+  if (path.loops.size() > maxNestedLoops)
+    throw Error("a launch site is inside more than {} loops", maxNestedLoops);
+  for (const Json &branch : listAt(json, "branches"))
+    path.branches.push_back(
+        {term(branch.at("condition")), locationOf(branch, file)});
+  for (const Json &piece : listAt(json, "arguments"))
+    path.arguments.push_back({asCount(piece.at(0), "arguments"),
+                              asCount(piece.at(1), "arguments"),
+                              term(piece.at(2))});
+  for (const Json &fill : listAt(json, "fills"))
+    path.fills.push_back({asCount(fill.at("parameter"), "parameter"),
+                          asCount(fill.at("offset"), "offset"),
+                          fill.at("variable"), variable(fill.at("index")),
+                          term(fill.at("element")), term(fill.at("elements")),
+                          term(fill.at("valid")), locationOf(fill, file)});
+  return path;
+}
+
+} // namespace
+
+void to_json(Json &json, const LaunchSite &site) {
+  json = located({{"kernel", site.kernel},
+                  {"name", site.kernelName},
+                  {"column", site.location.column},
+                  {"expressions", expressionsToJson(site.expressions)},
+                  {"paths", Json::array()}},
+                 site.location, "");
+  for (const SitePath &path : site.paths)
+    json["paths"].push_back(pathToJson(path, site.location.file));
+}
+
+void from_json(const Json &json, LaunchSite &site) try {
+  if (json.at("expressions").size() > maxExpressions ||
+      json.at("paths").size() > maxPaths ||
+      json.value("file", "").size() > maxPathBytes)
+    throw Error(
+        "a launch site is past the limit of {} expressions, {} paths or "
+        "{} bytes in its file's name",
+        maxExpressions, maxPaths, maxPathBytes);
+  site = {json.at("kernel"), json.at("name"), locationOf(json, ""),
+          expressionsFromJson(json.at("expressions"))};
+  for (const Json &path : json.at("paths").get_ref<const Json::array_t &>())
+    site.paths.push_back(pathFromJson(path, site));
+} catch (const Json::exception &error) {
+  throw Error("a launch site is damaged: {:.200}", causeOf(error));
+}
+
+} // namespace gpufeat

@@ -1,0 +1,47 @@
+// What a whole launch does, from a sample of its thread blocks.
+#pragma once
+
+#include "models/kernel/execute/Executor.h"
+
+#include <optional>
+
+namespace gpufeat {
+
+struct Execution {
+  /// Totals over the grid, by basic block.
+  std::vector<double> warps, lanes, divergent;
+  /// By basic block: how often the slowest warp of a thread block runs it, on
+  /// average over the grid and in the slowest thread block.
+  std::vector<double> slowestWarp, slowestBlock;
+  /// Instructions of the busiest thread block over the mean.
+  double imbalance = 1;
+  std::vector<AccessCounts> accesses;
+
+  struct Region {
+    Extent read, written;
+    /// The mean span of one thread block's addresses.
+    double blockReadSectors = 0, blockWrittenSectors = 0;
+    /// Later blocks work further on in it, instead of coming back.
+    bool ascending = true;
+    Space space = Space::Global;
+  };
+  std::vector<Region> regions;
+  /// The share of the extents that the sample can be expected to have seen.
+  double coverage = 1;
+
+  /// A typical thread block, and those next to it along x, y and z.
+  Trace typical;
+  std::array<std::optional<Trace>, 3> neighbours;
+
+  std::vector<bool> guessed;                   ///< By value.
+  std::vector<bool> endless, estimatedLengths; ///< By loop.
+  std::vector<bool> hintedLoops, hintedBranches;
+  double indexRange = 0, rowLength = 0;
+  bool truncated = false;
+};
+
+/// The launch must be one that a GPU would accept.
+Execution execute(const Kernel &kernel, const Launch &launch,
+                  const Effort &effort = {});
+
+} // namespace gpufeat

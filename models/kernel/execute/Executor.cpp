@@ -1,0 +1,410 @@
+#include "models/kernel/execute/Executor.h"
+
+#include "models/kernel/execute/Arithmetic.h"
+#include "models/base/Error.h"
+
+#include <cmath>
+#include <utility>
+
+namespace gpufeat {
+namespace {
+
+constexpr std::size_t kMaxCallDepth = 64, kMaxFrameBytes = 256 << 20;
+/// A step of one warp is the unit of effort; these take several times as long.
+constexpr unsigned kStepsPerInstruction = 2, kStepsPerRequest = 3;
+/// The log of one thread block stops here; its start tells enough.
+constexpr std::size_t kMaxTouches = 1 << 18;
+
+/// Texels lie in tiles of 8 by 4, a line each, and a sector is 4 by 2 of them.
+Word texelOffset(Word x, Word y) {
+  constexpr Word kTilesInRow = 1 << 12;
+  return (y / 4 * kTilesInRow + x / 8) * kLineBytes +
+         (y / 2 % 2 * 2 + x / 4 % 2) * kSectorBytes + (y % 2 * 4 + x % 4) * 4;
+}
+
+bool countsByOne(const Dataflow &data, const Instruction &access) {
+  if (!access.has(Counting) || access.operands.size() != 2)
+    return false;
+  const Instruction &amount = data.code[access.operands[1]];
+  return amount.op == Op::Constant && amount.type == Type::integer(32) &&
+         amount.immediate == 1;
+}
+
+} // namespace
+
+Executor::Executor(const Kernel &kernel, const Plan &plan, const Launch &launch,
+                   const Effort &effort)
+    : memory(kernel, plan, launch), endless(plan.loops.size()),
+      estimatedLengths(plan.loops.size()),
+      probabilities(plan.data.flow.blocks.size(), -1), plan(plan),
+      launch(launch), effort(effort),
+      warps((launch.block.volume() + kWarpSize - 1) / kWarpSize) {
+  Dim3 id{0, 0, 0};
+  for (auto &axis : threadIds)
+    axis.reserve(std::size_t{warps} * kWarpSize);
+  for (unsigned thread = 0; thread < warps * kWarpSize; ++thread) {
+    threadIds[0].push_back(id.x);
+    threadIds[1].push_back(id.y);
+    threadIds[2].push_back(id.z);
+    ++id.x;
+    if (id.x == launch.block.x)
+      id = {0, id.y + 1, id.z};
+    if (id.y == launch.block.y)
+      id = {0, 0, id.z + 1};
+  }
+}
+
+Trace Executor::run(const Dim3 &block) {
+  const std::size_t blocks = plan.data.flow.blocks.size();
+  blockId = block;
+  Mask all;
+  for (unsigned warp = 0; warp < warps; ++warp) {
+    const std::uint64_t rest =
+        launch.block.volume() - std::uint64_t{warp} * kWarpSize;
+    all.add(warp, rest >= kWarpSize ? kAllLanes : (1U << rest) - 1);
+  }
+  // A loop that proves endless gets an assumed length, and the block reruns.
+  constexpr int kMaxRuns = 3;
+  for (int runs = 1;; ++runs) {
+    trace = {.executions = std::vector<double>(blocks * warps),
+             .lanes = std::vector<double>(blocks),
+             .divergent = std::vector<double>(blocks),
+             .accesses = std::vector<AccessCounts>(plan.steps.accesses.size()),
+             .read = std::vector<Extent>(memory.regionCount()),
+             .written = std::vector<Extent>(memory.regionCount()),
+             .onChip = std::vector<Extent>(memory.regionCount())};
+    trace.events.reserve(usualEvents);
+    trace.touches.reserve(usualTouches);
+    stepsBefore = steps;
+    foundEndless = false;
+    logging = true;
+    memory.startBlock(block.x +
+                      launch.grid.x * (block.y + launch.grid.y * block.z));
+    recursion.clear();
+    runFunction(0, kNone, all);
+    usualEvents = trace.events.size();
+    usualTouches = trace.touches.size();
+    if (!foundEndless || runs == kMaxRuns)
+      return std::move(trace);
+  }
+}
+
+bool Executor::overBudget() {
+  const bool over = steps - stepsBefore > effort.maxSteps;
+  trace.truncated |= over;
+  return over;
+}
+
+Executor::Frame &Executor::openFrame(std::uint32_t function) {
+  if (depth == frames.size())
+    frames.emplace_back();
+  Frame &opened = frames[depth++];
+  if (opened.function == function)
+    return opened;
+  const Steps::Frame &layout = plan.steps.frames[function];
+  const std::size_t words =
+      std::size_t{layout.wide} * (warps - 1) + layout.slots;
+  if (depth * words * sizeof(WarpWords) > kMaxFrameBytes)
+    throw Error("the kernel holds more values at once than fit the limit of "
+                "{} bytes",
+                kMaxFrameBytes);
+  opened.function = function;
+  opened.entry = plan.data.entries[function];
+  opened.pending.assign(plan.data.entries[function + 1] - opened.entry, {});
+  opened.storage.assign(words, {});
+  opened.slots.resize(layout.slots);
+  WarpWords *next = opened.storage.data();
+  for (std::uint32_t slot = 0; slot < layout.slots; ++slot) {
+    opened.slots[slot] = {next->data()};
+    next += slot < layout.wide ? warps : 1;
+  }
+  for (const ValueId id : layout.presets)
+    if (plan.data.code[id].op < Op::Register)
+      opened.slots[plan.steps.slots[id]].fill(
+          memory.preset(plan.data.code[id]));
+  steps += layout.slots;
+  return opened;
+}
+
+void Executor::setRegister(SpecialRegister name, Lanes &result) {
+  using enum SpecialRegister;
+  const auto axisOf = [&](const Dim3 &size) {
+    return std::array{size.x, size.y, size.z}[static_cast<int>(name) % 3];
+  };
+  if (name <= ThreadZ && axisOf(launch.block) > 1) {
+    const bool repeats = name == ThreadX && kWarpSize % launch.block.x == 0;
+    result.shape = repeats ? Lanes::SameInEachWarp : Lanes::Varying;
+    std::copy_n(threadIds[static_cast<int>(name)].begin(),
+                (repeats ? 1 : warps) * kWarpSize, result.data);
+  } else if (name == Lane) {
+    result.shape = Lanes::SameInEachWarp;
+    std::iota(result.data, result.data + kWarpSize, 0);
+  } else if (name == Warp) {
+    result.shape = Lanes::Varying;
+    for (unsigned warp = 0; warp < warps; ++warp)
+      std::fill_n(result.warp(warp), kWarpSize, warp);
+  } else {
+    result.fill(name <= ThreadZ      ? 0
+                : name <= BlockSizeZ ? axisOf(launch.block)
+                : name <= BlockZ     ? axisOf(blockId)
+                : name <= GridSizeZ  ? axisOf(launch.grid)
+                : name == Clock      ? memory.counters.back()
+                                     : launch.dynamicSharedBytes);
+  }
+}
+
+void Executor::setPreset(ValueId id, const Mask &mask) {
+  const Instruction &each = plan.data.code[id];
+  if (each.op == Op::Register)
+    return setRegister(static_cast<SpecialRegister>(each.immediate), value(id));
+  if (each.op != Op::Parameter)
+    return;
+  const auto position = static_cast<std::size_t>(each.immediate);
+  if (!frame->caller || position >= plan.data.code[frame->call].operands.size())
+    return value(id).fill(0);
+  const ValueId given = plan.data.code[frame->call].operands[position];
+  move(value(id), frame->caller->slots[plan.steps.slots[given]], mask, false,
+       warps);
+}
+
+void Executor::runFunction(std::uint32_t function, ValueId call,
+                           const Mask &mask) {
+  trace.truncated |= depth == kMaxCallDepth;
+  if (depth == kMaxCallDepth || overBudget())
+    return;
+  Frame *const caller = std::exchange(frame, &openFrame(function));
+  LoopRun *const around = std::exchange(loopRun, nullptr);
+  frame->caller = caller;
+  frame->call = call;
+  frame->returned = false;
+  for (const ValueId id : plan.steps.frames[function].presets)
+    setPreset(id, mask);
+  pending(frame->entry) = mask;
+  runBlocks(frame->entry, plan.data.entries[function + 1] - 1, false);
+  frame = caller;
+  loopRun = around;
+  --depth;
+}
+
+/// Recursion is thinned level by level: once a level has seen many calls, one
+/// runs for several. That keeps a tree of any size to a few calls a level.
+void Executor::runCall(ValueId call, const Mask &mask) {
+  constexpr double kCallsPerLevel = 24;
+  const std::uint32_t function = plan.data.code[call].immediate;
+  const bool resultSteers = plan.data.code[call + 1].op == Op::Part &&
+                            plan.dependence.steers[call + 1];
+  if (function != frame->function || resultSteers || effort.exhaustive ||
+      !overThorough())
+    return runFunction(function, call, mask);
+  recursion.resize(std::max(recursion.size(), depth + 1));
+  Level &level = recursion[depth];
+  level.calls += weight;
+  level.waiting += weight;
+  if (level.waiting <
+      2 * unitInterval(scramble(++visits)) * level.calls / kCallsPerLevel)
+    return;
+  const double ownWeight =
+      std::exchange(weight, std::exchange(level.waiting, 0));
+  runFunction(function, call, mask);
+  weight = ownWeight;
+}
+
+void Executor::runBlocks(BlockId first, BlockId last, bool insideLoop) {
+  const ControlFlow &flow = plan.data.flow;
+  steps += (last - first) / 16;
+  for (BlockId block = first; block <= last; ++block) {
+    if (pending(block).empty())
+      continue;
+    if (flow.isHeader(block) && !(insideLoop && block == first)) {
+      runLoop(flow.blocks[block].loop);
+      block = flow.loops[flow.blocks[block].loop].latch;
+    } else {
+      runBlock(block);
+    }
+  }
+}
+
+void Executor::runBlock(BlockId block) {
+  const Mask mask = pending(block);
+  pending(block).warps = 0;
+  unsigned lanes = 0;
+  for (const unsigned warp : Bits{mask.warps}) {
+    trace.executions[std::size_t{block} * warps + warp] += weight;
+    lanes += countLanes(mask.lanes[warp]);
+  }
+  trace.lanes[block] += weight * lanes;
+  memory.counters.back() += static_cast<Word>(plan.costs.blocks[block].cycles);
+  steps += kStepsPerInstruction + std::popcount(mask.warps);
+  ++visits;
+  for (const ValueId id : plan.steps.blocks[block])
+    runInstruction(id, mask);
+  leaveBlock(block, mask);
+}
+
+void Executor::runInstruction(ValueId id, const Mask &mask) {
+  const Instruction &each = plan.data.code[id];
+  steps += kStepsPerInstruction;
+  if (observer)
+    observer(id, mask);
+  if (isAccess(each.op) || each.op == Op::Part)
+    return runAccess(id, mask);
+  if (each.op == Op::Call)
+    return runCall(id, mask);
+  Lanes &result = value(id);
+  if (each.op == Op::Register)
+    return setRegister(SpecialRegister::Clock, result);
+  if (each.operands.empty())
+    return result.fill(1);
+  const auto operand = [&](std::size_t position) {
+    const bool there = position < each.operands.size() &&
+                       plan.dependence.steers[each.operands[position]];
+    return each.operands[there ? position : 0];
+  };
+  const ValueId a = operand(0), b = operand(1);
+  compute(each, result,
+          {&value(a), &value(b), &value(operand(2)), plan.data.code[a].type,
+           plan.data.code[b].type},
+          mask);
+  if (result.shape == Lanes::Varying)
+    steps += std::popcount(mask.warps);
+  if (each.op == Op::Compare && loopRun)
+    observeLimit(id);
+}
+
+Space Executor::spaceOf(ValueId access, const Lanes &address,
+                        const Mask &mask) const {
+  const Space space = plan.data.spaceOf(access);
+  if (space != Space::Unknown)
+    return space;
+  const unsigned warp = *Bits{mask.warps};
+  const Space found =
+      memory
+          .region(memory.regionOf(address.warp(warp)[*Bits{mask.lanes[warp]}]))
+          .space;
+  return found == Space::Unknown ? Space::Global : found;
+}
+
+void Executor::runAccess(ValueId id, const Mask &mask) {
+  const Instruction &each = plan.data.code[id];
+  const ValueId access = each.op == Op::Part ? each.operands[0] : id;
+  const Instruction &whole = plan.data.code[access];
+  Lanes address = value(whole.operands[0]);
+  if (each.op == Op::Texture) {
+    texels.resize(std::size_t{warps} * kWarpSize);
+    address = {texels.data(), Lanes::Varying};
+    const auto coordinate = [&](std::size_t axis, unsigned warp,
+                                unsigned lane) -> Word {
+      if (axis >= each.operands.size())
+        return 0;
+      const Type type = plan.data.code[each.operands[axis]].type;
+      const Word bits = value(each.operands[axis]).warp(warp)[lane];
+      const double real = toReal(bits, type.bits);
+      return type.kind != Type::Float    ? bits & 0xfffffff
+             : real > 0 && real < 0x1p28 ? static_cast<Word>(real)
+                                         : 0;
+    };
+    for (const unsigned warp : Bits{mask.warps})
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        address.warp(warp)[lane] =
+            memory.textureBase(id) +
+            (each.operands.size() == 2
+                 ? 4 * coordinate(1, warp, lane)
+                 : texelOffset(coordinate(1, warp, lane),
+                               coordinate(2, warp, lane) % (1 << 16)));
+  }
+  const Space space = spaceOf(access, address, mask);
+  steps += std::uint64_t{kStepsPerRequest} * std::popcount(mask.warps);
+  if (each.op != Op::Part) {
+    const std::size_t touches = trace.touches.size();
+    recordRequests({each, plan.steps.accessNumbers[id], space, address, mask,
+                    weight, countsByOne(plan.data, each),
+                    logging && touches < kMaxTouches ? visits : 0},
+                   memory, patterns, trace);
+    steps += (trace.touches.size() - touches) / 2;
+  }
+  if (!plan.dependence.steers[id])
+    return;
+  Word offset = whole.immediate;
+  offset += each.op == Op::Part ? each.immediate : 0;
+  if (each.op == Op::Store) {
+    for (const ValueId stored : std::span(each.operands).subspan(1)) {
+      const Type type = plan.data.code[stored].type;
+      if (type.bits != 0)
+        memory.write(value(stored), type, address, offset, space, mask);
+      offset += (type.bits + 7) / 8;
+    }
+  } else if (each.op == Op::Atomic && each.operands.size() > 1) {
+    memory.exchange(id, value(id), address, value(each.operands[1]), mask);
+  } else if (each.type.bits != 0) {
+    memory.read(id, value(id), address, offset, space, mask);
+  }
+}
+
+void Executor::leaveBlock(BlockId block, const Mask &mask) {
+  const ValueId id = plan.data.flow.blocks[block].end - 1;
+  const Instruction &last = plan.data.code[id];
+  if (last.op == Op::Jump)
+    return follow(block, 0, mask);
+  if (last.op == Op::Return) {
+    if (!frame->caller)
+      return;
+    // The parts of a call's result stand right after it.
+    for (ValueId part = frame->call + 1;
+         plan.data.code[part].op == Op::Part &&
+         plan.data.code[part].operands[0] == frame->call;
+         ++part)
+      if (const auto position =
+              static_cast<std::size_t>(plan.data.code[part].immediate);
+          plan.dependence.steers[part] && position < last.operands.size())
+        move(frame->caller->slots[plan.steps.slots[part]],
+             value(last.operands[position]), mask, frame->returned, warps);
+    frame->returned = true;
+    return;
+  }
+
+  const Lanes &condition = value(last.operands[0]);
+  if (const int side = imposedSide(id); side >= 0)
+    return follow(block, side, mask);
+  if (condition.shape == Lanes::Uniform && probabilities[block] < 0)
+    return follow(block, condition.data[0] != 0 ? 0 : 1, mask);
+  Mask taken, notTaken;
+  for (const unsigned warp : Bits{mask.warps}) {
+    std::uint32_t truth = 0;
+    if (probabilities[block] < 0)
+      truth = truthOf(condition.warp(warp));
+    for (unsigned lane = 0; probabilities[block] >= 0 && lane < kWarpSize;
+         ++lane) {
+      const Word thread =
+          condition.shape == Lanes::Uniform ? 0 : warp * kWarpSize + lane;
+      truth |= unitInterval(scramble(Word{visits} << 10 | thread)) <
+                       probabilities[block]
+                   ? 1U << lane
+                   : 0;
+    }
+    taken.add(warp, mask.lanes[warp] & truth);
+    notTaken.add(warp, mask.lanes[warp] & ~truth);
+  }
+  trace.divergent[block] +=
+      weight * std::popcount(taken.warps & notTaken.warps);
+  // A jump back overwrites phis that the way out may still have to read.
+  const bool backFirst = static_cast<BlockId>(last.immediate) <= block;
+  follow(block, backFirst ? 1 : 0, backFirst ? notTaken : taken);
+  follow(block, backFirst ? 0 : 1, backFirst ? taken : notTaken);
+}
+
+void Executor::follow(BlockId block, unsigned side, const Mask &mask) {
+  if (mask.empty())
+    return;
+  const BlockId next = plan.data.flow.blocks[block].successors[side];
+  const bool keepOthers =
+      !pending(next).empty() || (next <= block && hasParkedThreads(next));
+  for (const auto &[to, from] : plan.steps.moves[block][side]) {
+    move(frame->slots[to], frame->slots[from], mask, keepOthers, warps);
+    steps += frame->slots[to].shape == Lanes::Varying
+                 ? std::popcount(mask.warps)
+                 : 1;
+  }
+  pending(next).add(mask);
+}
+
+} // namespace gpufeat

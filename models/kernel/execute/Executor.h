@@ -1,0 +1,115 @@
+// Runs one thread block at a time, all its warps in step.
+#pragma once
+
+#include "models/kernel/execute/Requests.h"
+
+#include <deque>
+#include <functional>
+
+namespace gpufeat {
+
+/// How much work the executor may spend, in steps of one warp.
+struct Effort {
+  /// Past this, in one thread block, loops are sampled as thinly as can be.
+  std::uint64_t thoroughSteps = 40'000;
+  /// Past this, in one thread block, loops and calls are cut short.
+  std::uint64_t maxSteps = 3'000'000;
+  /// Further thread blocks are sampled only until the launch has taken this.
+  std::uint64_t samplingSteps = 60'000;
+  /// Runs every iteration of every block: the reference for tests.
+  bool exhaustive = false;
+};
+
+class Executor {
+public:
+  Executor(const Kernel &kernel, const Plan &plan, const Launch &launch,
+           const Effort &effort);
+
+  Trace run(const Dim3 &block);
+
+  Memory memory;
+  std::uint64_t steps = 0; ///< Over all runs.
+  /// By loop: it has no end that the guessed data would reach.
+  std::vector<bool> endless;
+  /// By loop: it sets another's length, from only a sample of its iterations.
+  std::vector<bool> estimatedLengths;
+  /// By basic block: the user's probability for its branch, or a negative.
+  std::vector<double> probabilities;
+  /// Is told of each step before it runs, and may read its operands.
+  std::function<void(ValueId, const Mask &)> observer;
+  Lanes &value(ValueId id) { return frame->slots[plan.steps.slots[id]]; }
+
+private:
+  struct Frame {
+    std::vector<WarpWords> storage;
+    std::vector<Lanes> slots;
+    std::vector<Mask> pending; ///< By block, from the function's entry.
+    std::uint32_t function = kNone;
+    BlockId entry = 0;
+    Frame *caller = nullptr;
+    ValueId call = kNone;
+    bool returned = false;
+  };
+  /// The weight of the recursive calls at one depth, and of those not yet run.
+  struct Level {
+    double calls = 0, waiting = 0;
+  };
+  struct LoopRun;
+
+  // Executor.cpp
+  Frame &openFrame(std::uint32_t function);
+  void setPreset(ValueId id, const Mask &mask);
+  void setRegister(SpecialRegister name, Lanes &result);
+  void runFunction(std::uint32_t function, ValueId call, const Mask &mask);
+  void runCall(ValueId call, const Mask &mask);
+  void runBlocks(BlockId first, BlockId last, bool insideLoop);
+  void runBlock(BlockId block);
+  void runInstruction(ValueId id, const Mask &mask);
+  void runAccess(ValueId id, const Mask &mask);
+  void leaveBlock(BlockId block, const Mask &mask);
+  void follow(BlockId block, unsigned side, const Mask &mask);
+  Mask &pending(BlockId block) { return frame->pending[block - frame->entry]; }
+  bool overThorough() const {
+    return steps - stepsBefore > effort.thoroughSteps;
+  }
+  bool overBudget();
+  Space spaceOf(ValueId access, const Lanes &address, const Mask &mask) const;
+
+  // LoopLength.cpp
+  void observeLimit(ValueId compare);
+  bool countRemaining(LoopRun &run);
+  double mostRemaining(const LoopRun &run);
+
+  // LoopSkipping.cpp
+  void runLoop(std::uint32_t loop);
+  bool isWorthRunningWhole(const LoopRun &run);
+  unsigned windowFor(const LoopRun &run) const;
+  unsigned periodOf(const LoopRun &run);
+  void skipAhead(LoopRun &run);
+  void jump(LoopRun &run, double iterations);
+  /// The side of a branch that the innermost running loop imposes, or -1.
+  int imposedSide(ValueId branch) const;
+  bool hasParkedThreads(BlockId header) const;
+
+  const Plan &plan;
+  const Launch &launch;
+  Effort effort;
+  unsigned warps;
+  std::array<std::vector<Word>, 3> threadIds;
+  std::vector<Word> texels;
+  std::deque<Frame> frames;
+  std::size_t depth = 0;
+  Frame *frame = nullptr;
+  LoopRun *loopRun = nullptr;
+  Dim3 blockId;
+  PatternCache patterns;
+  Trace trace;
+  std::size_t usualEvents = 0, usualTouches = 0; ///< As in the last run.
+  std::vector<Level> recursion;                  ///< By depth.
+  double weight = 1;
+  bool logging = true, foundEndless = false;
+  std::uint32_t visits = 0;
+  std::uint64_t stepsBefore = 0;
+};
+
+} // namespace gpufeat

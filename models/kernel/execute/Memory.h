@@ -1,0 +1,89 @@
+// The address space of a launch, and the values that its loads give.
+#pragma once
+
+#include "models/kernel/execute/Lanes.h"
+#include "models/formats/launch/Launch.h"
+#include "models/kernel/plan/Plan.h"
+#include "models/formats/program/Kernel.h"
+
+#include <map>
+
+namespace gpufeat {
+
+/// Each buffer and variable has a region of addresses to itself.
+struct MemoryRegion {
+  Space space = Space::Global;
+  Word base = 0;
+  std::span<const std::uint8_t> bytes; ///< Its contents, where they are given.
+  const BufferHint *hint = nullptr;
+};
+
+class Memory {
+public:
+  Memory(const Kernel &kernel, const Plan &plan, const Launch &launch);
+
+  /// Region 0 takes every address that lies in no other.
+  std::uint32_t regionOf(Word address) const {
+    const Word region = address >> kRegionBits;
+    return region < regions.size() ? region : 0;
+  }
+  const MemoryRegion &region(std::uint32_t index) const {
+    return regions[index];
+  }
+  std::uint32_t regionCount() const { return regions.size(); }
+
+  /// The value of an argument, or the address of a variable or a parameter.
+  Word preset(const Instruction &instruction) const;
+  /// Where the texels of a texture fetch lie.
+  Word textureBase(ValueId fetch) const {
+    return regions[ownRegions[plan.steps.accessNumbers[fetch]]].base;
+  }
+
+  /// What `value`, a load or a part of one, reads at `address + offset`.
+  void read(ValueId value, Lanes &result, const Lanes &address, Word offset,
+            Space space, const Mask &mask);
+  /// What an atomic finds in memory.
+  void exchange(ValueId atomic, Lanes &result, const Lanes &address,
+                const Lanes &operand, const Mask &mask);
+  /// Remembers what the kernel puts in shared or local memory.
+  void write(const Lanes &value, Type type, const Lanes &address, Word offset,
+             Space space, const Mask &mask);
+  /// Forgets that, for a new thread block.
+  void startBlock(std::uint64_t index);
+
+  /// The mean length of a loop whose ends are read from a buffer.
+  double rowLength(std::uint32_t loop) const;
+  /// Indices read from a buffer are taken to lie below this.
+  Word indexRange = 1;
+  /// By loop: the trip count that the user gave, or 0.
+  std::vector<double> hintedTrips;
+  /// By value: whether a guess has been made for it.
+  std::vector<bool> guessed;
+  bool hasGuessed = false;
+  /// What a loop advances besides its inductions: by access, the rounds that a
+  /// counter has served; then the clock.
+  std::vector<Word> counters;
+
+private:
+  static constexpr unsigned kRegionBits = 40;
+  struct Cell {
+    Word key = 0, value = 0;
+  };
+
+  std::uint32_t addRegion(Space space, Word offset = 0);
+  void placeArguments(const Kernel &kernel, const Launch &launch);
+  void placeVariables(const Program &program, const Launch &launch);
+  void guess(ValueId value, const Word *addresses, Word offset, Word *out);
+  Cell &cell(Word address, Type type, Space space, unsigned thread, Word &key);
+
+  const Plan &plan;
+  std::vector<MemoryRegion> regions;
+  std::vector<std::vector<std::uint8_t>> arguments; ///< With our own pointers.
+  std::vector<std::uint32_t> parameterRegions, variableRegions, ownRegions;
+  /// By address value and offset: atomics on one place share a counter.
+  std::map<std::pair<ValueId, std::int64_t>, std::uint32_t> counterNumbers;
+  std::vector<Cell> cells;
+  Word generation = 0, block = 0, blocks = 0, threads = 0;
+};
+
+} // namespace gpufeat

@@ -1,0 +1,41 @@
+// How a warp's addresses fall into sectors, lines and banks.
+#pragma once
+
+#include "models/kernel/execute/Memory.h"
+#include "models/kernel/execute/Trace.h"
+
+#include <memory>
+
+namespace gpufeat {
+
+struct Request {
+  const Instruction &access;
+  std::uint32_t number; ///< Of the access.
+  Space space;
+  const Lanes &address;
+  const Mask &mask;
+  double weight;
+  bool counts; ///< An atomic that adds one: lanes on one address go together.
+  std::uint32_t visit; ///< 0 keeps it out of the log.
+};
+
+/// What requests of each shape cost. Most repeat an earlier one, somewhere
+/// else.
+class PatternCache {
+public:
+  struct Entry;
+
+  PatternCache();
+  ~PatternCache();
+  /// Valid until the next call.
+  const Entry &find(const Request &request, const Word *addresses,
+                    std::uint32_t lanes);
+
+private:
+  std::array<std::unique_ptr<Entry>, 256> entries;
+};
+
+void recordRequests(const Request &request, const Memory &memory,
+                    PatternCache &cache, Trace &trace);
+
+} // namespace gpufeat

@@ -1,0 +1,74 @@
+// What running one thread block leaves behind.
+#pragma once
+
+#include "models/kernel/execute/Lanes.h"
+#include "models/formats/program/ControlFlow.h"
+
+namespace gpufeat {
+
+constexpr unsigned kSectorBytes = 32, kLineBytes = 128;
+
+/// Totals for one load, store, atomic or texture fetch. A request is one
+/// warp's.
+struct AccessCounts {
+  double requests = 0, lanes = 0;
+  double sectors = 0, lines = 0;
+  /// Passes through the data banks; for constant memory, distinct addresses.
+  double wavefronts = 0;
+  /// For an atomic: over each line, the most lanes that share an address.
+  double collisions = 0;
+  double sameAddress = 0; ///< For an atomic: the most lanes on one address.
+  Space space = Space::Unknown;
+  std::uint32_t region = 0;
+
+  void add(const AccessCounts &other, double times);
+};
+
+/// The lowest and highest address reached in a region.
+struct Extent {
+  Word low = ~Word{0}, high = 0;
+
+  void add(const Extent &other) {
+    low = std::min(low, other.low);
+    high = std::max(high, other.high);
+  }
+  double sectors() const {
+    const Word count = high / kSectorBytes - low / kSectorBytes + 1;
+    return low > high ? 0 : static_cast<double>(count);
+  }
+};
+
+/// A line's number, then one bit for each of its four sectors that is touched.
+using Touch = Word;
+constexpr unsigned kSectorBits = 4;
+
+/// The global accesses of a block in the order they happen, over the first few
+/// iterations of each loop. Those after a loop's first form a window, which
+/// stands for all the iterations that are not in the log.
+struct Event {
+  enum Kind : std::uint8_t { Request, WindowBegin, WindowEnd };
+
+  Kind kind = Request;
+  std::uint8_t warp = 0;
+  std::uint32_t access = 0;
+  std::uint32_t end = 0;   ///< Of its touches, which follow the last event's.
+  std::uint32_t visit = 0; ///< Equal within one execution of a basic block.
+  Word address = 0;        ///< Of the first lane.
+  double repeats = 1;      ///< How many times a window counts.
+};
+
+struct Trace {
+  std::vector<double> executions; ///< By basic block, then by warp.
+  std::vector<double> lanes;      ///< By basic block: threads that ran it.
+  std::vector<double>
+      divergent; ///< By basic block: warps that its branch split.
+  std::vector<AccessCounts> accesses;
+  /// By region. The last is for constant and local memory.
+  std::vector<Extent> read, written, onChip;
+  std::vector<Event> events;
+  std::vector<Touch> touches;
+  /// The budget ran out, so some loops or calls were cut short.
+  bool truncated = false;
+};
+
+} // namespace gpufeat

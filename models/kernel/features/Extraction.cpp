@@ -1,0 +1,78 @@
+#include "models/kernel/features/Extractor.h"
+
+#include "models/kernel/execute/SharedExecutions.h"
+
+#include <cmath>
+
+namespace gpufeat {
+
+Extractor::Extractor(const Kernel &kernel, const Launch &launch,
+                     const Device &device, const Evidence &evidence,
+                     const Costs &costs)
+    : kernel(kernel), launch(launch), device(device),
+      plan(planOf(*kernel.program)), costs(costs),
+      occupancy(evidence.occupancy), execution(evidence.execution),
+      traffic(evidence.traffic) {}
+
+Features Extractor::run() {
+  addGeometry();
+  addInstructions();
+  for (std::size_t access = 0; access < execution.accesses.size(); ++access)
+    addAccess(access);
+  addTraffic();
+  addLatency();
+  return f;
+}
+
+void Extractor::addGeometry() {
+  f.blocks = static_cast<double>(launch.grid.volume());
+  f.threadsPerBlock = static_cast<double>(launch.block.volume());
+  f.warpsPerBlock = occupancy.warpsPerBlock;
+  f.registers = occupancy.registers;
+  f.sharedBytes = static_cast<double>(occupancy.staticSharedBytes +
+                                      launch.dynamicSharedBytes);
+  f.stackBytes = occupancy.stackBytes;
+  f.blocksPerSm = occupancy.blocksPerSm;
+  f.occupancyLimiter = occupancy.limiter;
+  f.waves = f.blocks / (f.blocksPerSm * device.multiprocessors);
+  f.residentBlocks =
+      std::min(f.blocksPerSm, std::ceil(f.blocks / device.multiprocessors));
+  f.residentWarps = f.residentBlocks * f.warpsPerBlock;
+  const double percentEach =
+      100.0 * f.warpsPerBlock * kWarpSize / device.maxThreadsPerSm;
+  f.occupancy = percentEach * f.blocksPerSm;
+  f.achievedOccupancy =
+      percentEach * std::max(1.0, f.blocksPerSm * f.waves / std::ceil(f.waves));
+  f.blockImbalance = execution.imbalance;
+}
+
+std::shared_ptr<const Evidence> gatherEvidence(const Kernel &kernel,
+                                               const Launch &launch,
+                                               const Device &device,
+                                               const Effort &effort) {
+  const Occupancy occupancy = findOccupancy(kernel, launch, device);
+  Execution execution = SharedExecutions::obtain(kernel, launch, effort);
+  Traffic traffic = findTraffic(planOf(*kernel.program), execution, launch,
+                                occupancy, device);
+  return std::make_shared<Evidence>(
+      Evidence{occupancy, std::move(execution), std::move(traffic)});
+}
+
+Features extractFeatures(const Kernel &kernel, const Launch &launch,
+                         const Device &device, const Evidence &evidence,
+                         const Costs &costs) {
+  return Extractor(kernel, launch, device, evidence, costs).run();
+}
+
+LaunchAnalysis analyseLaunch(const Kernel &kernel, const Launch &launch,
+                             const Device &device, const Effort &effort) {
+  auto evidence = gatherEvidence(kernel, launch, device, effort);
+  const Plan &plan = planOf(*kernel.program);
+  Features features =
+      extractFeatures(kernel, launch, device, *evidence, plan.costs);
+  DataDependence dependence =
+      findDataDependence(kernel, plan, evidence->execution, features);
+  return {features, std::move(dependence), std::move(evidence)};
+}
+
+} // namespace gpufeat

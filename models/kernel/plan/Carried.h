@@ -1,0 +1,13 @@
+// What a loop leaves behind that steers the kernel later, and so must not be
+// lost when its iterations are skipped.
+#pragma once
+
+#include "models/kernel/plan/Dependence.h"
+
+namespace gpufeat {
+
+/// Fills in each loop's `sums`, `setsLength` and `fillsTable`.
+void findCarriedValues(const Dataflow &data, const Dependence &dependence,
+                       std::vector<LoopShape> &loops);
+
+} // namespace gpufeat

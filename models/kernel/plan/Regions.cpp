@@ -1,0 +1,155 @@
+#include "models/kernel/plan/Regions.h"
+
+#include "models/kernel/plan/Pipeline.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gpufeat {
+namespace {
+
+using enum MachineKind;
+using Members = std::vector<std::uint32_t>;
+
+/// Follows the stalls and scoreboards that ptxas wrote into the code.
+double timeOnePass(const MachineCode &code, const Members &members, bool isLoop,
+                   double loadCycles) {
+  std::array<double, MachineInstruction::kNoScoreboard + 1> signalled{};
+  std::array<double, kMachineKinds> pipeFree{};
+  double clock = 0, start = 0, unsignalledLoad = 0;
+  for (int pass = isLoop ? 2 : 1; pass > 0; --pass) {
+    start = clock;
+    for (const std::uint32_t index : members) {
+      const MachineInstruction &each = code[index];
+      for (unsigned board = 0; each.waitMask >> board != 0; ++board)
+        if ((each.waitMask >> board & 1) != 0)
+          clock = std::max(clock, signalled[board]);
+      double &free = pipeFree[static_cast<int>(each.kind)];
+      clock = std::max(clock, free);
+      free = clock + pipeline::intervalCycles(each.kind);
+      const bool distant = each.kind == GlobalLoad || each.kind == Texture ||
+                           (each.kind == Atomic && each.words != 0);
+      double done =
+          clock + (distant ? loadCycles : pipeline::latencyCycles(each.kind));
+      // An asynchronous copy is signalled by the instruction that commits it.
+      if (each.scoreboard == MachineInstruction::kNoScoreboard &&
+          each.kind == GlobalLoad)
+        unsignalledLoad = done;
+      else if (each.kind == Other &&
+               each.scoreboard != MachineInstruction::kNoScoreboard)
+        done = std::max(done, unsignalledLoad);
+      signalled[each.scoreboard] = std::max(signalled[each.scoreboard], done);
+      clock += std::max<int>(1, each.stallCycles);
+      if (each.kind == Barrier)
+        clock += pipeline::kBarrierCycles - each.stallCycles;
+      else if (each.kind == Branch)
+        clock += std::max(0.F, pipeline::kBranchCycles - each.stallCycles);
+    }
+  }
+  return clock - start;
+}
+
+/// The longer a warp takes between two stores, the likelier that another warp's
+/// comes between them.
+double findAdjacentStores(const MachineCode &code, const Members &members) {
+  constexpr double kHalvingInstructions = 3;
+  double sum = 0, pairs = 0, between = -1;
+  for (const std::uint32_t index : members) {
+    if (code[index].kind != GlobalStore) {
+      between += between < 0 ? 0 : 1;
+      continue;
+    }
+    if (between >= 0) {
+      sum += std::exp2(-between / kHalvingInstructions);
+      ++pairs;
+    }
+    between = 0;
+  }
+  return pairs > 0 ? sum / pairs : 0;
+}
+
+/// Where a forward branch passes over a short stretch that only calls a slow
+/// path, the stretch is not part of the usual run.
+std::vector<bool> findSlowPaths(const MachineCode &code) {
+  constexpr std::uint32_t kLongestDetour = 12;
+  std::vector<bool> slow(code.size());
+  for (std::uint32_t index = 0; index < code.size(); ++index) {
+    const MachineInstruction &branch = code[index];
+    if (branch.kind != Branch || !branch.predicated || branch.target <= index ||
+        branch.target > index + kLongestDetour)
+      continue;
+    const auto first = code.begin() + index + 1,
+               end = code.begin() + branch.target;
+    if (std::ranges::count(first, end, Call, &MachineInstruction::kind) == 1)
+      std::fill(slow.begin() + index + 1, slow.begin() + branch.target, true);
+  }
+  return slow;
+}
+
+} // namespace
+
+std::vector<Region> findRegions(const MachineCode &code) {
+  const std::uint32_t size = code.size();
+  // By first instruction: a loop's last, and whether a function starts there.
+  std::vector<std::uint32_t> loopEnds(size, kNone);
+  std::vector<bool> entries(size);
+  std::uint32_t firstDetour = size;
+  for (std::uint32_t index = 0; index < size; ++index) {
+    const MachineInstruction &each = code[index];
+    if (each.kind == Call && each.target != index + 1)
+      entries[each.target] = true;
+    if (each.kind == Branch && each.divergent)
+      firstDetour = std::min(firstDetour, std::max(index + 1, each.target));
+    if (entries[index] && index > firstDetour)
+      firstDetour = size;
+    if (each.kind == Branch && each.target <= index && index < firstDetour)
+      loopEnds[each.target] = index;
+    // Code for diverged warps stands at the end, and jumps back.
+    if (index == firstDetour)
+      entries[index] = true;
+  }
+
+  const std::vector<bool> slow = findSlowPaths(code);
+  std::vector<Region> regions;
+  std::vector<Members> members;
+  std::vector<std::pair<std::size_t, std::uint32_t>> open;
+  for (std::uint32_t index = 0; index < size; ++index) {
+    const auto begin = [&](std::uint32_t last, bool isLoop) {
+      open.emplace_back(regions.size(), last);
+      regions.push_back({.isLoop = isLoop});
+      members.emplace_back();
+    };
+    if (index == 0 || entries[index]) {
+      open.clear();
+      begin(size, false);
+    }
+    while (index > open.back().second)
+      open.pop_back();
+    if (loopEnds[index] != kNone) {
+      regions[open.back().first].innermost = false;
+      begin(loopEnds[index], true);
+    }
+    if (!slow[index])
+      members[open.back().first].push_back(index);
+  }
+
+  for (std::size_t number = 0; number < regions.size(); ++number) {
+    Region &region = regions[number];
+    for (const std::uint32_t index : members[number]) {
+      region.mix[code[index].kind] += 1;
+      region.words[code[index].kind] +=
+          code[index].kind == Atomic ? 1 : std::max<int>(1, code[index].words);
+    }
+    region.adjacentStores = findAdjacentStores(code, members[number]);
+    using namespace pipeline;
+    region.cycles =
+        timeOnePass(code, members[number], region.isLoop, kHitCycles);
+    region.rounds =
+        (timeOnePass(code, members[number], region.isLoop, kMissCycles) -
+         region.cycles) /
+        (kMissCycles - kHitCycles);
+  }
+  return regions;
+}
+
+} // namespace gpufeat

@@ -1,0 +1,174 @@
+#include "models/kernel/predict/Predictor.h"
+
+#include "models/kernel/features/Extraction.h"
+
+#include "models/base/Error.h"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+namespace gpufeat {
+namespace {
+
+// What the residuals on one calibrated GPU cannot show widens the range by
+// these logarithms, added in quadrature.
+constexpr double kUncalibrated = 0.35, kOtherArchitecture = 0.15,
+                 kNoCubin = 0.15, kOtherCompiler = 0.15, kEstimatedLength = 0.5;
+/// Where nvcc's machine code does not match the program, nvcc has optimised it
+/// in another way than Clang, from whose code the accesses are known.
+constexpr double kUnmatchedByNvcc = 0.6;
+/// Work that the evaluator never saw can only add time.
+constexpr double kUnseenCallee = 1.5, kTruncated = 4;
+
+/// Unknown floats are like data: any ordinary value will do.
+constexpr double kUnknownFloat = 0.5;
+
+std::vector<unsigned> findUnset(const Kernel &kernel, Launch &launch) {
+  const Plan &plan = planOf(*kernel.program);
+  std::vector<unsigned> unset;
+  for (const ValueId id : plan.steps.frames[0].presets) {
+    const Instruction &each = plan.data.code[id];
+    const auto index = static_cast<std::size_t>(each.immediate);
+    if (each.op != Op::Argument || each.type.kind == Type::Pointer ||
+        index >= launch.arguments.size())
+      continue;
+    Argument &argument = launch.arguments[index];
+    const std::size_t bytes = (each.type.bits + 7) / 8;
+    if (each.size + bytes >
+            std::min(argument.unknown.size(), argument.bytes.size()) ||
+        !argument.unknown[each.size])
+      continue;
+    const bool handle =
+        std::ranges::all_of(plan.data.users[id], [&](ValueId user) {
+          return plan.data.code[user].op == Op::Texture &&
+                 plan.data.code[user].operands[0] == id;
+        });
+    if (each.type.kind == Type::Float && !plan.dependence.bounds[id]) {
+      const Word bits = fromReal(kUnknownFloat, each.type.bits);
+      std::copy_n(reinterpret_cast<const std::uint8_t *>(&bits), bytes,
+                  &argument.bytes[each.size]);
+    } else if (!handle && std::ranges::count(unset, index) == 0) {
+      unset.push_back(index);
+    }
+  }
+  return unset;
+}
+
+void addDoubts(const Kernel &kernel, const Device &device,
+               const LaunchAnalysis &analysis, CodeProvenance &provenance,
+               std::vector<Assumption> &assumptions) {
+  const auto widen = [&](double below, double above) {
+    provenance.doubtBelow = std::hypot(provenance.doubtBelow, below);
+    provenance.doubtAbove = std::hypot(provenance.doubtAbove, above);
+  };
+  if (analysis.dependence.truncated) {
+    widen(0, kTruncated);
+    assumptions.insert(assumptions.begin(),
+                       {kernel.location,
+                        "its loops or recursion run longer than could be "
+                        "followed: the time is a lower bound"});
+  }
+  if (analysis.dependence.estimatesLength)
+    widen(kEstimatedLength, kEstimatedLength);
+  if (const auto &callees = kernel.program->unseenCallees;
+      analysis.dependence.callsUnseen && !callees.empty()) {
+    widen(0, kUnseenCallee);
+    assumptions.push_back(
+        {kernel.location, fmt::format("the time of {} is not counted",
+                                      fmt::join(callees, ", "))});
+  }
+  if (!kernel.optimised)
+    assumptions.push_back({{},
+                           "built without optimisation: the time is that of "
+                           "the optimised kernel"});
+  if (!kernel.resources || !kernel.optimised)
+    widen(kNoCubin, kNoCubin);
+  if (!kernel.resources)
+    assumptions.push_back({{},
+                           fmt::format("no cubin: assumed {} registers",
+                                       analysis.features.registers)});
+  if (kernel.architecture != device.architecture)
+    widen(kOtherArchitecture, kOtherArchitecture);
+  if (kernel.resources && kernel.resources->standsIn) {
+    widen(kOtherCompiler, kOtherCompiler);
+    assumptions.push_back(
+        {{}, "Clang's registers and machine code stand in for nvcc's"});
+  }
+  if (kernel.builtByNvcc) {
+    const double unlike =
+        kUnmatchedByNvcc * (1 - analysis.features.matchedShare);
+    widen(unlike, unlike);
+  }
+  if (!device.calibrated)
+    widen(kUncalibrated, kUncalibrated);
+}
+
+void noteRecordings(const Model &model, Prediction &prediction) {
+  const Identity identity = prediction.provenance.identity;
+  if (const RecordedKernel *recorded = model.findRecorded(identity))
+    prediction.assumptions.push_back(
+        {{},
+         fmt::format("corrected by its recorded launches ({})",
+                     recorded->weights.size())});
+  else if (std::ranges::binary_search(
+               model.recorded, identity.name, {},
+               [](const RecordedKernel &each) { return each.identity.name; }))
+    prediction.assumptions.push_back(
+        {{},
+         "its recorded launches are not used: they were of other code or other "
+         "hints"});
+}
+
+} // namespace
+
+Prediction examine(const Kernel &kernel, const Launch &given,
+                   const Device &device) {
+  if (!kernel.program)
+    throw Error("{} could not be analysed: {}", kernel.name, kernel.failure);
+  // A refusal holds whatever the arguments are.
+  findOccupancy(kernel, given, device);
+  Launch launch = given;
+  Prediction prediction{.unsetParameters = findUnset(kernel, launch)};
+  if (!prediction.unsetParameters.empty())
+    return prediction;
+
+  LaunchAnalysis analysis = analyseLaunch(kernel, launch, device);
+  prediction.features = analysis.features;
+  prediction.dataDependent = analysis.dependence.flagged;
+  prediction.assumptions = std::move(analysis.dependence.assumptions);
+  prediction.provenance.builtByNvcc = kernel.builtByNvcc;
+  addDoubts(kernel, device, analysis, prediction.provenance,
+            prediction.assumptions);
+  prediction.launch = std::move(launch);
+  prediction.evidence = std::move(analysis.evidence);
+  return prediction;
+}
+
+Prediction predict(const Kernel &kernel, const Launch &launch,
+                   const Device &device, const Model &model, Cache cache) {
+  Prediction prediction = examine(kernel, launch, device);
+  if (!prediction.unsetParameters.empty())
+    return prediction;
+  if (!model.recorded.empty() || model.otherMethod) {
+    prediction.provenance.identity =
+        identityOf(kernel, launch, device, prediction.dataDependent);
+    noteRecordings(model, prediction);
+  }
+  const Estimate result =
+      estimate(model, prediction.features, device,
+               {cache, prediction.dataDependent, prediction.provenance});
+  prediction.timeUs = result.timeUs;
+  prediction.lowUs = result.lowUs();
+  prediction.highUs = result.highUs();
+  if (!(prediction.lowUs > 0 && prediction.lowUs <= prediction.timeUs &&
+        prediction.timeUs <= prediction.highUs && prediction.highUs < INFINITY))
+    throw Error("no finite time follows from this kernel, device and model");
+  for (unsigned limit = 0; limit < kLimits; ++limit)
+    prediction.bounds.push_back(
+        {kLimitNames[limit], result.limits.boundsUs[limit]});
+  std::ranges::stable_sort(prediction.bounds, std::greater(), &Bound::timeUs);
+  return prediction;
+}
+
+} // namespace gpufeat

@@ -1,0 +1,14 @@
+// Reads `NAME=VALUE` settings, with their lists and ranges.
+#pragma once
+
+#include "models/launches/sites/Binding.h"
+
+namespace gpufeat {
+
+/// Every combination of the values, the last name changing fastest. A value is
+/// a number, a list `1,2,4`, or a range `FIRST:LAST[:STEP]` or
+/// `FIRST:LAST:xFACTOR`. With no assignment there is one empty combination.
+std::vector<Settings>
+parseSettings(const std::vector<std::string> &assignments);
+
+} // namespace gpufeat

@@ -1,0 +1,53 @@
+// From a launch site and the user's values to the launches that it makes.
+#pragma once
+
+#include "models/kernel/predict/Predictor.h"
+#include "models/formats/report/LaunchSite.h"
+
+#include <map>
+#include <set>
+
+namespace gpufeat {
+
+/// Values by the source's own names, as `--set` gives them.
+using Settings = std::map<std::string, double, std::less<>>;
+using Names = std::set<std::string>;
+
+struct WeightedLaunch {
+  Launch launch;
+  double weight = 0; ///< Its share of the site's executions.
+};
+
+struct BoundSite {
+  /// What must be set before the geometry is known. Unless this is empty,
+  /// there are no launches.
+  Names unset;
+
+  /// How often the site runs. Where that is open, `countNeeds` says what to
+  /// set; the launches may be known all the same.
+  std::optional<std::uint64_t> count;
+  Names countNeeds;
+
+  /// Their weighted mean time is the mean over all executions; the weights add
+  /// up to 1. The first is the site's first launch. A site that does not run
+  /// (count 0) has the launch it would make, or none where that is unknown.
+  std::vector<WeightedLaunch> launches;
+
+  /// For each parameter, what to set where its value is unknown.
+  std::vector<Names> parameterNeeds;
+  std::vector<Assumption> assumptions;
+  Settings defaults; ///< The source's own values of what was not set.
+
+  /// What to set for `Prediction::unsetParameters`.
+  Names needs(const std::vector<unsigned> &parameters) const;
+};
+
+/// Throws where the site does not fit the kernel, or a value does not fit its
+/// variable. Ignores settings that the site does not know. Thread-safe.
+BoundSite bindSite(const LaunchSite &site, const Kernel &kernel,
+                   const Device &device, const Settings &settings);
+
+/// Every name that has a meaning in `bindSite`'s settings.
+Names settableNames(const LaunchSite &site, const Kernel &kernel);
+
+} // namespace gpufeat

@@ -1,0 +1,327 @@
+// What each stage does, and what is left of it after a crash.
+#include "plugin/driver/Stages.h"
+
+#include "models/formats/report/SourceText.h"
+#include "models/base/Demangle.h"
+#include "models/base/Error.h"
+#include "models/base/Files.h"
+#include "models/base/Text.h"
+#include "plugin/kernels/Cubin.h"
+#include "plugin/kernels/LowerKernels.h"
+#include "plugin/openacc/Analysis.h"
+#include "plugin/driver/OffloadRemarks.h"
+#include "plugin/host/Copies.h"
+#include "plugin/host/FindLaunchSites.h"
+#include "plugin/kernels/EarlyExits.h"
+#include "plugin/host/SourceNames.h"
+
+#include <llvm/IR/LLVMRemarkStreamer.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/ErrorHandling.h>
+
+#include <algorithm>
+#include <unistd.h>
+
+namespace gpufeat {
+namespace {
+
+/// Far beyond any stage's need: only a runaway analysis gets here.
+constexpr unsigned MaxStageSeconds = 120;
+constexpr std::uint64_t MaxGpuBinaryBytes = 1ULL << 32;
+/// As hexadecimal text, this much leaves room for the rest of a report.
+constexpr size_t MaxStoredHintBytes = 64 << 20;
+
+AwaitResult startStage(const std::function<void(const SendMessage &)> &work) {
+  return startIsolated(
+      [&](const SendMessage &send) {
+        // Clang's handler would delete the output of the real compile.
+        llvm::remove_fatal_error_handler();
+        llvm::install_fatal_error_handler(
+            [](void *, const char *, bool) { _exit(1); });
+        work(send);
+      },
+      MaxStageSeconds);
+}
+
+IsolatedResult runStage(const std::function<void(const SendMessage &)> &work) {
+  return startStage(work)();
+}
+
+Message warning(std::string text) {
+  return {.level = Message::Level::Warning, .text = std::move(text)};
+}
+
+bool isKernel(const llvm::Function &function) {
+  return !function.isDeclaration() &&
+         function.getCallingConv() == llvm::CallingConv::PTX_Kernel;
+}
+
+/// Lowers `only`, or every kernel where that is null.
+IsolatedResult lowerIsolated(llvm::Module &module, const Job &job,
+                             const llvm::Function *only) {
+  return runStage([&](const SendMessage &send) {
+    module.getContext().setLLVMRemarkStreamer(nullptr);
+    module.getContext().setDiagnosticHandler(
+        std::make_unique<llvm::DiagnosticHandler>());
+    for (llvm::Function &function : module)
+      if (only && &function != only && isKernel(function)) {
+        function.deleteBody();
+        function.setComdat(nullptr);
+      }
+    send(serializeReport(
+        lowerModule(module, job.optimised, job.exportsFunctions && !only)));
+  });
+}
+
+std::string describeFailure(const llvm::Function &function,
+                            const std::string &failure) {
+  Kernel kernel{.mangledName = function.getName().str(), .failure = failure};
+  kernel.name = demangle(kernel.mangledName);
+  function.getFnAttribute("target-cpu")
+      .getValueAsString()
+      .drop_until(llvm::isDigit)
+      .take_while(llvm::isDigit)
+      .getAsInteger(10, kernel.architecture);
+  return serializeReport({.kernels = {kernel}});
+}
+
+void attachResources(Report &report, const Job &job, const Options &options) {
+  ResourceTable ours;
+  for (const std::string &path : job.gpuBinaries)
+    ours.merge(readResources(readFile(path, MaxGpuBinaryBytes)));
+  ResourceTable nvccs;
+  if (!options.nvccObject.empty())
+    for (auto &[key, resources] :
+         readResources(readFile(options.nvccObject, MaxGpuBinaryBytes)))
+      nvccs[{key.first, signatureKey(key.second)}] = std::move(resources);
+  for (Kernel &kernel :
+       llvm::concat<Kernel>(report.kernels, report.deviceFunctions)) {
+    kernel.builtByNvcc = options.forNvcc;
+    auto found =
+        nvccs.extract({kernel.architecture, signatureKey(kernel.mangledName)});
+    const bool standsIn = !found && options.forNvcc;
+    if (!found)
+      found = ours.extract({kernel.architecture, kernel.mangledName});
+    if (!found)
+      continue;
+    kernel.resources = std::move(found.mapped());
+    kernel.resources->standsIn = standsIn;
+    adaptToMachineCode(kernel);
+  }
+}
+
+void attachHints(Report &report, const Options &options,
+                 std::vector<std::string> &warnings) {
+  std::vector<UserHint> hints;
+  std::error_code ignored;
+  const std::string file = hintsFileOf(report.source);
+  try {
+    if (std::filesystem::exists(file, ignored))
+      hints = readHintsFile(file, warnings);
+  } catch (const Error &error) {
+    warnings.emplace_back(error.what());
+  }
+  const size_t fromFile = hints.size();
+  hints.insert(hints.end(), options.question.hints.begin(),
+               options.question.hints.end());
+  size_t storedBytes = 0;
+  for (size_t i = 0; i < hints.size(); ++i) {
+    const StoredHint &hint = hints[i].stored();
+    if (!hints[i].appliesTo(report)) {
+      // An option may be meant for another file of the build.
+      if (i < fromFile)
+        warnings.push_back(
+            fmt::format("{}: {}", hint.origin, hints[i].describeMismatch()));
+    } else if (storedBytes + hint.file.size() > MaxStoredHintBytes) {
+      warnings.push_back(fmt::format(
+          "hint '{}' is left out: a report holds {} MiB of files; give it to "
+          "gpufeat with --hint",
+          hint.text, MaxStoredHintBytes >> 20));
+    } else {
+      storedBytes += hint.file.size();
+      report.hints.push_back(hint);
+    }
+  }
+}
+
+/// `source` holds the outlines of kernels, the variables and the launch sites.
+Report assemble(const Job &job, const Options &options, Report source,
+                const std::vector<std::string> &deviceCode) {
+  Report report{.source = job.source};
+  for (const std::string &lines : deviceCode)
+    for (const std::string_view line : splitWords(lines, "\n")) {
+      Report part = parseReport(line);
+      llvm::move(part.kernels, std::back_inserter(report.kernels));
+      llvm::move(part.deviceFunctions,
+                 std::back_inserter(report.deviceFunctions));
+    }
+  std::ranges::stable_sort(report.kernels, {}, &Kernel::architecture);
+  for (Kernel &kernel : report.kernels)
+    applySourceNames(kernel, source);
+  markDepartures(report.kernels);
+  report.variables = std::move(source.variables);
+  report.sites = std::move(source.sites);
+  attachResources(report, job, options);
+  return report;
+}
+
+void save(const Report &report, const Job &job, const Options &options,
+          std::vector<std::string> &warnings) {
+  std::error_code ignored;
+  if (!options.outFolder.empty())
+    std::filesystem::create_directories(options.outFolder, ignored);
+  try {
+    if (!job.reportPath.empty())
+      saveReport(report, job.reportPath);
+  } catch (const Error &error) {
+    warnings.push_back(fmt::format("no report: {}", error.what()));
+  }
+}
+
+void sendConclusion(const Job &job, const Options &options, Report report,
+                    const SendMessage &send) {
+  for (Kernel &kernel : report.kernels)
+    kernel.location.file = absolutePath(kernel.location.file);
+  for (LaunchSite &site : report.sites)
+    site.location.file = absolutePath(site.location.file);
+  digestSources(report);
+  std::vector<std::string> warnings;
+  attachHints(report, options, warnings);
+  separateCopies(report);
+  save(report, job, options, warnings);
+  // An empty message says that the report is done with.
+  send("");
+  for (const std::string &text : warnings)
+    send(warning(text).pack());
+  if (!options.quiet)
+    for (const Message &remark : remarksFor(std::move(report), options))
+      send(remark.pack());
+}
+
+std::vector<Message> receiveConclusion(const Job &job,
+                                       const IsolatedResult &result) {
+  std::vector<Message> messages;
+  for (const std::string &packed : result.messages)
+    if (!packed.empty())
+      messages.push_back(Message::unpack(packed));
+  if (result.failure.empty())
+    return messages;
+  // The report of an earlier compile would pass for this one's.
+  if (result.messages.empty())
+    removeReport(job);
+  messages.push_back(
+      warning((result.messages.empty() ? "no report: " : "no remarks: ") +
+              result.failure));
+  return messages;
+}
+
+} // namespace
+
+IsolatedResult
+readSource(clang::ASTContext &context,
+           const std::vector<const clang::Decl *> &declarations) {
+  return runStage([&](const SendMessage &send) {
+    send(serializeReport(outlineSource(context, declarations)));
+    send(serializeReport({.sites = findLaunchSites(context)}));
+  });
+}
+
+std::string readDeviceCode(llvm::Module &module, const Job &job) {
+  if (!job.exportsFunctions && llvm::none_of(module, isKernel))
+    return serializeReport({});
+  const IsolatedResult all = lowerIsolated(module, job, nullptr);
+  if (!all.messages.empty())
+    return all.messages.front();
+  std::string lines = serializeReport({});
+  // One kernel that crashes the analysis should not cost the others theirs.
+  for (const llvm::Function &kernel :
+       llvm::make_filter_range(module, isKernel)) {
+    const IsolatedResult one =
+        all.crashed ? lowerIsolated(module, job, &kernel) : all;
+    lines += one.messages.empty() ? describeFailure(kernel, one.failure)
+                                  : one.messages.front();
+  }
+  return lines;
+}
+
+std::vector<Message> conclude(const Job &job, const Options &options,
+                              const IsolatedResult &source,
+                              const std::vector<std::string> &deviceCode) {
+  std::vector<Message> messages = receiveConclusion(
+      job, runStage([&](const SendMessage &send) {
+        Report found;
+        if (!source.messages.empty())
+          found = parseReport(source.messages[0]);
+        if (source.messages.size() > 1)
+          found.sites = parseReport(source.messages[1]).sites;
+        sendConclusion(job, options,
+                       assemble(job, options, std::move(found), deviceCode),
+                       send);
+      }));
+  if (!source.failure.empty())
+    messages.push_back(warning("no launch sites: " + source.failure));
+  return messages;
+}
+
+void removeReport(const Job &job) {
+  std::error_code ignored;
+  if (is_regular_file(std::filesystem::symlink_status(job.reportPath, ignored)))
+    unlink(job.reportPath.c_str());
+}
+
+AwaitMessages
+startHostStages(clang::ASTContext &context,
+                const std::vector<const clang::Decl *> &declarations,
+                const Job &job, const Options &options,
+                const std::vector<std::string> &deviceCode) {
+  // A fork costs as much as a small stage, so one process does both. Its first
+  // message is the outline, and its second says that the AST is done with.
+  constexpr size_t SourceMessages = 2;
+  const AwaitResult await = startStage([&](const SendMessage &send) {
+    Report source = outlineSource(context, declarations);
+    send(serializeReport(source));
+    source.sites = findLaunchSites(context);
+    send("");
+    sendConclusion(job, options,
+                   assemble(job, options, std::move(source), deviceCode), send);
+  });
+  return [&, await] {
+    IsolatedResult result = await();
+    if (result.messages.size() < SourceMessages)
+      return conclude(job, options, result, deviceCode);
+    result.messages.erase(result.messages.begin(),
+                          result.messages.begin() + SourceMessages);
+    return receiveConclusion(job, result);
+  };
+}
+
+AwaitMessages startOpenAccStage(const clang::CompilerInstance &compiler,
+                                const Job &job, const Options &options) {
+  const AwaitResult await = startStage([&](const SendMessage &send) {
+    offload::System system = offload::findSystem(
+        options.system.empty() ? offload::defaultSystem : options.system);
+    system.device = options.question.device.value_or(system.device);
+    Options own = options;
+    own.question.device = system.device;
+    std::vector<Message> warnings;
+    Report report = openacc::analyse(
+        compiler, options.forNvhpc ? offload::Mapping::Nvhpc : system.mapping,
+        system.device.architecture,
+        [&](const SourceLocation &location, const std::string &text) {
+          warnings.push_back({Message::Level::Warning, location, text});
+        });
+    if (!report.openAcc && !options.reportOnly)
+      return;
+    report.source = job.source;
+    sendConclusion(job, own, report, send);
+    for (const Message &message : warnings)
+      send(message.pack());
+    if (!options.quiet)
+      for (const Message &remark :
+           openacc::offloadRemarks(std::move(report), own, system))
+        send(remark.pack());
+  });
+  return [&job, await] { return receiveConclusion(job, await()); };
+}
+
+} // namespace gpufeat

@@ -1,0 +1,73 @@
+// A copy becomes a launch of cudaMemcpy: its shared bytes are those that it
+// moves, and its one argument says whether the host's side is pinned.
+#include "plugin/host/Copies.h"
+
+#include "plugin/host/Interpreter.h"
+
+#include <clang/Basic/SourceManager.h>
+
+namespace gpufeat {
+namespace {
+
+constexpr llvm::StringRef kPrefix = "cudaMemcpy";
+
+/// The values of `cudaMemcpyKind` that may cross the bus.
+enum Kind : std::uint8_t { HostToDevice = 1, DeviceToHost = 2, Inferred = 4 };
+
+} // namespace
+
+void sites::recordCopy(Interpreter &in, const clang::CallExpr &expression,
+                       const Call &call) {
+  llvm::StringRef name = call.callee ? plainName(call.callee) : "";
+  if (!name.consume_front(kPrefix) || !in.context.getLangOpts().CUDA ||
+      in.code.functions.contains(call.callee->getDefinition()) ||
+      !in.memory.state.alive)
+    return;
+  name.consume_back("Async");
+  const bool rows = name == "2D",
+             ofSymbol = name == "ToSymbol" || name == "FromSymbol";
+  const unsigned kindAt = rows ? 6 : ofSymbol ? 4 : 3;
+  if ((!name.empty() && !rows && !ofSymbol) || call.arguments.size() <= kindAt)
+    return;
+  Terms &terms = in.terms;
+  const auto bufferAt = [&](unsigned index) {
+    const Term buffer = terms.split(call.arguments[index]).first;
+    return buffer ? in.memory.info(buffer) : BufferInfo{};
+  };
+  const BufferInfo to = bufferAt(0), from = bufferAt(rows ? 2 : 1);
+  const MaybeBits kind = terms.constantOf(call.arguments[kindAt]);
+  if (kind != HostToDevice && kind != DeviceToHost &&
+      (kind != Inferred || to.onDevice == from.onDevice))
+    return;
+  SitePath path;
+  path.grid.fill(terms.constant(1));
+  path.block = path.grid;
+  path.sharedBytes = rows ? terms.binary(Operation::Multiply, call.arguments[4],
+                                         call.arguments[5])
+                          : call.arguments[2];
+  if (to.pinned || from.pinned)
+    path.arguments.push_back({0, 0, terms.truth(true)});
+  in.records.push_back(
+      {&expression, call.callee, in.memory.state.guard, std::move(path)});
+  in.records.back().incidental = true;
+}
+
+void separateCopies(Report &report) {
+  const auto copies =
+      std::ranges::stable_partition(report.sites, [&](const LaunchSite &site) {
+        return !site.kernelName.starts_with(kPrefix) ||
+               llvm::any_of(report.kernels, [&](const Kernel &kernel) {
+                 return kernel.name == site.kernelName;
+               });
+      });
+  for (LaunchSite &site : copies) {
+    site.kernel = kPageableCopy;
+    for (SitePath &path : site.paths)
+      if (!std::exchange(path.arguments, {}).empty())
+        site.kernel = kPinnedCopy;
+    report.copies.push_back(std::move(site));
+  }
+  report.sites.erase(copies.begin(), copies.end());
+}
+
+} // namespace gpufeat

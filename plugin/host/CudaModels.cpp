@@ -1,0 +1,129 @@
+// What the calls of the CUDA runtime do to host values. They all succeed.
+#include "plugin/host/Interpreter.h"
+
+#include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSwitch.h>
+
+namespace gpufeat::sites {
+namespace {
+
+using namespace clang;
+using enum Operation;
+
+/// `textureAlignment`, to which CUDA pads a row.
+constexpr Bits pitchAlignment = 512;
+
+void allocate(Interpreter &in, Term where, Term bytes, bool onDevice) {
+  const Term buffer = in.memory.allocateHeap(bytes);
+  in.memory.info(buffer).onDevice = onDevice;
+  in.memory.info(buffer).pinned = !onDevice;
+  in.memory.store(where, buffer);
+}
+
+void describeDevice(Interpreter &in, const Call &call) {
+  const QualType type = call.sources[0]->getType()->getPointeeType();
+  for (const Field &field : in.layouts.layoutOf(type).fields)
+    if (StringRef name = StringRef(field.path).drop_front();
+        byteSize(field.type) > 1 && !name.contains("Texture") &&
+        !name.contains("Surface") && !name.starts_with("reserved"))
+      in.memory.store(in.terms.advanceBy(call.arguments[0], field.offset),
+                      in.terms.device(name, field.type));
+}
+
+/// The field of `cudaDeviceProp` that holds the same as an attribute.
+std::string propertyOf(Interpreter &in, const Call &call) {
+  const MaybeBits value = in.terms.constantOf(call.arguments[1]);
+  const EnumDecl *attributes = call.sources[1]->getType()->getAsEnumDecl();
+  if (!value || !attributes)
+    return "";
+  for (const EnumConstantDecl *attribute : attributes->enumerators())
+    if (StringRef name = attribute->getName();
+        attribute->getInitVal() == *value && name.consume_front("cudaDevAttr"))
+      return llvm::StringSwitch<std::string>(name)
+          .Case("MaxSharedMemoryPerBlock", "sharedMemPerBlock")
+          .Case("MaxSharedMemoryPerBlockOptin", "sharedMemPerBlockOptin")
+          .Case("MaxSharedMemoryPerMultiprocessor",
+                "sharedMemPerMultiprocessor")
+          .Case("MaxRegistersPerBlock", "regsPerBlock")
+          .Case("MaxRegistersPerMultiprocessor", "regsPerMultiprocessor")
+          .Case("MaxBlocksPerMultiprocessor", "maxBlocksPerMultiProcessor")
+          .Case("ComputeCapabilityMajor", "major")
+          .Case("ComputeCapabilityMinor", "minor")
+          .Case("MaxGridDimX", "maxGridSize[0]")
+          .Case("MaxGridDimY", "maxGridSize[1]")
+          .Case("MaxGridDimZ", "maxGridSize[2]")
+          .Case("MaxBlockDimX", "maxThreadsDim[0]")
+          .Case("MaxBlockDimY", "maxThreadsDim[1]")
+          .Case("MaxBlockDimZ", "maxThreadsDim[2]")
+          .Default(llvm::toLower(name.front()) + name.drop_front().str());
+  return "";
+}
+
+/// False for a call that needs no model of its own.
+bool runtimeCall(Interpreter &in, const Call &call, StringRef name) {
+  Memory &memory = in.memory;
+  Terms &terms = in.terms;
+  const auto &arguments = call.arguments;
+  const auto is = [&](std::size_t count,
+                      std::initializer_list<StringRef> names) {
+    return arguments.size() >= count && llvm::is_contained(names, name);
+  };
+  name.consume_back("Async");
+  name.consume_back("_v2");
+  if (is(2, {"Malloc"})) {
+    allocate(in, arguments[0], arguments[1], /*onDevice=*/true);
+  } else if (is(2, {"MallocManaged", "MallocHost", "HostAlloc"})) {
+    allocate(in, arguments[0], arguments[1], /*onDevice=*/false);
+  } else if (is(4, {"MallocPitch"})) {
+    allocate(in, arguments[0], noTerm, /*onDevice=*/true);
+    const Term padded =
+        terms.binary(Add, arguments[2], terms.constant(pitchAlignment - 1));
+    memory.store(arguments[1],
+                 terms.binary(And, padded, terms.constant(-pitchAlignment)));
+  } else if (is(3, {"Memcpy"})) {
+    memory.copyBytes(arguments[0], arguments[1], arguments[2]);
+  } else if (is(4, {"MemcpyToSymbol"})) {
+    memory.copyBytes(terms.advance(arguments[0], arguments[3]), arguments[1],
+                     arguments[2]);
+  } else if (is(3, {"Memset"})) {
+    memory.fill(arguments[0], arguments[2],
+                terms.convert(arguments[1], Scalar::U8));
+  } else if (is(2, {"HostGetDevicePointer", "GetSymbolAddress"})) {
+    memory.store(arguments[0], arguments[1]);
+  } else if (is(2, {"GetDeviceProperties"})) {
+    describeDevice(in, call);
+  } else if (is(3, {"DeviceGetAttribute"})) {
+    memory.store(arguments[0], terms.device(propertyOf(in, call), Scalar::I32));
+
+  } else if (is(1, {"StreamBeginCapture"})) {
+    in.captureStart = in.records.size();
+  } else if (is(2, {"StreamEndCapture"}) && in.captureStart) {
+    // A captured launch runs as often as its graph does.
+    in.repeatUnknown(*in.captureStart, memory.here);
+    in.captureStart.reset();
+  } else {
+    return is(0,
+              {"Free", "FreeHost", "MemPrefetch", "MemAdvise", "HostRegister",
+               "HostUnregister", "EventRecord", "EventSynchronize",
+               "StreamSynchronize", "FuncSetAttribute", "FuncSetCacheConfig"});
+  }
+  return true;
+}
+
+} // namespace
+
+Term Interpreter::modelCuda(const Call &call, StringRef name) {
+  const auto status = layouts.scalarOf(call.type);
+  if (!name.starts_with("cu") || !status || !call.type->isEnumeralType() ||
+      call.sources.size() != call.arguments.size() ||
+      !context.getSourceManager().isInSystemHeader(
+          call.callee->getFirstDecl()->getLocation()))
+    return noTerm;
+  const bool polls = name.ends_with("Query");
+  if (!name.consume_front("cuda") || !runtimeCall(*this, call, name))
+    opaque(call);
+  return polls ? terms.unknown(*status) : terms.constant(0, *status);
+}
+
+} // namespace gpufeat::sites

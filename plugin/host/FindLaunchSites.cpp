@@ -1,0 +1,170 @@
+// Chooses the functions to start from, and gathers the launches that running
+// them reaches into one site for each place and kernel.
+#include "plugin/host/FindLaunchSites.h"
+
+#include "plugin/host/Induction.h"
+#include "plugin/host/SiteCollector.h"
+
+#include <set>
+
+namespace gpufeat {
+namespace {
+
+using namespace sites;
+using clang::FunctionDecl;
+
+class RootRunner {
+public:
+  explicit RootRunner(Interpreter &in) : in(in), code(in.code) {}
+
+  void runAll() {
+    if (code.main)
+      consider(code.main);
+    for (const auto &[function, about] : code.functions)
+      if (about.reachesLaunch)
+        consider(function);
+  }
+
+private:
+  /// Callers come first: a function that they reach needs no run of its own.
+  void consider(const FunctionDecl *function) {
+    if (!considered.insert(function).second)
+      return;
+    const HostFunction &about = code.functions.find(function)->second;
+    for (const FunctionDecl *caller : about.callers)
+      consider(caller);
+    const bool lostTrack = in.skipped.contains(function) ||
+                           llvm::any_of(about.callers, [&](auto *caller) {
+                             return failed.contains(caller);
+                           });
+    const bool called = !about.callers.empty();
+    if (!lostTrack &&
+        (in.entered.contains(function) || (called && !about.addressTaken)))
+      return;
+    // A lambda in code that never runs is not handed to anyone.
+    if (!lostTrack && called && llvm::none_of(about.callers, [&](auto *caller) {
+          return in.entered.contains(caller);
+        }))
+      return;
+    const std::size_t first = in.records.size();
+    const bool ran = in.run(*function);
+    if (!ran) {
+      failed.insert(function);
+      for (const clang::CallExpr *call : about.launches)
+        in.recordBlindly(*call);
+    }
+    if (!ran || lostTrack || called || in.skipped.contains(function))
+      in.repeatUnknown(first, function->getLocation());
+    else if (function != code.main)
+      for (Record &record : llvm::drop_begin(in.records, first))
+        record.path.entry = readableName(*function);
+  }
+
+  Interpreter &in;
+  const HostCode &code;
+  llvm::DenseSet<const FunctionDecl *> considered, failed;
+};
+
+/// Of the values that got one name on different lines, all but the first
+/// become `name@line`.
+void tellNamesApart(Expressions &expressions) {
+  std::map<std::string, std::set<unsigned>> lines;
+  const auto lineOf = [](const Expression &node) {
+    return node.operation == Operation::Named &&
+                   !llvm::StringRef(node.text).contains('@')
+               ? static_cast<unsigned>(node.bits)
+               : 0;
+  };
+  for (const Expression &node : expressions)
+    if (lineOf(node))
+      lines[node.text].insert(lineOf(node));
+  for (Expression &node : expressions)
+    if (lineOf(node) && lineOf(node) != *lines[node.text].begin())
+      node.text += '@' + std::to_string(lineOf(node));
+}
+
+} // namespace
+
+void sites::runRoots(Interpreter &in) { RootRunner(in).runAll(); }
+
+void SiteCollector::add(const LaunchSite &blank, const Record *record) {
+  Entry &entry =
+      entries.try_emplace({blank.location, blank.kernel}, blank).first->second;
+  if (!record)
+    return;
+  SitePath path = record->path;
+  for (const Condition &condition : record->guard) {
+    llvm::SmallVector<Term> parts;
+    splitConjunction(terms, condition.term, parts);
+    // A default without a name could be neither reported nor set.
+    for (const Term part : parts)
+      path.branches.push_back(
+          {terms[part].hasDefault && terms[part].nameScope == anonymous
+               ? terms.unknown(Scalar::Bool)
+               : part,
+           in.locate(condition.location)});
+  }
+  const auto copyOut = [&](Term &term) {
+    term = terms.copyOut(withoutRefutedDefaults(term), entry.site.expressions,
+                         entry.copied);
+  };
+  forEachTerm(path, copyOut);
+  for (HostLoop &loop : path.loops)
+    copyOut(loop.counter);
+  for (HostFill &fill : path.fills)
+    copyOut(fill.index);
+  entry.site.paths.push_back(std::move(path));
+}
+
+std::vector<LaunchSite> SiteCollector::take() {
+  std::vector<LaunchSite> sites;
+  for (auto &[key, entry] : entries) {
+    tellNamesApart(entry.site.expressions);
+    sites.push_back(std::move(entry.site));
+  }
+  return sites;
+}
+
+Term SiteCollector::withoutRefutedDefaults(Term term) {
+  return terms.rewrite(term, withoutRefuted, [&](Term part) {
+    const Node &node = terms[part];
+    if (!node.hasDefault)
+      return part;
+    return node.operation == Operation::Default &&
+                   in.refutedDefaults.contains(node.bits)
+               ? terms.unknown(node.type)
+               : noTerm;
+  });
+}
+
+std::vector<LaunchSite> findLaunchSites(clang::ASTContext &context) {
+  const HostCode code(context);
+  if (llvm::none_of(code.functions,
+                    [](auto &entry) { return entry.second.reachesLaunch; }))
+    return {};
+  Interpreter in(context, code);
+  runRoots(in);
+  SiteCollector collector(in);
+  llvm::DenseMap<const FunctionDecl *, LaunchSite> blanks;
+  const auto add = [&](const clang::CallExpr &call, const FunctionDecl *kernel,
+                       const Record *record) {
+    auto [blank, unseen] = blanks.try_emplace(kernel);
+    if (unseen && kernel)
+      blank->second = {in.mangle(*kernel), readableName(*kernel)};
+    blank->second.location = in.locate(call.getBeginLoc());
+    collector.add(blank->second, record);
+  };
+  llvm::DenseSet<const clang::CallExpr *> reached;
+  for (const Record &record : in.records) {
+    add(*record.call, record.kernel, &record);
+    reached.insert(record.call);
+  }
+  for (const auto &[function, about] : code.functions)
+    for (const clang::CallExpr *call : about.launches)
+      if (!reached.contains(call) &&
+          llvm::isa<clang::CUDAKernelCallExpr>(call) && call->getDirectCallee())
+        add(*call, call->getDirectCallee(), nullptr);
+  return collector.take();
+}
+
+} // namespace gpufeat

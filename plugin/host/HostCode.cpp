@@ -1,0 +1,302 @@
+// Walks the user's own functions once, and never the bodies of a library's.
+#include "plugin/host/HostCode.h"
+
+#include "plugin/host/Layouts.h"
+
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclFriend.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/Basic/SourceManager.h>
+
+namespace gpufeat::sites {
+namespace {
+
+using namespace clang;
+
+/// Without recursion: a long chain of `<<` or `+` is as deep as it is long.
+void walk(const Stmt *root, llvm::function_ref<bool(const Stmt &)> enter) {
+  llvm::SmallVector<const Stmt *, 64> work{root};
+  while (!work.empty()) {
+    const Stmt *statement = work.pop_back_val();
+    if (!statement || !enter(*statement))
+      continue;
+    const std::size_t before = work.size();
+    if (const auto *lambda = dyn_cast<LambdaExpr>(statement))
+      work.append(lambda->capture_init_begin(), lambda->capture_init_end());
+    else if (const auto *captured = dyn_cast<CapturedStmt>(statement))
+      work.push_back(captured->getCapturedStmt());
+    else
+      llvm::append_range(work, statement->children());
+    std::reverse(work.begin() + before, work.end());
+  }
+}
+
+/// The variable, or part of one, whose value an expression merely reads.
+const Expr *readObject(const Stmt &statement) {
+  const auto *cast = dyn_cast<ImplicitCastExpr>(&statement);
+  if (!cast || (cast->getCastKind() != CK_LValueToRValue &&
+                (cast->getCastKind() != CK_NoOp || !cast->isGLValue() ||
+                 !cast->getType().isConstQualified())))
+    return nullptr;
+  const Expr *object = cast->getSubExpr()->IgnoreParens();
+  while (const auto *member = dyn_cast<MemberExpr>(object)) {
+    if (member->isArrow())
+      break;
+    object = member->getBase()->IgnoreParens();
+  }
+  return object;
+}
+
+const FunctionDecl *definitionOf(const Decl *declaration) {
+  const auto *function = dyn_cast_or_null<FunctionDecl>(declaration);
+  return function ? function->getDefinition() : nullptr;
+}
+
+const Decl *mentioned(const Stmt &statement) {
+  if (const auto *reference = dyn_cast<DeclRefExpr>(&statement))
+    return reference->getDecl();
+  if (const auto *member = dyn_cast<MemberExpr>(&statement))
+    return member->getMemberDecl();
+  if (const auto *construction = dyn_cast<CXXConstructExpr>(&statement))
+    return construction->getConstructor();
+  if (const auto *lambda = dyn_cast<LambdaExpr>(&statement))
+    return lambda->getCallOperator();
+  return nullptr;
+}
+
+bool isIndirectCall(const Stmt &statement) {
+  const auto *call = dyn_cast<CallExpr>(&statement);
+  if (!call || isa<CXXPseudoDestructorExpr>(call->getCallee()))
+    return false;
+  const auto *method = dyn_cast_or_null<CXXMethodDecl>(call->getDirectCallee());
+  return !call->getDirectCallee() ||
+         (method && (method->isVirtual() ||
+                     (method->getOverloadedOperator() == OO_Call &&
+                      plainName(method->getParent()) == "function")));
+}
+
+} // namespace
+
+bool isLaunch(const Stmt &statement) {
+  const auto *call = dyn_cast<CallExpr>(&statement);
+  if (!call || isa<CUDAKernelCallExpr>(call))
+    return call;
+  const StringRef name = plainName(call->getDirectCallee());
+  if (name == "cudaLaunchKernelEx" || name == "cudaLaunchKernelExC")
+    return call->getNumArgs() >= 2;
+  return (name == "cudaLaunchKernel" ||
+          name == "cudaLaunchCooperativeKernel") &&
+         call->getNumArgs() == 6;
+}
+
+bool isDirective(const Stmt &statement) {
+  const auto *call = dyn_cast<CallExpr>(&statement);
+  return call && plainName(call->getDirectCallee()) == directiveMarker;
+}
+
+void forEachStatement(const Stmt *root,
+                      llvm::function_ref<void(const Stmt &)> visit) {
+  walk(root, [&](const Stmt &statement) {
+    visit(statement);
+    return true;
+  });
+}
+
+void forEachWrittenVariable(const Stmt *root,
+                            llvm::function_ref<void(const VarDecl &)> visit) {
+  walk(root, [&](const Stmt &statement) {
+    if (isa_and_nonnull<DeclRefExpr>(readObject(statement)))
+      return false;
+    if (const auto *variable = dyn_cast_or_null<VarDecl>(mentioned(statement));
+        variable && !variable->getType().isConstant(variable->getASTContext()))
+      visit(*variable);
+    return true;
+  });
+}
+
+llvm::SmallVector<const VarDecl *> assignedVariables(const Stmt *root) {
+  llvm::SmallVector<const VarDecl *> variables;
+  forEachStatement(root, [&](const Stmt &part) {
+    const Expr *target = nullptr;
+    if (const auto *binary = dyn_cast<BinaryOperator>(&part))
+      target = binary->isAssignmentOp() ? binary->getLHS() : nullptr;
+    else if (const auto *unary = dyn_cast<UnaryOperator>(&part))
+      target = unary->isIncrementDecrementOp() ? unary->getSubExpr() : nullptr;
+    if (const auto *name = dyn_cast_or_null<DeclRefExpr>(target))
+      if (const auto *variable = dyn_cast<VarDecl>(name->getDecl()))
+        variables.push_back(variable);
+  });
+  return variables;
+}
+
+bool HostCode::onlyReadsThrough(const FunctionDecl &kernel,
+                                unsigned parameter) const {
+  if (!kernel.doesThisDeclarationHaveABody() || !kernel.getBody())
+    return false;
+  auto [entry, added] =
+      otherUses.try_emplace(&kernel, kernel.getNumParams(), 0);
+  llvm::SmallVector<int> &uses = entry->second;
+  const auto count = [&](const Stmt &mention, int change) {
+    if (const auto *named = dyn_cast_or_null<ParmVarDecl>(mentioned(mention));
+        named && named->getDeclContext() == &kernel)
+      uses[named->getFunctionScopeIndex()] += change;
+  };
+  if (added)
+    forEachStatement(kernel.getBody(), [&](const Stmt &statement) {
+      count(statement, 1);
+      const Expr *object = readObject(statement);
+      if (const auto *element = dyn_cast_or_null<ArraySubscriptExpr>(object))
+        count(*element->getBase()->IgnoreParenImpCasts(), -1);
+      else if (const auto *unary = dyn_cast_or_null<UnaryOperator>(object);
+               unary && unary->getOpcode() == UO_Deref)
+        count(*unary->getSubExpr()->IgnoreParenImpCasts(), -1);
+    });
+  return uses[parameter] == 0;
+}
+
+HostCode::HostCode(ASTContext &context) : sources(context.getSourceManager()) {
+  collect(*context.getTranslationUnitDecl());
+  // Surveying adds the lambdas and instances that it meets.
+  for (std::size_t i = 0; i < functions.size(); ++i)
+    survey(*functions.begin()[static_cast<std::ptrdiff_t>(i)].first);
+  for (auto &[function, about] : functions) {
+    const auto *method = dyn_cast<CXXMethodDecl>(function);
+    about.addressTaken =
+        pointedTo.contains(function) ||
+        (method && (method->isVirtual() || method->getParent()->isLambda()));
+    for (const FunctionDecl *callee : about.callees)
+      functions.find(callee)->second.callers.push_back(function);
+  }
+  spread(&HostFunction::reachesLaunch);
+  spread(&HostFunction::callsIndirectly);
+}
+
+void HostCode::spread(bool HostFunction::*property) {
+  llvm::SmallVector<const HostFunction *> work;
+  for (const auto &[function, about] : functions)
+    if (about.*property)
+      work.push_back(&about);
+  while (!work.empty())
+    for (const FunctionDecl *caller : work.pop_back_val()->callers)
+      if (HostFunction &about = functions.find(caller)->second;
+          !std::exchange(about.*property, true))
+        work.push_back(&about);
+}
+
+void HostCode::collect(const DeclContext &scope) {
+  for (const Decl *declaration : scope.decls()) {
+    if (sources.isInSystemHeader(declaration->getLocation()))
+      continue;
+    if (const auto *befriended = dyn_cast<FriendDecl>(declaration))
+      add(definitionOf(befriended->getFriendDecl()));
+    else if (const auto *function = dyn_cast<FunctionDecl>(declaration))
+      add(function->getDefinition());
+    else if (const auto *pattern = dyn_cast<FunctionTemplateDecl>(declaration))
+      for (const FunctionDecl *instance : pattern->specializations())
+        add(instance->getDefinition());
+    else if (const auto *pattern = dyn_cast<ClassTemplateDecl>(declaration))
+      for (const CXXRecordDecl *instance : pattern->specializations())
+        collect(*instance);
+    else if (const auto *variable = dyn_cast<VarDecl>(declaration))
+      forEachStatement(variable->getInit(), [&](const Stmt &statement) {
+        if (const FunctionDecl *function = definitionOf(mentioned(statement))) {
+          add(function);
+          pointedTo.insert(function);
+        }
+      });
+    else if (isa<NamespaceDecl, LinkageSpecDecl, CXXRecordDecl>(declaration) &&
+             !inLibraryNamespace(*declaration))
+      collect(*cast<DeclContext>(declaration));
+  }
+}
+
+void HostCode::add(const FunctionDecl *function) {
+  if (!function || !function->getBody() || function->isDependentContext() ||
+      function->hasAttr<CUDAGlobalAttr>() ||
+      (function->hasAttr<CUDADeviceAttr>() &&
+       !function->hasAttr<CUDAHostAttr>()) ||
+      sources.isInSystemHeader(function->getLocation()) ||
+      inLibraryNamespace(*function))
+    return;
+  functions.try_emplace(function);
+  if (function->isMain())
+    main = function;
+}
+
+void HostCode::survey(const FunctionDecl &function) {
+  HostFunction about;
+  llvm::SmallDenseSet<const Expr *, 32> calledDirectly;
+  llvm::SmallVector<const Stmt *> parts{function.getBody()};
+  if (const auto *constructor = dyn_cast<CXXConstructorDecl>(&function))
+    for (const CXXCtorInitializer *initialiser : constructor->inits())
+      parts.push_back(initialiser->getInit());
+  const auto call = [&](const FunctionDecl *callee) {
+    add(callee);
+    if (functions.contains(callee) &&
+        !llvm::is_contained(about.callees, callee))
+      about.callees.push_back(callee);
+  };
+  for (const Stmt *part : parts) {
+    forEachStatement(part, [&](const Stmt &statement) {
+      if (isLaunch(statement))
+        about.launches.push_back(cast<CallExpr>(&statement));
+      else
+        about.callsIndirectly |= isIndirectCall(statement);
+      about.holdsDirective |= isDirective(statement);
+      if (const auto *direct = dyn_cast<CallExpr>(&statement))
+        calledDirectly.insert(direct->getCallee()->IgnoreParenImpCasts());
+      if (const auto *lambda = dyn_cast<LambdaExpr>(&statement))
+        if (const auto *generic = lambda->getDependentCallOperator())
+          for (const FunctionDecl *instance : generic->specializations())
+            call(instance->getDefinition());
+      const Decl *target = mentioned(statement);
+      if (const FunctionDecl *callee = definitionOf(target)) {
+        call(callee);
+        if (isa<DeclRefExpr>(statement) &&
+            !calledDirectly.contains(cast<Expr>(&statement)))
+          pointedTo.insert(callee);
+      } else if (const auto *variable = dyn_cast_or_null<VarDecl>(target);
+                 variable && variable->hasGlobalStorage()) {
+        globals.insert(variable->getCanonicalDecl());
+      }
+    });
+    forEachWrittenVariable(part, [&](const VarDecl &variable) {
+      if (variable.hasGlobalStorage())
+        about.writtenGlobals.push_back(variable.getCanonicalDecl());
+    });
+  }
+  about.reachesLaunch = !about.launches.empty() || about.holdsDirective;
+  writtenGlobals.insert_range(about.writtenGlobals);
+  functions[&function] = std::move(about);
+}
+
+bool HostCode::mayLaunch(const FunctionDecl *function) const {
+  const auto *found = functions.find(function);
+  return found != functions.end() &&
+         (found->second.reachesLaunch || found->second.callsIndirectly);
+}
+
+bool HostCode::mayLaunch(const Stmt *statement) const {
+  bool found = false;
+  forEachStatement(statement, [&](const Stmt &part) {
+    found |= isLaunch(part) || isDirective(part) || isIndirectCall(part) ||
+             mayLaunch(definitionOf(mentioned(part)));
+  });
+  return found;
+}
+
+llvm::SetVector<const VarDecl *>
+HostCode::globalsWrittenBy(const FunctionDecl *function) const {
+  llvm::SetVector<const VarDecl *> written;
+  llvm::SetVector<const FunctionDecl *> reached;
+  reached.insert(function);
+  for (std::size_t i = 0; i < reached.size(); ++i)
+    if (const auto *found = functions.find(reached[i]);
+        found != functions.end()) {
+      written.insert_range(found->second.writtenGlobals);
+      reached.insert_range(found->second.callees);
+    }
+  return written;
+}
+
+} // namespace gpufeat::sites

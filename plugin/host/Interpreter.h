@@ -1,0 +1,158 @@
+// Runs the host code symbolically, on the AST: both sides of an open branch,
+// each loop once for all its iterations, and every call that is worth it.
+#pragma once
+
+#include "models/formats/report/LaunchSite.h"
+#include "plugin/host/HostCode.h"
+#include "plugin/host/Memory.h"
+
+#include <clang/AST/Mangle.h>
+
+namespace gpufeat::sites {
+
+/// One launch that was reached. Its path is in terms, and lacks its branches.
+struct Record {
+  const clang::CallExpr *call;
+  const clang::FunctionDecl *kernel; ///< Null where it is unknown.
+  llvm::SmallVector<Condition, 4> guard;
+  SitePath path;
+  /// An observer's record has these in place of a call and a kernel.
+  unsigned event = 0;
+  llvm::SmallVector<Term, 2> values;
+  bool incidental =
+      false; ///< A branch with no more than this is an error exit.
+};
+
+/// Visits each value of a path, but not the variables that it binds.
+void forEachTerm(SitePath &path, llvm::function_ref<void(Term &)> visit);
+
+/// Without parentheses and the other nodes that only wrap a value.
+const clang::Expr *unwrapped(const clang::Expr *expression);
+
+/// A state that has left by `goto`, or by `return` where the label is null.
+struct Escape {
+  const clang::LabelDecl *label;
+  State state;
+};
+
+struct Frame {
+  const clang::FunctionDecl *function = nullptr;
+  Frame *caller = nullptr;
+  unsigned depth = 0, loops = 0;
+  std::size_t guardSize = 0;
+  bool helper = false, library = false;
+  llvm::SmallDenseMap<const clang::Decl *, Term, 8> addresses{0};
+  Term self = noTerm, resultAddress = noTerm, result = noTerm;
+  Term closure = noTerm; ///< In a lambda, whose `self` is what it captured.
+  llvm::SmallVector<Term> owned;
+  std::vector<Escape> escapes;
+  std::vector<State> *breaks = nullptr, *continues = nullptr;
+};
+
+/// A call whose arguments have been evaluated.
+struct Call {
+  const clang::FunctionDecl *callee = nullptr;
+  Term self = noTerm;
+  llvm::SmallVector<Term, 6> arguments;
+  llvm::ArrayRef<const clang::Expr *> sources; ///< Of the arguments, if any.
+  clang::QualType type;        ///< Of the result; a reference if it is one.
+  Term resultAddress = noTerm; ///< Where a class is to be returned.
+};
+
+/// An expression's term is its value if it is a scalar prvalue, and else its
+/// address.
+class Interpreter {
+public:
+  Interpreter(clang::ASTContext &context, const HostCode &code);
+
+  /// Runs `root` with unknown arguments. False, with no record kept, where
+  /// that took too long.
+  bool run(const clang::FunctionDecl &root);
+  /// Records a launch of which nothing is known.
+  void recordBlindly(const clang::CallExpr &call);
+  /// Makes the records from `first` on run an unknown number of times.
+  void repeatUnknown(std::size_t first, clang::SourceLocation location);
+  SourceLocation locate(clang::SourceLocation location) const;
+  std::string mangle(const clang::NamedDecl &declaration);
+
+  clang::ASTContext &context;
+  const HostCode &code;
+  Terms terms;
+  Layouts layouts;
+  Memory memory;
+  std::vector<Record> records;
+  llvm::DenseSet<const clang::FunctionDecl *> entered, skipped;
+  /// Defaults that lead to an error exit, by their serial numbers.
+  llvm::DenseSet<Bits> refutedDefaults;
+  Frame *frame = nullptr;
+  Observer *observer = nullptr;
+  std::uint64_t steps = 0, stepLimit = 0;
+
+  // Statements.cpp
+  void execute(const clang::Stmt *statement);
+  void branch(Term condition, clang::SourceLocation location,
+              llvm::function_ref<void()> then,
+              llvm::function_ref<void()> otherwise);
+  void assume(Term condition, clang::SourceLocation location);
+  void joinAll(std::vector<State> &states);
+  void joinEscapes(const clang::LabelDecl *label);
+  void leaveLoopUnless(Term condition, clang::SourceLocation location);
+  // Loops.cpp. An iteration leaves the state of the next one.
+  void loop(const clang::Stmt *syntax, clang::SourceLocation location,
+            llvm::function_ref<void()> iteration);
+  // Values.cpp
+  Term evaluate(const clang::Expr *expression);
+  Term condition(const clang::Expr *expression);
+  /// Also of a variable-length array.
+  Term bytesOf(clang::QualType type);
+  Term unknownOf(clang::QualType type);
+  // Objects.cpp
+  void declare(const clang::VarDecl &variable);
+  Term addressOf(const clang::ValueDecl &declaration);
+  Term addressOfField(Term object, const clang::FieldDecl &field);
+  Term temporary(clang::QualType type, llvm::StringRef name = "");
+  void initialise(Term address, clang::QualType type, const clang::Expr *value);
+  Term allocate(const clang::CXXNewExpr &expression);
+  void forgetGlobal(const clang::VarDecl &variable, bool keepAsDefault);
+  // Calls.cpp
+  Term call(const clang::CallExpr &expression, Term resultAddress);
+  Term invoke(const Call &call);
+  Term invokeCallable(Term callable, const clang::CXXRecordDecl *closure,
+                      const Call &call);
+
+  Term enter(const Call &call, const clang::FunctionDecl &definition);
+  /// Runs `body` for each buffer that `pointer` may be, under that condition.
+  void forEachChoice(Term pointer, llvm::function_ref<void(Term)> body);
+  // OpaqueCalls.cpp
+  Term opaque(const Call &call);
+  // Launches.cpp
+  void launch(const clang::CallExpr &call);
+  // The models of library calls give `noTerm` for what they do not know.
+  Term modelCuda(const Call &call, llvm::StringRef name);
+  Term modelFunction(const Call &call, llvm::StringRef name);
+  Term modelMethod(const Call &call, const clang::CXXMethodDecl &method);
+
+  /// Counts a step. False where nothing is left to do on this path.
+  bool step() {
+    memory.state.alive &= ++steps <= stepLimit;
+    return memory.state.alive;
+  }
+  Term nothing() { return terms.truth(false); }
+  Term argumentValue(const Call &call, unsigned index);
+
+  llvm::DenseMap<const clang::Decl *, Term> globalAddresses;
+  llvm::SmallVector<Term> deviceVariables;
+  llvm::DenseSet<const clang::FunctionDecl *> tooLong;
+  llvm::DenseMap<const clang::Stmt *, llvm::SmallVector<const clang::VarDecl *>>
+      writtenInLoop;
+  std::optional<std::size_t> captureStart; ///< Of the CUDA graph being built.
+  bool fromMain = false, insideHelper = false;
+
+private:
+  /// Deeper expressions and calls would endanger the compiler's stack.
+  static constexpr unsigned maxNesting = 600;
+  unsigned nesting = 0;
+  std::unique_ptr<clang::MangleContext> mangler;
+};
+
+} // namespace gpufeat::sites

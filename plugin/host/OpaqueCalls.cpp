@@ -1,0 +1,129 @@
+// A call that is not followed is taken to change all that its arguments and
+// the globals let it.
+#include "plugin/host/Interpreter.h"
+
+#include <clang/Basic/SourceManager.h>
+
+namespace gpufeat::sites {
+namespace {
+
+using namespace clang;
+
+/// The size of all that a callee can reach through a pointer, if that is plain
+/// from the argument or from what it points at.
+QualType extentOf(Interpreter &in, Term pointer, QualType parameter,
+                  const Expr *source) {
+  if (parameter->isReferenceType())
+    return parameter->getPointeeType();
+  const Expr *bare = source ? source->IgnoreParenCasts() : nullptr;
+  if (bare && bare->getType()->isArrayType())
+    return bare->getType();
+  if (const auto *unary = dyn_cast_or_null<UnaryOperator>(bare);
+      unary && unary->getOpcode() == UO_AddrOf &&
+      isa<DeclRefExpr, MemberExpr>(unary->getSubExpr()->IgnoreParens()))
+    return unary->getSubExpr()->getType();
+  const QualType pointee = parameter->getPointeeType();
+  const auto [buffer, offset] = in.terms.split(pointer);
+  const MaybeBits place = in.terms.constantOf(offset);
+  const QualType whole = buffer ? in.memory.info(buffer).type : QualType();
+  if (pointee.isNull() || pointee->isCharType() || !place || whole.isNull())
+    return {};
+  const Field *field = in.layouts.layoutOf(whole).at(*place);
+  return field && field->path.find('[') == std::string::npos ? pointee
+                                                             : QualType();
+}
+
+void forgetEffectsOf(Interpreter &in, const FunctionDecl *function) {
+  if (in.code.mayLaunch(function))
+    in.skipped.insert(function);
+  for (const VarDecl *global : in.code.globalsWrittenBy(function))
+    in.forgetGlobal(*global, /*keepAsDefault=*/false);
+}
+
+/// Forgets what the pointers in an object let a callee write.
+void forgetHeldBy(Interpreter &in, Term address, QualType type) {
+  const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  if (record && record->hasDefinition() && record->isLambda())
+    forgetEffectsOf(in, record->getLambdaCallOperator());
+  for (const Field &field : in.layouts.layoutOf(type).fields)
+    if (field.type == Scalar::Pointer &&
+        (field.declared.isNull() || field.declared->isNullPtrType() ||
+         !field.declared->getPointeeType().isConstQualified()))
+      in.memory.forgetPointees(in.terms.advanceBy(address, field.offset),
+                               in.terms.constant(byteSize(field.type)));
+}
+
+void forgetArgument(Interpreter &in, Term value, QualType type,
+                    const Expr *source) {
+  if (type->isRecordType())
+    return forgetHeldBy(in, value, type);
+  const QualType pointee = type->getPointeeType();
+  if (pointee.isNull() || in.terms[value].type != Scalar::Pointer)
+    return;
+  if (pointee->isFunctionType())
+    return in.memory.forEachTarget(value, [&](Term buffer, Term) {
+      if (const FunctionDecl *function = in.memory.info(buffer).function)
+        forgetEffectsOf(in, function->getDefinition());
+    });
+  const ClassKind kind = in.layouts.kindOf(pointee->getAsCXXRecordDecl());
+  if (pointee.isConstQualified()) {
+    if (pointee->isRecordType() && kind != ClassKind::Vector)
+      forgetHeldBy(in, value, pointee);
+    return;
+  }
+  if (kind == ClassKind::Distribution ||
+      (kind == ClassKind::Opaque &&
+       in.layouts.layoutOf(pointee).fields.empty()))
+    return;
+  const QualType extent = extentOf(in, value, type, source);
+  const Bits size = in.layouts.sizeOf(extent);
+  const Term bytes = size ? in.terms.constant(size) : noTerm;
+  in.memory.forgetPointees(value, bytes);
+  if (const auto scalar = size ? in.layouts.scalarOf(extent) : std::nullopt)
+    in.memory.store(value, in.terms.unknown(*scalar));
+  else
+    in.memory.forget(value, bytes);
+}
+
+} // namespace
+
+Term Interpreter::opaque(const Call &call) {
+  const FunctionDecl *callee = call.callee;
+  if (callee && callee->isNoReturn()) {
+    memory.state.alive = false;
+    return noTerm;
+  }
+  if (const auto *method = dyn_cast_or_null<CXXMethodDecl>(callee);
+      method && method->isInstance() && call.self)
+    forgetArgument(*this, call.self,
+                   context.getLValueReferenceType(
+                       method->getFunctionObjectParameterType()),
+                   nullptr);
+  for (unsigned i = 0; i < call.arguments.size(); ++i) {
+    const Expr *source = i < call.sources.size() ? call.sources[i] : nullptr;
+    if (callee && i < callee->getNumParams())
+      forgetArgument(*this, call.arguments[i],
+                     callee->getParamDecl(i)->getType(), source);
+    else if (source)
+      forgetArgument(*this, call.arguments[i],
+                     source->isGLValue()
+                         ? context.getLValueReferenceType(source->getType())
+                         : source->getType(),
+                     source);
+  }
+  if (callee && callee->getDefinition()) {
+    forgetEffectsOf(*this, callee->getDefinition());
+  } else if (observer && observer->keepsGlobals) {
+    return unknownOf(call.type);
+  } else if (!callee || (!callee->getBuiltinID() && !callee->isImplicit() &&
+                         !context.getSourceManager().isInSystemHeader(
+                             callee->getFirstDecl()->getLocation()))) {
+    for (const VarDecl *global : code.globals)
+      if (global->isExternallyVisible() && !global->isStaticLocal() &&
+          !context.getSourceManager().isInSystemHeader(global->getLocation()))
+        forgetGlobal(*global, /*keepAsDefault=*/true);
+  }
+  return unknownOf(call.type);
+}
+
+} // namespace gpufeat::sites

@@ -1,0 +1,128 @@
+#include "plugin/kernels/Builder.h"
+
+#include <bit>
+#include <optional>
+
+namespace gpufeat {
+
+ValueId Builder::emit(Op op, Type type, llvm::ArrayRef<ValueId> operands,
+                      std::int64_t immediate, std::uint32_t size,
+                      std::uint16_t moreFlags) {
+  code.push_back({op, type, static_cast<std::uint16_t>(flags | moreFlags), size,
+                  immediate, operands.vec(), location});
+  return code.size() - 1;
+}
+
+// The evaluator sets constants before it runs, so one serves every block.
+ValueId Builder::constant(Type type, std::uint64_t bits) {
+  bits &= type.mask();
+  const auto [entry, isNew] =
+      constants.try_emplace({type.kind, type.bits, bits}, code.size());
+  if (isNew)
+    code.push_back({.type = type, .immediate = static_cast<int64_t>(bits)});
+  return entry->second;
+}
+
+ValueId Builder::real(Type type, double value) {
+  return constant(type, type.bits == 64 ? std::bit_cast<std::uint64_t>(value)
+                                        : std::bit_cast<std::uint32_t>(
+                                              static_cast<float>(value)));
+}
+
+ValueId Builder::special(SpecialRegister name) {
+  return emit(Op::Register, Type::integer(32), {}, static_cast<int>(name));
+}
+
+ValueId Builder::cast(ValueId value, Type type, bool isSigned) {
+  if (typeOf(value) == type)
+    return value;
+  const bool extends = isSigned && type.bits > typeOf(value).bits;
+  return emit(extends ? Op::SignExtend : Op::Copy, type, {value});
+}
+
+ValueId Builder::compare(ValueId left, unsigned relation, ValueId right,
+                         std::uint16_t moreFlags) {
+  return emit(Op::Compare, Type::integer(1), {left, right}, relation, 0,
+              moreFlags);
+}
+
+ValueId Builder::math(MathFunction function, ValueId value,
+                      std::uint16_t moreFlags) {
+  return emit(Op::Math, typeOf(value), {value}, static_cast<int>(function), 0,
+              moreFlags);
+}
+
+ValueId Builder::work(WorkKind kind, std::uint32_t size, Type type,
+                      llvm::ArrayRef<ValueId> operands) {
+  return emit(Op::Work, type, operands, static_cast<int>(kind), size);
+}
+
+/// No instruction moves more than this for one thread.
+constexpr unsigned kWidestAccessBytes = 16;
+
+Values Builder::load(ValueId address, std::int64_t offset,
+                     llvm::ArrayRef<Type> types, std::uint16_t moreFlags) {
+  Values values;
+  while (!types.empty()) {
+    unsigned bytes = 0, count = 0;
+    while (count < types.size() &&
+           bytes + bytesOf(types[count]) <= kWidestAccessBytes)
+      bytes += bytesOf(types[count++]);
+    const ValueId whole = emit(Op::Load, count == 1 ? types[0] : Type{},
+                               {address}, offset, bytes, moreFlags);
+    for (unsigned i = 0, at = 0; i < count; at += bytesOf(types[i++]))
+      values.push_back(count == 1 ? whole
+                                  : emit(Op::Part, types[i], {whole}, at));
+    types = types.drop_front(count);
+    offset += bytes;
+  }
+  return values;
+}
+
+void Builder::store(ValueId address, std::int64_t offset,
+                    llvm::ArrayRef<ValueId> values, std::uint16_t moreFlags) {
+  while (!values.empty()) {
+    Values operands{address};
+    unsigned bytes = 0;
+    for (; !values.empty() &&
+           bytes + bytesOf(typeOf(values[0])) <= kWidestAccessBytes;
+         values = values.drop_front()) {
+      bytes += bytesOf(typeOf(values[0]));
+      operands.push_back(values[0]);
+    }
+    emit(Op::Store, {}, operands, offset, bytes, moreFlags);
+    offset += bytes;
+  }
+}
+
+Values Builder::repack(llvm::ArrayRef<ValueId> values,
+                       llvm::ArrayRef<Type> types) {
+  const Type wide = Type::integer(64);
+  Values result;
+  int begin = 0;
+  for (const Type type : types) {
+    std::optional<ValueId> bits;
+    int at = 0;
+    for (const ValueId value : values) {
+      const int shift = at - begin, width = typeOf(value).bits;
+      at += width;
+      if (shift >= type.bits || shift + width <= 0)
+        continue;
+      ValueId piece = value;
+      if (shift != 0 || width < type.bits)
+        piece = cast(value, wide);
+      // Halves of a register pair are free; bytes of a register are not.
+      if (shift != 0)
+        piece = apply(shift > 0 ? Op::Shl : Op::LShr,
+                      {piece, constant(wide, std::abs(shift))},
+                      shift > 0 || shift % 32 == 0 ? Free : 0);
+      bits = bits ? apply(Op::Or, {*bits, piece}, shift % 32 == 0 ? Free : 0)
+                  : piece;
+    }
+    result.push_back(bits ? cast(*bits, type) : constant(type, 0));
+    begin += type.bits;
+  }
+  return result;
+}
+
+} // namespace gpufeat

@@ -1,0 +1,260 @@
+// Calls of functions, intrinsics and inline assembly.
+#include "models/base/Demangle.h"
+#include "plugin/kernels/Lowering.h"
+#include "plugin/kernels/PtxOperations.h"
+
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace gpufeat {
+namespace {
+
+namespace Id = llvm::Intrinsic;
+
+std::optional<Op> plainOperation(Id::ID id) {
+  switch (id) {
+  case Id::fma:
+  case Id::fmuladd:
+    return Op::Fma;
+  case Id::minnum:
+  case Id::minimum:
+  case Id::minimumnum:
+    return Op::FMin;
+  case Id::maxnum:
+  case Id::maximum:
+  case Id::maximumnum:
+    return Op::FMax;
+  case Id::smin:
+    return Op::SMin;
+  case Id::smax:
+    return Op::SMax;
+  case Id::umin:
+    return Op::UMin;
+  case Id::umax:
+    return Op::UMax;
+  case Id::abs:
+    return Op::Abs;
+  case Id::ctpop:
+    return Op::PopCount;
+  case Id::ctlz:
+    return Op::LeadingZeros;
+  case Id::bitreverse:
+    return Op::Reverse;
+  case Id::fshl:
+    return Op::FunnelLeft;
+  case Id::fshr:
+    return Op::FunnelRight;
+  default:
+    return std::nullopt;
+  }
+}
+
+std::optional<MathFunction> mathFunction(Id::ID id) {
+  using enum MathFunction;
+  switch (id) {
+  case Id::fabs:
+    return Absolute;
+  case Id::floor:
+    return Floor;
+  case Id::ceil:
+    return Ceiling;
+  case Id::trunc:
+    return Truncate;
+  case Id::rint:
+  case Id::nearbyint:
+  case Id::roundeven:
+    return Nearest;
+  case Id::round:
+    return Round;
+  case Id::sqrt:
+    return Root;
+  case Id::exp2:
+    return Exp2;
+  case Id::log2:
+    return Log2;
+  case Id::sin:
+    return Sine;
+  case Id::cos:
+    return Cosine;
+  case Id::tanh:
+    return Tanh;
+  default:
+    return std::nullopt;
+  }
+}
+
+ValueId overflows(Builder &b, Op op, bool isSigned, ValueId left, ValueId right,
+                  ValueId result) {
+  const Type type = b.typeOf(result);
+  const ValueId zero = b.constant(type, 0);
+  if (op == Op::Mul)
+    return b.compare(
+        b.apply(isSigned ? Op::SMulHigh : Op::UMulHigh, {left, right}),
+        Less | Greater,
+        isSigned ? b.spell(Op::AShr, {result, b.constant(type, type.bits - 1)})
+                 : zero);
+  if (!isSigned)
+    return b.compare(result, op == Op::Add ? Less : Greater, left);
+  return b.spell(Op::Xor, {b.compare(result, Less, left, Signed),
+                           b.compare(right, op == Op::Add ? Less : Greater,
+                                     zero, Signed)});
+}
+
+ValueId swapBytes(Builder &b, ValueId value) {
+  Values bytes =
+      b.repack(value, llvm::SmallVector<Type, 8>(bytesOf(b.typeOf(value)),
+                                                 Type::integer(8)));
+  std::ranges::reverse(bytes);
+  return b.repack(bytes, b.typeOf(value))[0];
+}
+
+} // namespace
+
+/// Saturating and overflow-checked arithmetic.
+Values FunctionLowering::checkedArithmetic(const llvm::CallBase &call) {
+  const auto &binary = cast<llvm::BinaryOpIntrinsic>(call);
+  const ValueId left = scalar(binary.getLHS()), right = scalar(binary.getRHS());
+  const Op op = binary.getBinaryOp() == llvm::Instruction::Add   ? Op::Add
+                : binary.getBinaryOp() == llvm::Instruction::Sub ? Op::Sub
+                                                                 : Op::Mul;
+  const ValueId result = b.apply(op, {left, right});
+  const bool checks = llvm::isa<llvm::WithOverflowInst>(call);
+  const Type type = b.typeOf(result);
+  const llvm::SaveAndRestore<std::uint16_t> cost(b.flags, checks ? 0 : Free);
+  const ValueId over = overflows(b, op, binary.isSigned(), left, right, result);
+  if (checks)
+    return {result, over};
+  ValueId limit = b.constant(type, op == Op::Add ? ~0ULL : 0);
+  if (binary.isSigned())
+    limit = b.apply(
+        Op::Xor, {b.apply(Op::AShr, {result, b.constant(type, type.bits - 1)}),
+                  b.constant(type, 1ULL << (type.bits - 1))});
+  b.flags = 0;
+  return {b.emit(Op::Select, type, {over, limit, result})};
+}
+
+Values FunctionLowering::intrinsic(const llvm::CallBase &call) {
+  const Id::ID id = call.getIntrinsicID();
+  const auto types = typesOf(call.getType());
+  if (const auto op = plainOperation(id))
+    return elementwise(call, *op);
+  if (const auto function = mathFunction(id))
+    return elementwise(call, Op::Math, static_cast<int>(*function));
+  if (cast<llvm::IntrinsicInst>(call).isAssumeLikeIntrinsic() && types.empty())
+    return {};
+
+  llvm::StringRef name = call.getCalledFunction()->getName();
+  if (name.consume_front("llvm.nvvm.read.ptx.sreg.")) {
+    const auto special = lowerPtxRegister(b, name);
+    return {special ? b.cast(*special, types[0]) : b.constant(types[0], 0)};
+  }
+  if (name.consume_front("llvm.nvvm.")) {
+    PtxOperation op(name);
+    op.operands = operandValues(call.args());
+    op.results = types;
+    return lowerPtxOperation(b, op);
+  }
+  if (call.getType()->isVectorTy() || types.empty() || call.arg_empty())
+    return opaque(call, WorkKind::Integer, 1);
+  if (llvm::isa<llvm::BinaryOpIntrinsic>(call) &&
+      !call.getArgOperand(0)->getType()->isVectorTy())
+    return checkedArithmetic(call);
+
+  const Values in = operandValues(call.args());
+  const Type bits = Type::integer(types[0].bits);
+  switch (id) {
+  case Id::cttz:
+    return {b.apply(Op::LeadingZeros, {b.apply(Op::Reverse, {in[0]})})};
+  case Id::bswap: {
+    const llvm::SaveAndRestore<std::uint16_t> cost(b.flags, Free);
+    const ValueId swapped = swapBytes(b, in[0]);
+    b.flags = 0;
+    return {b.apply(Op::Or, {swapped, swapped})};
+  }
+  case Id::scmp:
+  case Id::ucmp: {
+    const auto holds = [&](Relation relation) {
+      return b.cast(
+          b.compare(in[0], relation, in[1], id == Id::scmp ? Signed : 0),
+          types[0]);
+    };
+    const ValueId greater = holds(Greater);
+    return {b.apply(Op::Sub, {greater, holds(Less)})};
+  }
+  case Id::ptrmask:
+    return {b.apply(Op::And, in)};
+  case Id::canonicalize:
+  case Id::expect:
+  case Id::launder_invariant_group:
+    return {in[0]};
+  case Id::copysign: {
+    const std::uint64_t sign = 1ULL << (bits.bits - 1);
+    const auto keep = [&](ValueId value, std::uint64_t mask) {
+      return b.spell(Op::And, {b.cast(value, bits), b.constant(bits, mask)});
+    };
+    return {b.cast(b.apply(Op::Or, {keep(in[0], ~sign), keep(in[1], sign)}),
+                   types[0])};
+  }
+  case Id::is_fpclass: {
+    // Ordinary numbers are what the evaluator supplies.
+    const auto &classes = cast<llvm::ConstantInt>(*call.getArgOperand(1));
+    return {b.constant(types[0],
+                       (classes.getZExtValue() & llvm::fcPosNormal) != 0)};
+  }
+  default:
+    return opaque(call, WorkKind::Integer, 1);
+  }
+}
+
+Values FunctionLowering::inlineAssembly(const llvm::CallBase &call) {
+  const auto &assembly = cast<llvm::InlineAsm>(*call.getCalledOperand());
+  const auto types = typesOf(call.getType());
+  Values operands;
+  for (const Type type : types)
+    operands.push_back(b.constant(type, 0));
+  unsigned argument = 0;
+  for (const auto &constraint : assembly.ParseConstraints()) {
+    if (!constraint.hasArg())
+      continue;
+    operands.push_back(scalar(call.getArgOperand(argument++)));
+    unsigned tied = 0;
+    if (!llvm::StringRef(constraint.Codes[0]).getAsInteger(10, tied) &&
+        tied < types.size())
+      operands[tied] = b.cast(operands.back(), types[tied]);
+  }
+  return lowerInlinePtx(b, assembly.getAsmString(), operands, types.size());
+}
+
+/// A made-up integer could be taken for a trip count of billions.
+Values FunctionLowering::unseenResults(Values madeUp) {
+  for (ValueId &result : madeUp)
+    if (b.typeOf(result).kind == Type::Integer)
+      result = b.constant(b.typeOf(result), 0);
+  return madeUp;
+}
+
+Values FunctionLowering::call(const llvm::CallBase &call) {
+  if (call.isInlineAsm())
+    return inlineAssembly(call);
+  llvm::Function *callee = call.getCalledFunction();
+  if (callee && callee->isIntrinsic())
+    return intrinsic(call);
+  if (!callee || callee->isDeclaration() || callee->hasKernelCallingConv()) {
+    if (!call.doesNotReturn() &&
+        (!callee || callee->getName() != "__assertfail"))
+      program.noteUnseen(callee ? demangle(callee->getName().str())
+                                : "a function pointer");
+    if (!callee || !isLinkable(*callee))
+      return unseenResults(opaque(call, WorkKind::External, 1));
+  }
+  const ValueId whole = b.emit(Op::Call, {}, operandValues(call.args()),
+                               program.function(*callee));
+  Values results;
+  for (const Type type : typesOf(call.getType()))
+    results.push_back(b.emit(Op::Part, type, {whole},
+                             static_cast<std::int64_t>(results.size())));
+  return results;
+}
+
+} // namespace gpufeat

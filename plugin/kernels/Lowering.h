@@ -1,0 +1,101 @@
+// The state of lowering one kernel, and one function in it.
+#pragma once
+
+#include "plugin/kernels/Builder.h"
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+
+namespace gpufeat {
+
+/// The absolute path of a scope's file.
+std::string pathOf(const llvm::DIScope &scope);
+
+/// Finds the place in the user's own code that a debug location stands for.
+class Locator {
+public:
+  /// For code inlined from the toolkit or the standard library, the call.
+  SourceLocation locate(const llvm::DILocation *location);
+
+private:
+  bool isLibrary(const llvm::DIFile *file);
+  llvm::DenseMap<const llvm::DIFile *, bool> libraries;
+};
+
+/// Whether a function is one of the user's that passes between files.
+bool isLinkable(const llvm::Function &function);
+
+/// Collects what the functions of one kernel share.
+class ProgramLowering {
+public:
+  /// `root` is a kernel or a device function.
+  ProgramLowering(llvm::Function &root, Locator &locator);
+  Program finish();
+
+  std::uint32_t function(llvm::Function &callee);
+  std::uint32_t variable(const llvm::Value &globalOrAlloca);
+  std::uint32_t location(const llvm::DILocation *location);
+  void noteUnseen(std::string callee);
+
+  const llvm::DataLayout &layout;
+
+private:
+  Locator &locator;
+  Program program;
+  std::vector<llvm::Function *> functions;
+  llvm::DenseMap<const llvm::Value *, std::uint32_t> variables;
+  llvm::DenseMap<const llvm::DILocation *, std::uint32_t> knownLocations;
+  std::map<SourceLocation, std::uint32_t> locations;
+};
+
+/// One scalar of a vector, struct or array, and where it lies in memory.
+struct Leaf {
+  Type type;
+  std::uint64_t offset = 0;
+};
+llvm::SmallVector<Leaf, 2> leavesOf(llvm::Type *type,
+                                    const llvm::DataLayout &layout);
+
+class FunctionLowering {
+public:
+  FunctionLowering(ProgramLowering &program, llvm::Function &function,
+                   bool isKernel)
+      : program(program), function(function), isKernel(isKernel) {}
+  Function run();
+
+private:
+  // FunctionLowering.cpp: arguments, constants and control flow.
+  void lowerArguments();
+  Function standIn();
+  Values values(const llvm::Value *value);
+  ValueId scalar(const llvm::Value *value) { return values(value).front(); }
+  Values constant(const llvm::Constant &constant);
+  llvm::SmallVector<Type, 2> typesOf(llvm::Type *type) const;
+  Values operandValues(llvm::iterator_range<const llvm::Use *> operands);
+
+  // Instructions.cpp
+  Values instruction(const llvm::User &user);
+  Values elementwise(const llvm::User &user, Op op, std::int64_t immediate = 0,
+                     std::uint16_t flags = 0);
+  Values opaque(const llvm::User &user, WorkKind kind, unsigned count);
+  Values address(const llvm::User &user);
+  Values rearrange(const llvm::User &user);
+  Values access(const llvm::Instruction &instruction);
+
+  // Calls.cpp
+  Values call(const llvm::CallBase &call);
+  Values inlineAssembly(const llvm::CallBase &call);
+  Values intrinsic(const llvm::CallBase &call);
+  Values unseenResults(Values madeUp);
+  Values checkedArithmetic(const llvm::CallBase &call);
+
+  ProgramLowering &program;
+  llvm::Function &function;
+  bool isKernel;
+  Builder b;
+  llvm::DenseMap<const llvm::Value *, Values> lowered;
+};
+
+} // namespace gpufeat

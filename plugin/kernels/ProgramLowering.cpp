@@ -1,0 +1,185 @@
+// A kernel's functions, variables and source locations.
+#include "plugin/kernels/Lowering.h"
+
+#include "models/base/Files.h"
+
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
+#include <llvm/Support/Path.h>
+
+namespace gpufeat {
+namespace {
+
+/// Larger initialisers are data that no branch is likely to depend on.
+constexpr std::uint64_t kMaxContentsBytes = 64 * 1024ULL;
+
+std::vector<std::uint8_t> contentsOf(const llvm::GlobalVariable &global,
+                                     std::uint64_t bytes) {
+  // Zeros are what a table holds until the host fills it.
+  if (!global.hasInitializer() || bytes > kMaxContentsBytes ||
+      global.getInitializer()->isNullValue() ||
+      llvm::isa<llvm::UndefValue>(global.getInitializer()))
+    return {};
+  auto *initializer = const_cast<llvm::Constant *>(global.getInitializer());
+  if (const auto *data = dyn_cast<llvm::ConstantDataSequential>(initializer))
+    return {data->getRawDataValues().begin(), data->getRawDataValues().end()};
+  std::vector<std::uint8_t> contents;
+  for (std::uint64_t at = 0; at < bytes; ++at) {
+    const auto *byte =
+        dyn_cast_or_null<llvm::ConstantInt>(llvm::ConstantFoldLoadFromConst(
+            initializer, llvm::Type::getInt8Ty(global.getContext()),
+            llvm::APInt(64, at), global.getDataLayout()));
+    contents.push_back(byte ? byte->getZExtValue() : 0);
+  }
+  return contents;
+}
+
+void addLeaves(llvm::Type *type, const llvm::DataLayout &layout,
+               std::uint64_t offset, llvm::SmallVectorImpl<Leaf> &leaves) {
+  const auto repeat = [&](llvm::Type *element, std::uint64_t count) {
+    for (std::uint64_t i = 0; i < count; ++i)
+      addLeaves(element, layout, offset + i * layout.getTypeAllocSize(element),
+                leaves);
+  };
+  if (auto *record = dyn_cast<llvm::StructType>(type)) {
+    for (unsigned i = 0; i < record->getNumElements(); ++i)
+      addLeaves(record->getElementType(i), layout,
+                offset + layout.getStructLayout(record)->getElementOffset(i),
+                leaves);
+  } else if (auto *vector = dyn_cast<llvm::FixedVectorType>(type)) {
+    repeat(vector->getElementType(), vector->getNumElements());
+  } else if (type->isArrayTy()) {
+    repeat(type->getArrayElementType(), type->getArrayNumElements());
+  } else if (type->isPointerTy()) {
+    leaves.push_back({Type::pointer(), offset});
+  } else if (type->isFloatingPointTy() || type->isIntegerTy()) {
+    // A wider integer is represented by its low half.
+    const unsigned bits = std::min(64U, type->getScalarSizeInBits());
+    leaves.push_back(
+        {type->isIntegerTy() ? Type::integer(bits) : Type::real(bits), offset});
+  }
+}
+
+} // namespace
+
+llvm::SmallVector<Leaf, 2> leavesOf(llvm::Type *type,
+                                    const llvm::DataLayout &layout) {
+  llvm::SmallVector<Leaf, 2> leaves;
+  addLeaves(type, layout, 0, leaves);
+  return leaves;
+}
+
+/// Debug information drops the folders that a path shares with the current one.
+std::string pathOf(const llvm::DIScope &scope) {
+  llvm::SmallString<256> path(scope.getFilename());
+  llvm::sys::path::make_absolute(scope.getDirectory(), path);
+  return absolutePath(path.c_str());
+}
+
+bool Locator::isLibrary(const llvm::DIFile *file) {
+  const auto [entry, isNew] = libraries.try_emplace(file, false);
+  if (!isNew || !file)
+    return entry->second;
+  const llvm::StringRef name = file->getFilename();
+  bool library = name.contains("/lib/clang/") || name.contains("/include/c++/");
+  llvm::SmallString<256> path(name);
+  llvm::sys::path::make_absolute(file->getDirectory(), path);
+  for (llvm::StringRef folder = llvm::sys::path::parent_path(path);
+       !library && folder.size() > 1;
+       folder = llvm::sys::path::parent_path(folder))
+    library = llvm::sys::fs::exists(folder + "/cuda_runtime_api.h");
+  return entry->second = library;
+}
+
+SourceLocation Locator::locate(const llvm::DILocation *location) {
+  while (location && location->getInlinedAt() && isLibrary(location->getFile()))
+    location = location->getInlinedAt();
+  if (!location || location->getLine() == 0)
+    return {};
+  return {pathOf(*location->getScope()), location->getLine(), 0};
+}
+
+bool isLinkable(const llvm::Function &function) {
+  const llvm::StringRef name = function.getName();
+  const bool isTheRuntimes = name.starts_with("__") ||
+                             name.starts_with("cuda") || name == "vprintf" ||
+                             name == "malloc" || name == "free";
+  return function.hasExternalLinkage() && !function.isIntrinsic() &&
+         !function.hasKernelCallingConv() && !isTheRuntimes;
+}
+
+ProgramLowering::ProgramLowering(llvm::Function &root, Locator &locator)
+    : layout(root.getDataLayout()), locator(locator), functions{&root},
+      locations{{{}, 0}} {
+  if (root.hasKernelCallingConv())
+    return;
+  functions.insert(functions.begin(), nullptr);
+  program.functions.push_back({{.op = Op::Return}});
+}
+
+Program ProgramLowering::finish() {
+  // Lowering a function adds its callees to the list.
+  while (program.functions.size() < functions.size())
+    program.functions.push_back(
+        FunctionLowering(*this, *functions[program.functions.size()],
+                         program.functions.empty())
+            .run());
+  verify(program);
+  return std::move(program);
+}
+
+std::uint32_t ProgramLowering::function(llvm::Function &callee) {
+  const std::size_t index = llvm::find(functions, &callee) - functions.begin();
+  if (index < functions.size())
+    return index;
+  functions.push_back(&callee);
+  if (callee.isDeclaration())
+    program.imports.push_back(
+        {static_cast<std::uint32_t>(index), callee.getName().str()});
+  return index;
+}
+
+std::uint32_t ProgramLowering::variable(const llvm::Value &value) {
+  const auto [entry, isNew] =
+      variables.try_emplace(&value, program.variables.size());
+  if (!isNew)
+    return entry->second;
+  Variable &variable = program.variables.emplace_back();
+  variable.name = value.getName();
+  if (const auto *alloca = dyn_cast<llvm::AllocaInst>(&value)) {
+    variable.space = Space::Local;
+    variable.bytes = alloca->getAllocationSize(layout).value_or(
+        layout.getTypeAllocSize(alloca->getAllocatedType()));
+    return entry->second;
+  }
+  const auto &global = cast<llvm::GlobalVariable>(value);
+  const unsigned space = global.getAddressSpace();
+  variable.space = space == llvm::NVPTXAS::ADDRESS_SPACE_SHARED ? Space::Shared
+                   : space == llvm::NVPTXAS::ADDRESS_SPACE_CONST
+                       ? Space::Constant
+                       : Space::Global;
+  if (global.getValueType()->isSized())
+    variable.bytes = layout.getTypeAllocSize(global.getValueType());
+  variable.contents = contentsOf(global, variable.bytes);
+  return entry->second;
+}
+
+std::uint32_t ProgramLowering::location(const llvm::DILocation *location) {
+  const auto [known, isNew] = knownLocations.try_emplace(location, 0);
+  if (isNew) {
+    const auto [entry, added] =
+        locations.try_emplace(locator.locate(location), locations.size());
+    if (added)
+      program.locations.push_back(entry->first);
+    known->second = entry->second;
+  }
+  return known->second;
+}
+
+void ProgramLowering::noteUnseen(std::string callee) {
+  if (!llvm::is_contained(program.unseenCallees, callee))
+    program.unseenCallees.push_back(std::move(callee));
+}
+
+} // namespace gpufeat

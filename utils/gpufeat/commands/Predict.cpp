@@ -1,0 +1,89 @@
+// gpufeat report, predict and features: views of the source's own launches, or
+// of any others.
+#include "models/base/Error.h"
+#include "utils/gpufeat/commands/Commands.h"
+#include "utils/gpufeat/pages/AnswersPage.h"
+#include "utils/gpufeat/views/AdviceViews.h"
+
+#include <utility>
+
+namespace gpufeat {
+namespace {
+
+std::shared_ptr<AskingOptions> addOptions(CLI::App &command) {
+  auto options = std::make_shared<AskingOptions>();
+  addReportArguments(command, options->reports);
+  addQuestionOptions(command, options->question);
+  allowDeviceSweep(command, options->question);
+  return options;
+}
+
+void printAnswers(const AskingOptions &options,
+                  std::string (*render)(const Answers &, SheetPrinter &)) {
+  const Inquiry inquiry(options.reports, options.question);
+  writeOutput(options.output.file, [&](const Print &print) {
+    SheetPrinter printer(options.output.format());
+    inquiry.askInParts(options.launch, [&](const Answers &part) {
+      print(render(part, printer));
+    });
+    print(printer.finish());
+  });
+}
+
+void showTimes(const AskingOptions &options) {
+  if (!options.output.isHtml() && !options.output.isSarif())
+    return printAnswers(options, printTimes);
+  Inquiry inquiry(options.reports, options.question);
+  if (options.output.isSarif())
+    return options.output.write(renderAdviceSarif(
+        diagnose(inquiry.askAndCheck(options.launch), options.silence),
+        GPUFEAT_VERSION));
+  options.output.write(renderAnswersPage(
+      inquiry.askAboutApplication(options.launch),
+      inquiry.adviseOnRun(options.launch.table, options.silence),
+      options.silence));
+}
+
+} // namespace
+
+void addReport(CLI::App &app) {
+  CLI::App &command =
+      addSubcommand(app, "report", "The time of each launch in the source",
+                    "gpufeat report build/ --set n=4096,8192");
+  const auto options = addOptions(command);
+  addSilenceOption(command, options->silence);
+  addOutputOptions(command, options->output, {"html", "sarif"});
+  command.callback([options] { showTimes(*options); });
+}
+
+void addPredict(CLI::App &app) {
+  CLI::App &command = addSubcommand(app, "predict", "The time of any launch",
+                                    "gpufeat predict build/ --kernel saxpy "
+                                    "--grid 64 --block 256 --set n=9999");
+  const auto options = addOptions(command);
+  addLaunchOptions(command, options->launch);
+  addSilenceOption(command, options->silence);
+  addOutputOptions(command, options->output, {"html", "sarif"});
+  command.callback([options] {
+    if (options->launch.empty())
+      throw Error("give --launches TABLE, or --kernel with --grid and --block; "
+                  "'gpufeat report' shows the source's own launches");
+    showTimes(*options);
+  });
+}
+
+void addFeatures(CLI::App &app) {
+  CLI::App &command = addSubcommand(
+      app, "features", "What a launch does; by default, each in the source",
+      "gpufeat features build/ --launches launches.csv --format csv");
+  const auto options = addOptions(command);
+  addLaunchOptions(command, options->launch);
+  addOutputOptions(command, options->output);
+  command.callback([options] {
+    // Features mean what a profiler's counters do, and it flushes the caches.
+    options->question.cache = "cold";
+    printAnswers(*options, printFeatures);
+  });
+}
+
+} // namespace gpufeat

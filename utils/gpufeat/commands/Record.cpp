@@ -1,0 +1,200 @@
+// gpufeat record: runs a program with the recorder, or, where it cannot be
+// recorded, says why and runs it all the same.
+#include "models/formats/recording/Rank.h"
+#include "models/base/Error.h"
+#include "utils/gpufeat/compile/Toolchain.h"
+#include "utils/gpufeat/commands/ChildProgram.h"
+#include "utils/gpufeat/commands/Commands.h"
+#include "utils/gpufeat/views/RecordingViews.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+namespace gpufeat {
+namespace {
+
+constexpr const char *injectionVariable = "CUDA_INJECTION64_PATH";
+
+struct Options {
+  std::string folder;
+  std::vector<std::string> command, parameters, kernelsToSample;
+  bool sample = false, withoutMpi = false;
+};
+
+void say(const std::string &text) { fmt::print(stderr, "gpufeat: {}\n", text); }
+
+std::map<std::string, std::string> parseParameters(const Options &options) {
+  std::map<std::string, std::string> parameters;
+  for (const std::string &text : options.parameters) {
+    const size_t equals = text.find('=');
+    if (equals == 0 || equals == std::string::npos || equals + 1 == text.size())
+      throw Error("--param takes NAME=VALUE, not '{}'", text);
+    if (!parameters.emplace(text.substr(0, equals), text.substr(equals + 1))
+             .second)
+      throw Error("--param {} is given twice", text.substr(0, equals));
+  }
+  return parameters;
+}
+
+/// The recorder sees mangled names, which hold the `k` of `ns::k<float>`.
+std::string wordsToSample(const std::vector<std::string> &kernels) {
+  std::string words;
+  for (std::string name : kernels) {
+    name = name.substr(0, name.find('<'));
+    words += (words.empty() ? "" : ",") + name.substr(name.rfind(':') + 1);
+  }
+  return words;
+}
+
+/// The profiler that is the program, or the variable that one around this
+/// command has set. Nsight Compute ends a program that has the recorder in it.
+std::string_view signOfOtherProfiler(const std::filesystem::path &program) {
+  for (const char *tool : {"ncu", "nsys", "nvprof", "compute-sanitizer"})
+    if (program.filename() == tool)
+      return tool;
+  constexpr std::string_view beginnings[] = {
+      "CUDA_INJECTION64_PATH=", "NV_COMPUTE_PROFILER_PERFWORKS_DIR=",
+      "NV_NSIGHT_INJECTION_", "NV_SANITIZER_INJECTION_"};
+  for (char **entry = environ; *entry; ++entry)
+    for (const std::string_view beginning : beginnings)
+      if (const std::string_view variable = *entry;
+          variable.starts_with(beginning) && !variable.ends_with('='))
+        return variable;
+  return {};
+}
+
+/// Puts `item` before what a list in the environment holds.
+void prependTo(const char *variable, const std::string &item) {
+  const char *rest = std::getenv(variable);
+  setenv(variable, (rest && *rest ? item + ':' + rest : item).c_str(), 1);
+}
+
+void preloadMpiLibrary() {
+  const std::string path = recorderPath().replace_filename("libgpufeat-mpi.so");
+  if (path.find_first_of(" :") != std::string::npos ||
+      !std::filesystem::exists(path))
+    return say(path + " is missing, or has a space or colon in its path, so "
+                      "MPI calls are not recorded");
+  // Ours comes first, and passes each call on to any other tool's.
+  prependTo("LD_PRELOAD", path);
+  // AddressSanitizer would end a program in which it is not the first library.
+  prependTo("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+/// Returns the prefix of the processes' files; empty to run unrecorded.
+std::string prepare(const Options &options) {
+  const Manifest manifest{options.command, parseParameters(options)};
+  const auto unrecorded = [](const std::string &cause) {
+    say(cause + "; the program runs unrecorded");
+    return std::string();
+  };
+  if (const std::string_view sign = signOfOtherProfiler(options.command[0]);
+      !sign.empty())
+    return unrecorded(fmt::format("another profiler is attached ({})", sign));
+
+  std::string prefix;
+  try {
+    prefix = beginRecording(options.folder, rankOfThisProcess(), manifest);
+  } catch (const std::system_error &error) {
+    const std::string cause = fmt::format("cannot write {}: {}", options.folder,
+                                          error.code().message());
+    if (error.code().value() != ENOSPC && error.code().value() != EDQUOT)
+      throw Error("{}", cause);
+    return unrecorded(cause);
+  }
+  if (std::filesystem::exists(recorderPath()))
+    setenv(injectionVariable, recorderPath().c_str(), 1);
+  else
+    say("gpufeat was built without CUPTI, so only MPI calls are recorded");
+  if (!options.withoutMpi)
+    preloadMpiLibrary();
+  setenv(process_file::prefixVariable, prefix.c_str(), 1);
+  if (options.sample || !options.kernelsToSample.empty())
+    setenv(process_file::sampleVariable,
+           wordsToSample(options.kernelsToSample).c_str(), 1);
+  return prefix;
+}
+
+std::string whyNothingWasRecorded() {
+  // The driver says nothing when it cannot load the recorder.
+  if (!dlopen(recorderPath().c_str(), RTLD_LAZY))
+    return fmt::format("the recorder cannot be loaded: {}", dlerror());
+  void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  if (!driver)
+    return "this machine has no NVIDIA driver, and so no GPU to record";
+  unsetenv(injectionVariable);
+  auto *initialise =
+      reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"));
+  if (const int error = initialise ? initialise(0) : -1)
+    return fmt::format("the driver finds no usable GPU (CUDA error {})", error);
+  return "the program ran no kernel and no copy that the recorder could see";
+}
+
+void summarise(const std::string &prefix, const std::string &folder) {
+  const Recording recording = summariseProcesses(prefix);
+  reportGapsAndErrors(recording);
+  if (recording.kernelCount + recording.copyCount + recording.mpiCallCount >
+          0 ||
+      !recording.gaps.empty() || !recording.errors.empty())
+    return say(fmt::format("recorded {}; see gpufeat export {}",
+                           describeTotals(recording), folder));
+  // Empty files would keep the next attempt out of this folder.
+  for (const std::filesystem::path &file : processFiles(prefix)) {
+    std::error_code ignored;
+    std::filesystem::remove(file, ignored);
+  }
+  say("nothing was recorded: " + whyNothingWasRecorded() +
+      "; no MPI call was seen either");
+}
+
+void record(const Options &options) {
+  const std::string prefix = prepare(options);
+  const int status = runProgram(options.command);
+  if (!prefix.empty())
+    summarise(prefix, options.folder);
+  exitLike(status);
+}
+
+} // namespace
+
+void addRecord(CLI::App &app, int &count, char **arguments) {
+  const auto options = std::make_shared<Options>();
+  // CLI11 must not see the program's arguments: it would split "[1,2]".
+  char **const end = arguments + count;
+  char **const mark = std::find(arguments, end, std::string_view("--"));
+  if (mark != end && std::string_view(arguments[1]) == "record") {
+    options->command.assign(mark + 1, end);
+    count = static_cast<int>(mark - arguments);
+  }
+  CLI::App &command = addSubcommand(
+      app, "record",
+      "Real times of kernels, copies and MPI calls, for the program after --",
+      "gpufeat record -o run1 --param n=4096 -- ./solver 4096");
+  command
+      .add_option("-o,--output", options->folder, "A folder for the recording")
+      ->type_name("RUN")
+      ->required();
+  command.add_option("--param", options->parameters, "A label for the run")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  command.add_flag("--sample", options->sample,
+                   "Also save what kernels' buffers hold, as hints for "
+                   "predicting data-dependent kernels");
+  command
+      .add_option("--sample-kernel", options->kernelsToSample,
+                  "As --sample, for kernels with this in their name")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  command.add_flag("--no-mpi", options->withoutMpi,
+                   "Do not preload the library that logs MPI calls");
+  command.allow_extras();
+  command.callback([options, &command] {
+    if (options->command.empty())
+      throw Error("put the program after --: gpufeat record -o RUN -- PROGRAM");
+    if (const auto extras = command.remaining(); !extras.empty())
+      throw Error("record has no option {} (see --help)", extras.front());
+    record(*options);
+  });
+}
+
+} // namespace gpufeat

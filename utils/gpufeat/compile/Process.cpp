@@ -1,0 +1,43 @@
+// Forks and executes, with no shell between.
+#include "utils/gpufeat/compile/Process.h"
+
+#include "models/base/Error.h"
+#include "models/base/Isolated.h"
+
+#include <array>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace gpufeat {
+
+ProcessResult runProcess(const std::vector<std::string> &words,
+                         const std::filesystem::path &directory) {
+  constexpr rlimit CpuSeconds{600, 600};
+  constexpr int CannotStart = 127;
+  std::vector<char *> arguments;
+  for (const std::string &word : words)
+    arguments.push_back(const_cast<char *>(word.c_str()));
+  arguments.push_back(nullptr);
+
+  std::array<int, 2> ends = {-1, -1};
+  const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (child == 0) {
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(ends[1], STDOUT_FILENO);
+    dup2(ends[1], STDERR_FILENO);
+    setrlimit(RLIMIT_CPU, &CpuSeconds);
+    if (directory.empty() || chdir(directory.c_str()) == 0)
+      execv(arguments[0], arguments.data());
+    _exit(CannotStart);
+  }
+  const ChildEnd end = collectChild(child, ends);
+  if (WIFEXITED(end.status) && WEXITSTATUS(end.status) == CannotStart &&
+      end.output.empty())
+    throw Error("cannot run {}{}", words[0],
+                directory.empty() ? "" : " in " + directory.string());
+  return {end.status == 0, end.output};
+}
+
+} // namespace gpufeat

@@ -1,0 +1,80 @@
+// Looks in the environment, then where the build found things, then on the
+// path.
+#include "utils/gpufeat/compile/Toolchain.h"
+
+#include "models/base/Text.h"
+#include "utils/gpufeat/console/Console.h"
+
+#include <cstdlib>
+#include <fstream>
+#include <unistd.h>
+
+namespace gpufeat {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string environment(const char *name) {
+  const char *value = std::getenv(name);
+  return value ? value : "";
+}
+
+unsigned versionOf(const fs::path &toolkit) {
+  constexpr std::string_view Definition = "#define CUDART_VERSION";
+  std::ifstream header(toolkit / "include/cuda_runtime_api.h");
+  for (std::string line; std::getline(header, line);)
+    if (line.starts_with(Definition))
+      return parseNumber(line.substr(Definition.size())).value_or(0);
+  return 0;
+}
+
+} // namespace
+
+fs::path findProgram(const std::string &name) {
+  if (name.find('/') != std::string::npos)
+    return access(name.c_str(), X_OK) == 0 ? fs::absolute(name) : "";
+  const std::string folders = environment("PATH");
+  for (const fs::path folder : splitWords(folders, ":"))
+    if (access((folder / name).c_str(), X_OK) == 0)
+      return fs::absolute(folder / name);
+  return {};
+}
+
+fs::path recorderPath() {
+  return executableFolder().parent_path() / "lib/libgpufeat-recorder.so";
+}
+
+fs::path findClang() {
+  if (const std::string named = environment("GPUFEAT_CLANG"); !named.empty())
+    return findProgram(named);
+  for (const char *name :
+       {GPUFEAT_CLANG_DIR "/clang++", "clang++-22", "clang++"})
+    if (fs::path found = findProgram(name); !found.empty())
+      return found;
+  return {};
+}
+
+fs::path pluginPath() {
+  return executableFolder().parent_path() / "lib/libgpufeat.so";
+}
+
+fs::path nvccDialectFolder() {
+  return executableFolder().parent_path() / "lib/gpufeat/nvcc";
+}
+
+fs::path toolkitOfNvcc(const std::string &program) {
+  std::error_code error;
+  return fs::canonical(findProgram(program), error).parent_path().parent_path();
+}
+
+CudaToolkit findCudaToolkit(const fs::path &preferred) {
+  for (const fs::path &folder :
+       {preferred, fs::path(environment("CUDA_PATH")),
+        fs::path(environment("CUDA_HOME")), fs::path(GPUFEAT_CUDA_DIR),
+        toolkitOfNvcc("nvcc"), fs::path("/usr/local/cuda")})
+    if (const unsigned version = folder.empty() ? 0 : versionOf(folder))
+      return {fs::absolute(folder), version};
+  return {};
+}
+
+} // namespace gpufeat

@@ -1,0 +1,414 @@
+// Answers every subject on every device and at every combination of settings,
+// on all cores.
+#include "utils/gpufeat/query/Query.h"
+
+#include "models/launches/answer/Describe.h"
+#include "models/kernel/execute/SharedExecutions.h"
+#include "models/formats/launch/Arguments.h"
+#include "models/launches/input/Formula.h"
+#include "models/launches/input/Assignments.h"
+#include "models/formats/recording/Recording.h"
+#include "models/base/Error.h"
+#include "models/base/Parallel.h"
+#include "models/base/Text.h"
+#include "utils/gpufeat/query/LaunchInput.h"
+#include "utils/gpufeat/console/Console.h"
+
+#include <algorithm>
+#include <mutex>
+
+namespace gpufeat {
+namespace {
+
+/// Of answers that are in memory together, each of which takes about 4 KB.
+constexpr size_t MaxAnswers = 1'000'000;
+/// Enough to keep every core busy.
+constexpr size_t AnswersInPart = 8192;
+
+Question questionOf(const QuestionOptions &options) {
+  Question question{.model = chooseModel(options.model),
+                    .cache =
+                        options.cache == "cold" ? Cache::Cold : Cache::Warm};
+  for (const std::string &hint : options.hints)
+    question.hints.push_back(UserHint::read(hint, "--hint", ""));
+  return question;
+}
+
+/// Without --device, one empty entry: the default of each report.
+std::vector<std::optional<Device>> devicesOf(const QuestionOptions &options) {
+  const std::string &names = options.device;
+  std::vector<std::optional<Device>> devices;
+  if (std::error_code absent; std::filesystem::is_regular_file(names, absent))
+    devices.emplace_back(findDevice(names));
+  else
+    for (const std::string_view name : splitWords(names, ","))
+      if (lowerCase(name) == "all")
+        devices.insert(devices.end(), bundledDevices().begin(),
+                       bundledDevices().end());
+      else
+        devices.emplace_back(findDevice(name));
+  if (devices.size() > 1 && !options.sweepsDevices)
+    throw Error("this command takes one --device");
+  devices.resize(std::max<size_t>(devices.size(), 1));
+  return devices;
+}
+
+ReportSet loadReports(const std::vector<std::string> &paths) {
+  std::vector<std::string> errors;
+  ReportSet reports = ReportSet::load({paths.begin(), paths.end()}, errors);
+  const bool none = reports.reports().empty();
+  std::for_each(errors.begin(), errors.end() - none, reportFailure);
+  if (none)
+    throw Error("{}", errors.back());
+  return reports;
+}
+
+/// A formula is rounded down, as the host's integer division would be.
+std::uint64_t parseExtent(std::string_view text, std::string_view option,
+                          const Settings &settings, Names &used) {
+  if (parseNumber(text))
+    return parseCount(text, option);
+  const double value = evaluateFormula(text, [&](std::string_view name) {
+    const auto setting = settings.find(name);
+    if (setting == settings.end())
+      throw Error("{} uses {}, which has no --set", option, name);
+    used.emplace(name);
+    return setting->second;
+  });
+  return parseCount(fmt::format("{:.0f}", std::floor(value)), option);
+}
+
+Dim3 parseDimensions(std::string_view text, std::string_view option,
+                     const Settings &settings, Names &used) {
+  const bool plain = text.find_first_not_of("0123456789x, ") == text.npos &&
+                     !text.starts_with('x');
+  auto parts = splitWords(text, plain ? "x, " : ",");
+  if (parts.empty() || parts.size() > 3)
+    throw Error("{} is '{}', not X, X,Y or X,Y,Z", option, text);
+  parts.resize(3, "1");
+  return {parseExtent(parts[0], option, settings, used),
+          parseExtent(parts[1], option, settings, used),
+          parseExtent(parts[2], option, settings, used)};
+}
+
+/// A spreadsheet would take such a path for a formula.
+std::string inertPath(const std::string &path) {
+  return path.find_first_of("=+-@") == 0 ? "./" + path : path;
+}
+
+void answerLaunch(const Answerer &answerer, AnswerRow &row, Names &names,
+                  std::string_view source,
+                  const std::function<Launch(const Kernel &)> &build) {
+  try {
+    if (row.name.empty())
+      throw Error("the row names no kernel");
+    const FoundKernel found = answerer.findKernel(row.name, source);
+    row.answer.found = found;
+    row.name = found.kernel->name;
+    names = answerer.settableNames({.found = found});
+    // A kernel that could not be analysed may not even know its parameters.
+    row.answer =
+        found.kernel->program
+            ? answerer.launch(found, build(*found.kernel), row.settings)
+            : answerer.answer({.found = found}, row.settings);
+  } catch (const Error &error) {
+    row.answer.error = error.what();
+  }
+}
+
+void reportBadRow(const AnswerRow &row) {
+  if (!row.answer.error.empty())
+    reportFailure(fmt::format(
+        "{}{}{}", row.place().empty() ? "" : row.place() + ": ",
+        row.answer.found.kernel ? row.name + ": " : "", row.answer.error));
+}
+
+bool lacksKernel(const AnswerRow &row) {
+  return !row.answer.found.kernel && !row.answer.error.empty();
+}
+
+} // namespace
+
+Inquiry::Inquiry(const std::vector<std::string> &reportPaths,
+                 const QuestionOptions &options)
+    : settings(parseSettings(options.assignments)) {
+  Question question = questionOf(options);
+  const auto devices = devicesOf(options);
+  reports = loadReports(reportPaths);
+  for (const std::optional<Device> &device : devices) {
+    question.device = device;
+    chosen.emplace_back(reports, question);
+  }
+}
+
+Answers Inquiry::ask(const LaunchOptions &options) const {
+  if (!options.table.empty())
+    return tableRows(LaunchInput(options.table, MaxAnswers), options.table,
+                     /*onOwnGpu=*/false);
+  return options.empty() ? sites() : oneLaunch(options);
+}
+
+Answers Inquiry::askAndCheck(const LaunchOptions &options) const {
+  Answers answers = ask(options);
+  reportBadRows(answers);
+  reportUnusedOptions({{this, &answers}});
+  return answers;
+}
+
+Answers Inquiry::answerInParts(
+    const std::string &path,
+    const std::function<Answers(const LaunchInput &)> &answer,
+    const UseAnswers &use) const {
+  Answers seen;
+  const size_t answersPerRow = settings.size() * chosen.size();
+  LaunchInput::readInParts(
+      path, std::max<size_t>(1, AnswersInPart / answersPerRow),
+      [&](const LaunchInput &part) {
+        Answers answers = answer(part);
+        use(answers);
+        seen.settable.merge(answers.settable);
+        for (const AnswerRow &row : answers.rows)
+          if (std::ranges::count(seen.rows, lacksKernel(row), lacksKernel) == 0)
+            seen.rows.push_back(row);
+      });
+  return seen;
+}
+
+void Inquiry::askInParts(const LaunchOptions &options,
+                         const UseAnswers &use) const {
+  if (options.table.empty())
+    return use(askAndCheck(options));
+  const Answers seen = answerInParts(
+      options.table,
+      [&](const LaunchInput &part) {
+        Answers answers = tableRows(part, options.table, /*onOwnGpu=*/false);
+        reportBadRows(answers);
+        return answers;
+      },
+      use);
+  reportUnusedOptions({{this, &seen}});
+}
+
+void Inquiry::addGpuOfRun(const std::string &gpu) {
+  if (byGpuOfRun.contains(gpu))
+    return;
+  Question asked = question();
+  try {
+    if (!gpu.empty())
+      asked.device = bundledDevice(gpu);
+  } catch (const Error &) {
+    fmt::print(stderr,
+               "gpufeat: warning: the run was on {:?}, but the predictions are "
+               "for another GPU; "
+               "name it with --device, or add it with 'gpufeat calibrate'\n",
+               gpu);
+  }
+  byGpuOfRun.try_emplace(gpu, reports, std::move(asked));
+}
+
+const Answerer &Inquiry::answererForRunOn(const std::string &gpu) {
+  if (question().device)
+    return answerer();
+  addGpuOfRun(gpu);
+  return byGpuOfRun.at(gpu).answerer;
+}
+
+Answers Inquiry::rowsOfRun(const LaunchInput &run, const std::string &path) {
+  const bool onOwnGpu = !question().device;
+  if (onOwnGpu)
+    for (const Table::Row &row : run.table.rows)
+      addGpuOfRun(std::string(run.table.cell(row, "gpu")));
+  Answers answers = tableRows(run, path, onOwnGpu);
+  for (AnswerRow &row : answers.rows)
+    try {
+      row.answer.count = 0;
+      row.measured = run.measurementOf(row.subject);
+      row.answer.count = run.countOf(row.subject);
+      // A run also holds the kernels of libraries, which no report has.
+      if (row.answer.count > 0 && !(row.measured && lacksKernel(row)))
+        reportBadRow(row);
+      // A time that was measured once belongs to no point of a sweep.
+      if (settings.size() * chosen.size() > 1)
+        row.measured.reset();
+    } catch (const Error &error) {
+      reportFailure(fmt::format("{}: {}", row.place(), error.what()));
+    }
+  std::erase_if(answers.rows,
+                [](const AnswerRow &row) { return row.answer.count == 0; });
+  return answers;
+}
+
+void Inquiry::checkRun(const Answers &answers, const std::string &path) const {
+  if (std::ranges::all_of(answers.rows, lacksKernel))
+    reportFailure(fmt::format("no kernel of {} is in these reports", path));
+  reportUnusedOptions({{this, &answers}});
+}
+
+Answers Inquiry::askAboutRun(const std::string &path) {
+  Answers answers = rowsOfRun(LaunchInput(path, MaxAnswers), path);
+  checkRun(answers, path);
+  return answers;
+}
+
+void Inquiry::askAboutRunInParts(const std::string &path,
+                                 const UseAnswers &use) {
+  checkRun(answerInParts(
+               path,
+               [&](const LaunchInput &part) { return rowsOfRun(part, path); },
+               use),
+           path);
+}
+
+Answers Inquiry::askAboutApplication(const LaunchOptions &options) {
+  return options.table.empty() ? askAndCheck(options)
+                               : askAboutRun(options.table);
+}
+
+std::vector<Advice> Inquiry::adviseOnRun(const std::string &path,
+                                         const Silence &silence) const {
+  if (!isRecording(path))
+    return {};
+  return adviseOnRecording(readRecording(path), answerer(), silence);
+}
+
+void Inquiry::reportBadRows(const Answers &answers) {
+  std::ranges::for_each(answers.rows, reportBadRow);
+}
+
+void Inquiry::reportUnusedOptions(
+    const std::vector<std::pair<const Inquiry *, const Answers *>> &asked) {
+  Names settable;
+  for (const auto &[inquiry, answers] : asked) {
+    settable.merge(Names(answers->settable));
+    // A kernel that was not found might have had a use for them.
+    if (std::ranges::any_of(answers->rows, lacksKernel))
+      return;
+  }
+  const Inquiry &first = *asked.front().first;
+  for (const auto &[name, value] : first.settings.front())
+    if (!settable.contains(name))
+      reportFailure(fmt::format(
+          "--set {} has no effect; what can be set here: {}", name,
+          settable.empty() ? "nothing"
+                           : listSome({settable.begin(), settable.end()})));
+  for (const UserHint &hint : first.question().hints)
+    if (std::ranges::none_of(asked, [&](const auto &one) {
+          return hint.appliesTo(one.first->reports);
+        }))
+      reportFailure(hint.describeMismatch());
+}
+
+/// The device changes fastest from row to row, then the settings.
+Answers Inquiry::answerEach(size_t count, const AnswerOne &answerOne) const {
+  const size_t answersEach = settings.size() * chosen.size();
+  if (count * answersEach > MaxAnswers)
+    throw Error("more than {} rows are asked for", MaxAnswers);
+  Answers answers{.rows = std::vector<AnswerRow>(count * answersEach),
+                  .cache = question().cache,
+                  .deviceCount = chosen.size(),
+                  .combinations = settings};
+  std::mutex lock;
+  parallelFor(count * settings.size(), [&](size_t i) {
+    std::optional<SharedExecutions> shared;
+    if (chosen.size() > 1)
+      shared.emplace();
+    Names names;
+    for (size_t device = 0; device < chosen.size(); ++device) {
+      AnswerRow &row = answers.rows[i * chosen.size() + device];
+      row.subject = i / settings.size();
+      row.settings = settings[i % settings.size()];
+      answerOne(device, row, names);
+    }
+    const std::scoped_lock guard(lock);
+    answers.settable.merge(names);
+  });
+  return answers;
+}
+
+Answers Inquiry::sites() const {
+  // The lists differ only in which build of a kernel they hold.
+  std::vector<std::vector<Subject>> subjects;
+  for (const Asker &asker : chosen)
+    subjects.push_back(asker.answerer.subjects());
+  Answers answers = answerEach(subjects[0].size(), [&](size_t device,
+                                                       AnswerRow &row,
+                                                       Names &names) {
+    const Subject &subject = subjects[device].at(row.subject);
+    row.location = subject.location();
+    row.location.file =
+        inertPath(shortPath(row.location.file.empty() ? subject.report->source
+                                                      : row.location.file));
+    names = answerer().settableNames(subject);
+    row.answer = chosen[device].answerer.answer(subject, row.settings);
+    row.name = subject.name();
+    row.leading =
+        launchCells(subject.site ? subject.site->kernel : "", row.answer);
+    row.leading.insert(row.leading.begin(),
+                       {row.location.file, std::uint64_t(row.location.line)});
+    row.leading.push_back(row.answer.count ? Cell(*row.answer.count) : Cell());
+  });
+  answers.areSites = true;
+  answers.leadingColumns = launchColumns();
+  answers.leadingColumns.insert(answers.leadingColumns.begin(),
+                                {"source", "line"});
+  answers.leadingColumns.emplace_back("count");
+  return answers;
+}
+
+Answers Inquiry::oneLaunch(const LaunchOptions &options) const {
+  Answers answers = answerEach(1, [&](size_t device, AnswerRow &row,
+                                      Names &names) {
+    row.name = options.kernel;
+    const auto build = [&](const Kernel &kernel) {
+      return Launch{
+          parseDimensions(options.grid, "--grid", row.settings, names),
+          parseDimensions(options.block, "--block", row.settings, names),
+          parseExtent(options.sharedBytes, "--shared", row.settings, names),
+          parseArguments(options.arguments, kernel)};
+    };
+    answerLaunch(chosen[device].answerer, row, names, options.source, build);
+    row.leading = launchCells(options.kernel, row.answer);
+  });
+  answers.leadingColumns = launchColumns();
+  return answers;
+}
+
+/// Rows that ask the same are answered once.
+Answers Inquiry::tableRows(const LaunchInput &launches, const std::string &path,
+                           bool onOwnGpu) const {
+  const Table &table = launches.table;
+  const std::vector<size_t> firstAlike = launches.firstAlike();
+  Answers answers = answerEach(
+      table.rows.size(), [&](size_t device, AnswerRow &row, Names &names) {
+        const size_t i = row.subject;
+        const Table::Row &input = table.rows[i];
+        row.leading.assign(input.cells.begin(), input.cells.end());
+        row.location = {path, input.line};
+        if (firstAlike[i] != i)
+          return;
+        row.name = table.cell(input, "kernel");
+        const Asker &asker =
+            onOwnGpu ? byGpuOfRun.find(table.cell(input, "gpu"))->second
+                     : chosen[device];
+        answerLaunch(
+            asker.answerer, row, names, table.cell(input, "source"),
+            [&](const Kernel &kernel) { return launches.launchOf(i, kernel); });
+      });
+  const size_t answersEach = settings.size() * chosen.size();
+  parallelFor(answers.rows.size(), [&](size_t i) {
+    AnswerRow &row = answers.rows[i];
+    const AnswerRow &first =
+        answers.rows[firstAlike[row.subject] * answersEach + i % answersEach];
+    if (&first != &row) {
+      row.name = first.name;
+      row.answer = first.answer;
+    }
+  });
+  std::erase_if(answers.rows, [&](const AnswerRow &row) {
+    return lacksKernel(row) && launches.readsAsTotal(row.subject);
+  });
+  answers.leadingColumns = table.columns;
+  return answers;
+}
+
+} // namespace gpufeat

@@ -1,0 +1,186 @@
+// Prints a sheet as aligned text, JSON, CSV or Markdown.
+#include "utils/gpufeat/views/SheetPrinter.h"
+
+#include "models/base/Json.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace gpufeat {
+namespace {
+
+/// One long template name should not push every row apart.
+constexpr size_t MaxAlignedWidth = 48;
+
+struct CellText {
+  std::string operator()(std::monostate) const { return ""; }
+  std::string operator()(const std::string &text) const { return text; }
+  std::string operator()(double value) const {
+    if (!std::isfinite(value))
+      return "";
+    return value == std::floor(value) || std::abs(value) >= 1e6
+               ? fmt::format("{:.0f}", value)
+               : fmt::format("{:.6g}", value);
+  }
+  std::string operator()(auto value) const { return fmt::to_string(value); }
+};
+
+/// Users' text must not move a terminal's cursor or end a table's row.
+std::string withoutControls(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  return text;
+}
+
+size_t widthOf(const std::string &text) {
+  return std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; });
+}
+
+struct Rendered {
+  std::string head, rows;
+};
+
+Rendered renderText(const Sheet &sheet) {
+  std::vector<std::vector<std::string>> lines = {sheet.columns};
+  for (const Sheet::Row &row : sheet.rows)
+    lines.push_back(textsOf(row));
+  std::vector<size_t> widths(sheet.columns.size());
+  for (const auto &line : lines)
+    for (size_t i = 0; i < line.size(); ++i)
+      if (const size_t width = widthOf(line[i]); width <= MaxAlignedWidth)
+        widths[i] = std::max(widths[i], width);
+
+  Rendered rendered;
+  if (!sheet.title.empty())
+    rendered.head = withoutControls(sheet.title) + "\n\n";
+  for (size_t number = 0; number < lines.size(); ++number) {
+    std::string &text = number > 0 ? rendered.rows : rendered.head;
+    for (size_t i = 0; i < lines[number].size(); ++i) {
+      const std::string &cell = lines[number][i];
+      text += withoutControls(cell);
+      text.append(2 + widths[i] - std::min(widths[i], widthOf(cell)), ' ');
+    }
+    text.erase(text.find_last_not_of(' ') + 1) += '\n';
+    if (number > 0)
+      for (const std::string &note : sheet.rows[number - 1].notes)
+        text += fmt::format("    {}\n", withoutControls(note));
+  }
+  return rendered;
+}
+
+std::string escapeMarkdown(const std::string &text) {
+  std::string escaped;
+  for (const char c : withoutControls(text)) {
+    if (std::string_view("\\`*_[]<>|&~$#@").find(c) != std::string_view::npos)
+      escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+Rendered renderMarkdown(const Sheet &sheet) {
+  const bool hasNotes = std::ranges::any_of(
+      sheet.rows, [](const Sheet::Row &row) { return !row.notes.empty(); });
+  const auto line = [&](std::vector<std::string> cells, std::string notes) {
+    if (hasNotes)
+      cells.push_back(std::move(notes));
+    std::ranges::transform(cells, cells.begin(), escapeMarkdown);
+    return fmt::format("| {} |\n", fmt::join(cells, " | "));
+  };
+  std::string head, rows;
+  if (!sheet.title.empty())
+    head = escapeMarkdown(sheet.title) + "\n\n";
+  head += line(sheet.columns, "notes");
+  head += line({sheet.columns.size(), "---"}, "---");
+  for (const Sheet::Row &row : sheet.rows)
+    rows += line(textsOf(row), fmt::to_string(fmt::join(row.notes, "; ")));
+  return {std::move(head), std::move(rows)};
+}
+
+Rendered renderCsv(const Sheet &sheet) {
+  std::string rows;
+  for (const Sheet::Row &row : sheet.rows)
+    rows += csvLine(textsOf(row));
+  return {csvLine(sheet.columns), std::move(rows)};
+}
+
+std::string jsonOf(const Cell &cell) {
+  std::string text = std::visit(CellText(), cell);
+  if (!std::holds_alternative<std::string>(cell))
+    return text.empty() ? "null" : text;
+  return asJson(text);
+}
+
+/// One row to a line, so that the output suits grep and diff too.
+Rendered renderJson(const Sheet &sheet) {
+  std::vector<std::string> keys;
+  for (const std::string &column : sheet.columns)
+    keys.push_back(jsonOf(column));
+  std::string text;
+  for (const Sheet::Row &row : sheet.rows) {
+    text += &row == sheet.rows.data() ? "\n  {" : ",\n  {";
+    for (size_t i = 0; i < row.cells.size(); ++i)
+      text +=
+          fmt::format("{}{}: {}", i ? ", " : "", keys[i], jsonOf(row.cells[i]));
+    text += '}';
+  }
+  return {fmt::format(R"({{"format": {}, "version": 1, "rows": [)",
+                      jsonOf(sheet.kind)),
+          std::move(text)};
+}
+
+Rendered renderPart(const Sheet &sheet, Format format) {
+  switch (format) {
+  case Format::Json:
+    return renderJson(sheet);
+  case Format::Csv:
+    return renderCsv(sheet);
+  case Format::Markdown:
+    return renderMarkdown(sheet);
+  case Format::Text:
+    break;
+  }
+  return renderText(sheet);
+}
+
+} // namespace
+
+std::vector<std::string> textsOf(const Sheet::Row &row) {
+  std::vector<std::string> texts;
+  for (const Cell &cell : row.cells)
+    texts.push_back(std::visit(CellText(), cell));
+  return texts;
+}
+
+Table tableOf(const Sheet &sheet, size_t rowsBefore) {
+  Table table{.columns = sheet.columns};
+  auto line = static_cast<unsigned>(rowsBefore + 1);
+  for (const Sheet::Row &row : sheet.rows)
+    table.rows.push_back({textsOf(row), ++line});
+  return table;
+}
+
+std::string SheetPrinter::print(const Sheet &part, bool continues) {
+  Rendered rendered = renderPart(part, format);
+  std::string text;
+  if (!continues || rendered.head != head)
+    text = (hasPrinted() ? "\n" : "") + rendered.head;
+  if (format == Format::Json && hasRows && !part.rows.empty())
+    text += ',';
+  head = std::move(rendered.head);
+  hasRows |= !part.rows.empty();
+  return std::move(rendered.rows.insert(0, text));
+}
+
+std::string SheetPrinter::finish() const {
+  return format == Format::Json ? "\n]}\n" : "";
+}
+
+std::string render(const Sheet &sheet, Format format) {
+  SheetPrinter printer(format);
+  return printer.print(sheet) + printer.finish();
+}
+
+} // namespace gpufeat
