@@ -38,6 +38,32 @@ find_package(nlohmann_json REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
+option(GPUFEAT_ASSERTIONS "Check invariants, in a release build too" OFF)
+if(GPUFEAT_ASSERTIONS)
+  add_compile_options(-UNDEBUG)
+endif()
+
+# What every layer may use. models/base/Format.cpp holds the body of {fmt}.
+add_library(gpufeat_libraries INTERFACE)
+target_include_directories(gpufeat_libraries INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(gpufeat_libraries SYSTEM INTERFACE
+  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(gpufeat_libraries INTERFACE
+  nlohmann_json::nlohmann_json Threads::Threads)
+
+include(utils/toolchain/Layers.cmake)
+set(commonHeaders <algorithm> <array> <cmath> <deque> <filesystem> <functional>
+  <map> <memory> <mutex> <numeric> <optional> <set> <span> <string>
+  <unordered_map> <variant> <vector> <fmt/format.h> <fmt/ranges.h>
+  <nlohmann/json_fwd.hpp>)
+# The same launch gives the same answer whichever vector unit works it out.
+set(exactMath -ffp-contract=off -fno-math-errno -fno-trapping-math)
+# For what runs for each launch or each row.
+gpufeat_style(hot OPTIONS ${exactMath} HEADERS ${commonHeaders})
+# For what runs once for a file or an answer: it compiles much faster so.
+gpufeat_style(cool OPTIONS ${exactMath} $<$<CONFIG:Release>:-O1>
+  HEADERS ${commonHeaders})
+
 add_subdirectory(models)
 
 include(utils/toolchain/Compilers.cmake)

@@ -13,7 +13,7 @@ find_program(GPUFEAT_LIT NAMES lit lit.py REQUIRED NAMES_PER_DIR
 file(GLOB unitSources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests EXCLUDE_FROM_ALL ${unitSources})
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
-target_link_libraries(unit-tests PRIVATE gpufeat_learning GTest::gmock_main)
+target_link_libraries(unit-tests PRIVATE gpufeat_training GTest::gmock_main)
 # For cuda_occupancy.h.
 target_include_directories(unit-tests SYSTEM PRIVATE ${GPUFEAT_CUDA_DIR}/include)
 target_compile_definitions(unit-tests PRIVATE

@@ -3,6 +3,7 @@
 
 #include "models/base/Error.h"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -25,7 +26,7 @@ enum class Frame : std::uint8_t { Message, Returned, Threw };
 
 struct FrameHeader {
   Frame kind;
-  size_t bytes;
+  size_t nameBytes, textBytes;
 };
 
 void detachChild(unsigned cpuSeconds) {
@@ -46,14 +47,18 @@ void detachChild(unsigned cpuSeconds) {
 [[noreturn]] void runChild(const std::function<void(const SendMessage &)> &work,
                            int descriptor) {
   std::FILE *pipe = fdopen(descriptor, "w");
-  const auto send = [pipe](Frame kind, std::string_view text) {
-    const FrameHeader header{kind, text.size()};
+  const auto send = [pipe](Frame kind, std::string_view text,
+                           std::string_view name = "") {
+    const FrameHeader header{kind, name.size(), text.size()};
     std::fwrite(&header, sizeof header, 1, pipe);
+    std::fwrite(name.data(), 1, name.size(), pipe);
     std::fwrite(text.data(), 1, text.size(), pipe);
     std::fflush(pipe);
   };
   try {
-    work([&](std::string_view text) { send(Frame::Message, text); });
+    work([&](std::string_view name, std::string_view text) {
+      send(Frame::Message, text, name);
+    });
     send(Frame::Returned, "");
   } catch (const std::exception &error) {
     send(Frame::Threw, error.what());
@@ -80,16 +85,18 @@ IsolatedResult decode(const ChildEnd &end, unsigned cpuSeconds) {
   IsolatedResult result;
   FrameHeader header{};
   for (std::string_view rest = bytes; rest.size() >= sizeof header;
-       rest.remove_prefix(header.bytes)) {
+       rest.remove_prefix(header.nameBytes + header.textBytes)) {
     std::memcpy(&header, rest.data(), sizeof header);
     rest.remove_prefix(sizeof header);
-    if (header.bytes > rest.size())
+    if (header.nameBytes + header.textBytes > rest.size())
       break;
     if (header.kind != Frame::Message) {
-      result.failure = rest.substr(0, header.bytes);
+      result.failure = rest.substr(0, header.textBytes);
       return result;
     }
-    result.messages.emplace_back(rest.substr(0, header.bytes));
+    result.messages.push_back(
+        {std::string(rest.substr(0, header.nameBytes)),
+         std::string(rest.substr(header.nameBytes, header.textBytes))});
   }
   result.crashed = !WIFSIGNALED(status) || WTERMSIG(status) != SIGXCPU;
   result.failure =
@@ -100,6 +107,11 @@ IsolatedResult decode(const ChildEnd &end, unsigned cpuSeconds) {
 }
 
 } // namespace
+
+std::optional<std::string> IsolatedResult::find(std::string_view name) const {
+  const auto found = std::ranges::find(messages, name, &Message::name);
+  return found == messages.end() ? std::nullopt : std::optional(found->text);
+}
 
 ChildEnd collectChild(int child, std::array<int, 2> pipe) {
   const int startError = errno;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,12 +12,19 @@
 namespace gpufeat {
 
 struct IsolatedResult {
-  std::vector<std::string> messages; ///< All that was sent before the end.
-  std::string failure;               ///< Empty where the work returned.
+  struct Message {
+    std::string name, text;
+  };
+  std::vector<Message> messages; ///< All that was sent before the end.
+  std::string failure;           ///< Empty where the work returned.
   bool crashed = false;
+
+  /// The text of the first message of that name.
+  std::optional<std::string> find(std::string_view name) const;
 };
 
-using SendMessage = std::function<void(std::string_view)>;
+using SendMessage =
+    std::function<void(std::string_view name, std::string_view text)>;
 
 /// Waits for the work, and must be called exactly once.
 using AwaitResult = std::function<IsolatedResult()>;

@@ -1,77 +1,111 @@
-// Counts depth and values in one quick pass, before the library builds any.
+// Builds a document from the events of the library's parsers, counting its
+// depth and its values on the way.
 #include "models/base/Json.h"
 
 #include "models/base/Error.h"
 
+#include <istream>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 namespace gpufeat {
 namespace {
 
-constexpr std::size_t MaxDepth = 64, MaxValues = 20'000'000;
+using Json = nlohmann::json;
 
-void checkLimits(std::size_t depth, std::size_t values) {
-  if (depth > MaxDepth)
-    throw Error("nested deeper than the limit of {} levels", MaxDepth);
-  if (values > MaxValues)
-    throw Error("more values than the limit of {}", MaxValues);
-}
+constexpr std::size_t kMaxDepth = 64, kMaxValues = 20'000'000;
 
-/// Removes the head of a CBOR item, and gives its number or length.
-std::uint64_t takeCborHead(std::string_view &bytes) {
-  constexpr unsigned OneByteFollows = 24, EightBytesFollow = 27;
-  const unsigned small = bytes.front() & 31;
-  bytes.remove_prefix(1);
-  if (small < OneByteFollows)
-    return small;
-  if (small > EightBytesFollow)
-    throw Error("an item has no length");
-  const auto digits = bytes.substr(0, 1U << (small - OneByteFollows));
-  bytes.remove_prefix(digits.size());
-  std::uint64_t number = 0;
-  for (const unsigned char digit : digits)
-    number = number << 8 | digit;
-  return number;
-}
+/// Has the members of `nlohmann::json_sax`.
+// NOLINTBEGIN(readability-identifier-naming)
+class LimitedDocument {
+public:
+  Json root;
+
+  bool null() { return add(nullptr); }
+  bool boolean(bool value) { return add(value); }
+  bool number_integer(Json::number_integer_t value) { return add(value); }
+  bool number_unsigned(Json::number_unsigned_t value) { return add(value); }
+  bool number_float(double value, const std::string &) { return add(value); }
+  bool string(std::string &value) { return add(value); }
+  bool binary(Json::binary_t &value) { return add(std::move(value)); }
+  bool start_object(std::size_t) { return enter(Json::value_t::object); }
+  bool start_array(std::size_t) { return enter(Json::value_t::array); }
+  bool end_array() { return end_object(); }
+  bool end_object() {
+    enclosing.pop_back();
+    return true;
+  }
+  bool key(std::string &name) {
+    member = &(*enclosing.back())[name];
+    return true;
+  }
+  template <class Exception>
+  bool parse_error(std::size_t, const std::string &, const Exception &error) {
+    throw error; // NOLINT(bugprone-exception-copy-constructor-throws)
+  }
+  // NOLINTEND(readability-identifier-naming)
+
+private:
+  bool add(Json value) {
+    if (++values > kMaxValues)
+      throw Error("more values than the limit of {}", kMaxValues);
+    if (!enclosing.empty() && enclosing.back()->is_array())
+      member = &enclosing.back()->emplace_back();
+    *member = std::move(value);
+    return true;
+  }
+
+  bool enter(Json::value_t kind) {
+    if (enclosing.size() == kMaxDepth)
+      throw Error("nested deeper than the limit of {} levels", kMaxDepth);
+    add(kind);
+    enclosing.push_back(member);
+    return true;
+  }
+
+  std::vector<Json *> enclosing;
+  Json *member = &root; ///< Where the next value goes, unless into an array.
+  std::size_t values = 0;
+};
+
+/// CBOR's strings in chunks may nest too. The library recurses into them
+/// without an event, so only the bytes that it asks for can tell how deep.
+class DepthCheckedBytes : public std::streambuf {
+public:
+  explicit DepthCheckedBytes(std::string_view bytes) : rest(bytes) {}
+
+private:
+  int_type uflow() override {
+    constexpr std::ptrdiff_t kMaxStackBytes = 256 << 10;
+    if (stackAtStart - stackPointer() > kMaxStackBytes)
+      throw Error("nested deeper than the limit of {} levels", kMaxDepth);
+    if (rest.empty())
+      return traits_type::eof();
+    return traits_type::to_int_type(std::exchange(rest, rest.substr(1))[0]);
+  }
+
+  static const char *stackPointer() {
+    return static_cast<const char *>(__builtin_frame_address(0));
+  }
+
+  std::string_view rest;
+  const char *stackAtStart = stackPointer();
+};
 
 } // namespace
 
-nlohmann::json parseJson(std::string_view text) {
-  std::size_t depth = 0, values = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (c == '"')
-      for (++at; at < text.size() && text[at] != '"'; ++at)
-        at += text[at] == '\\';
-    else if (c == '[' || c == '{')
-      checkLimits(++depth, ++values);
-    else if (c == ',')
-      checkLimits(depth, ++values);
-    else if ((c == ']' || c == '}') && depth > 0)
-      --depth;
-  }
-  return nlohmann::json::parse(text);
+Json parseJson(std::string_view text) {
+  LimitedDocument document;
+  Json::sax_parse(text, &document);
+  return std::move(document.root);
 }
 
-nlohmann::json parseCbor(std::string_view bytes) {
-  enum Type : std::uint8_t { Binary = 2, Text, Array, Map };
-  std::vector<std::uint64_t> itemsLeft{1}; // By depth.
-  std::size_t values = 0;
-  for (std::string_view rest = bytes; !rest.empty() && !itemsLeft.empty();) {
-    const unsigned type = static_cast<unsigned char>(rest.front()) >> 5;
-    const std::uint64_t length = takeCborHead(rest);
-    --itemsLeft.back();
-    if (type >= Binary && type <= Map && length > rest.size())
-      throw Error("an item is cut short");
-    if (type == Binary || type == Text)
-      rest.remove_prefix(length);
-    else if (type == Array || type == Map)
-      itemsLeft.push_back(type == Map ? 2 * length : length);
-    checkLimits(itemsLeft.size(), ++values);
-    while (!itemsLeft.empty() && itemsLeft.back() == 0)
-      itemsLeft.pop_back();
-  }
-  return nlohmann::json::from_cbor(bytes);
+Json parseCbor(std::string_view bytes) {
+  DepthCheckedBytes buffer(bytes);
+  std::istream in(&buffer);
+  LimitedDocument document;
+  Json::sax_parse(in, &document, Json::input_format_t::cbor);
+  return std::move(document.root);
 }
 
 std::uint64_t asLargeCount(const nlohmann::json &json, std::string_view what) {

@@ -1,9 +1,9 @@
 // Reads and writes CSV as RFC 4180 has it, and as spreadsheets save it.
 #include "models/base/Table.h"
 
+#include "models/base/Numbers.h"
 #include "models/base/ParseFile.h"
 #include "models/base/Text.h"
-#include "models/base/Numbers.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 // Small operations on users' text: trimming, splitting and reading numbers.
 #include "models/base/Text.h"
 
+#include "models/base/Checksum.h"
 #include "models/base/Error.h"
 
 #include <fmt/ranges.h>
@@ -100,8 +101,7 @@ std::optional<std::vector<std::uint8_t>> fromHex(std::string_view digits) {
 }
 
 std::string shortHash(std::string_view text) {
-  return fmt::format("{:08x}", static_cast<std::uint32_t>(
-                                   std::hash<std::string_view>()(text)));
+  return fmt::format("{:08x}", checksum(text));
 }
 
 std::string listSome(const std::vector<std::string> &items) {

@@ -27,7 +27,7 @@ std::uint64_t parseCount(std::string_view text, std::string_view what);
 std::string toHex(std::span<const std::uint8_t> bytes);
 std::optional<std::vector<std::uint8_t>> fromHex(std::string_view digits);
 
-/// Eight hexadecimal digits that tell file names apart.
+/// Eight hexadecimal digits that tell file names apart, alike in every build.
 std::string shortHash(std::string_view text);
 
 /// "a, b, c and 4 more"

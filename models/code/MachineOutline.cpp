@@ -1,5 +1,5 @@
 // Reads the 128-bit instructions of sm_70 and later as far as an outline needs.
-#include "models/formats/program/MachineCode.h"
+#include "models/code/MachineOutline.h"
 
 #include <cstring>
 

@@ -2,10 +2,10 @@
 // options set every size.
 #include "plugin/driver/OffloadRemarks.h"
 
-#include "models/launches/answer/Describe.h"
 #include "models/analyses/offload/Describe.h"
-#include "models/launches/openacc/Sizes.h"
 #include "models/base/Error.h"
+#include "models/launches/answer/Describe.h"
+#include "models/launches/openacc/Sizes.h"
 
 namespace gpufeat::openacc {
 namespace {
@@ -52,8 +52,7 @@ std::vector<Message> offloadRemarks(Report report, const Options &options,
                                        : chooseModel("")};
   const Answerer answerer(reports, question);
   std::vector<Message> remarks;
-  for (const Offloadable &subject :
-       findFunctions(reports, "", answerer, question)) {
+  for (const Offloadable &subject : findFunctions(answerer, "")) {
     const Function &function = *subject.function;
     const Estimator estimator(subject, system);
     std::set<Settings> asked;

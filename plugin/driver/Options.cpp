@@ -1,9 +1,9 @@
 // Reads and checks the plugin's options.
 #include "plugin/driver/Options.h"
 
-#include "models/launches/input/Assignments.h"
-#include "models/formats/hardware/System.h"
 #include "models/base/Error.h"
+#include "models/formats/hardware/System.h"
+#include "models/launches/input/Assignments.h"
 
 namespace gpufeat {
 namespace {

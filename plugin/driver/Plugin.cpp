@@ -1,9 +1,9 @@
 // Hooks gpufeat into Clang: after parsing, at the optimiser's end, and when the
 // job has finished. No exception leaves a hook.
-#include "plugin/driver/Stages.h"
 #include "plugin/driver/HandOver.h"
-#include "plugin/openacc/Analysis.h"
+#include "plugin/driver/Stages.h"
 #include "plugin/host/NvccDialect.h"
+#include "plugin/openacc/Analysis.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/DeclGroup.h>

@@ -16,9 +16,10 @@ constexpr size_t MostAssumptionsShown = 3;
 
 std::string describePrediction(const Answer &answer) {
   const Prediction &prediction = *answer.prediction;
-  std::string text = fmt::format(
-      "{} ({}) on {}, limited by {}", describeTime(prediction.timeUs),
-      describeRange(prediction), answer.device->name, limitOf(prediction));
+  std::string text = fmt::format("{} ({}) on {}, limited by {}",
+                                 describeTime(prediction.timeUs.value),
+                                 describeRange(prediction.timeUs),
+                                 answer.device->name, limitOf(prediction));
   if (const std::string count = describeCount(answer); !count.empty())
     text += "; " + count;
   if (prediction.dataDependent)

@@ -1,19 +1,18 @@
 // What each stage does, and what is left of it after a crash.
 #include "plugin/driver/Stages.h"
 
-#include "models/formats/report/SourceText.h"
 #include "models/base/Demangle.h"
 #include "models/base/Error.h"
 #include "models/base/Files.h"
 #include "models/base/Text.h"
+#include "models/formats/report/SourceText.h"
+#include "plugin/driver/OffloadRemarks.h"
+#include "plugin/host/FindLaunchSites.h"
+#include "plugin/host/SourceNames.h"
 #include "plugin/kernels/Cubin.h"
+#include "plugin/kernels/EarlyExits.h"
 #include "plugin/kernels/LowerKernels.h"
 #include "plugin/openacc/Analysis.h"
-#include "plugin/driver/OffloadRemarks.h"
-#include "plugin/host/Copies.h"
-#include "plugin/host/FindLaunchSites.h"
-#include "plugin/kernels/EarlyExits.h"
-#include "plugin/host/SourceNames.h"
 
 #include <llvm/IR/LLVMRemarkStreamer.h>
 #include <llvm/IR/Module.h>
@@ -30,6 +29,18 @@ constexpr unsigned MaxStageSeconds = 120;
 constexpr std::uint64_t MaxGpuBinaryBytes = 1ULL << 32;
 /// As hexadecimal text, this much leaves room for the rest of a report.
 constexpr size_t MaxStoredHintBytes = 64 << 20;
+
+/// The names of the messages that stages send.
+namespace message {
+/// Reports: of the kernels' programs, of their names in the source, and of the
+/// launch sites and copy sites.
+constexpr std::string_view kKernels = "kernels", kNames = "names",
+                           kSites = "sites";
+/// Without text: what follows no longer reads the AST; the report is written.
+constexpr std::string_view kSourceRead = "source read", kSaved = "saved";
+/// A packed `Message` for the user.
+constexpr std::string_view kDiagnostic = "diagnostic";
+} // namespace message
 
 AwaitResult startStage(const std::function<void(const SendMessage &)> &work) {
   return startIsolated(
@@ -68,8 +79,9 @@ IsolatedResult lowerIsolated(llvm::Module &module, const Job &job,
         function.deleteBody();
         function.setComdat(nullptr);
       }
-    send(serializeReport(
-        lowerModule(module, job.optimised, job.exportsFunctions && !only)));
+    send(message::kKernels,
+         serializeReport(lowerModule(module, job.optimised,
+                                     job.exportsFunctions && !only)));
   });
 }
 
@@ -125,9 +137,10 @@ void attachHints(Report &report, const Options &options,
   hints.insert(hints.end(), options.question.hints.begin(),
                options.question.hints.end());
   size_t storedBytes = 0;
+  PlanCache plans;
   for (size_t i = 0; i < hints.size(); ++i) {
     const StoredHint &hint = hints[i].stored();
-    if (!hints[i].appliesTo(report)) {
+    if (!hints[i].appliesTo(report, plans)) {
       // An option may be meant for another file of the build.
       if (i < fromFile)
         warnings.push_back(
@@ -144,9 +157,9 @@ void attachHints(Report &report, const Options &options,
   }
 }
 
-/// `source` holds the outlines of kernels, the variables and the launch sites.
+/// `source` holds the outlines of kernels and the variables.
 Report assemble(const Job &job, const Options &options, Report source,
-                const std::vector<std::string> &deviceCode) {
+                Report sites, const std::vector<std::string> &deviceCode) {
   Report report{.source = job.source};
   for (const std::string &lines : deviceCode)
     for (const std::string_view line : splitWords(lines, "\n")) {
@@ -158,9 +171,10 @@ Report assemble(const Job &job, const Options &options, Report source,
   std::ranges::stable_sort(report.kernels, {}, &Kernel::architecture);
   for (Kernel &kernel : report.kernels)
     applySourceNames(kernel, source);
-  markDepartures(report.kernels);
+  markEarlyExits(report.kernels);
   report.variables = std::move(source.variables);
-  report.sites = std::move(source.sites);
+  report.sites = std::move(sites.sites);
+  report.copies = std::move(sites.copies);
   attachResources(report, job, options);
   return report;
 }
@@ -184,34 +198,34 @@ void sendConclusion(const Job &job, const Options &options, Report report,
     kernel.location.file = absolutePath(kernel.location.file);
   for (LaunchSite &site : report.sites)
     site.location.file = absolutePath(site.location.file);
+  for (CopySite &site : report.copies)
+    site.location.file = absolutePath(site.location.file);
   digestSources(report);
   std::vector<std::string> warnings;
   attachHints(report, options, warnings);
-  separateCopies(report);
   save(report, job, options, warnings);
-  // An empty message says that the report is done with.
-  send("");
+  send(message::kSaved, "");
   for (const std::string &text : warnings)
-    send(warning(text).pack());
+    send(message::kDiagnostic, warning(text).pack());
   if (!options.quiet)
     for (const Message &remark : remarksFor(std::move(report), options))
-      send(remark.pack());
+      send(message::kDiagnostic, remark.pack());
 }
 
 std::vector<Message> receiveConclusion(const Job &job,
                                        const IsolatedResult &result) {
   std::vector<Message> messages;
-  for (const std::string &packed : result.messages)
-    if (!packed.empty())
+  for (const auto &[name, packed] : result.messages)
+    if (name == message::kDiagnostic)
       messages.push_back(Message::unpack(packed));
   if (result.failure.empty())
     return messages;
   // The report of an earlier compile would pass for this one's.
-  if (result.messages.empty())
+  const bool saved = result.find(message::kSaved).has_value();
+  if (!saved)
     removeReport(job);
   messages.push_back(
-      warning((result.messages.empty() ? "no report: " : "no remarks: ") +
-              result.failure));
+      warning((saved ? "no remarks: " : "no report: ") + result.failure));
   return messages;
 }
 
@@ -221,8 +235,9 @@ IsolatedResult
 readSource(clang::ASTContext &context,
            const std::vector<const clang::Decl *> &declarations) {
   return runStage([&](const SendMessage &send) {
-    send(serializeReport(outlineSource(context, declarations)));
-    send(serializeReport({.sites = findLaunchSites(context)}));
+    send(message::kNames,
+         serializeReport(outlineSource(context, declarations)));
+    send(message::kSites, serializeReport(findSites(context)));
   });
 }
 
@@ -230,16 +245,16 @@ std::string readDeviceCode(llvm::Module &module, const Job &job) {
   if (!job.exportsFunctions && llvm::none_of(module, isKernel))
     return serializeReport({});
   const IsolatedResult all = lowerIsolated(module, job, nullptr);
-  if (!all.messages.empty())
-    return all.messages.front();
+  if (const auto kernels = all.find(message::kKernels))
+    return *kernels;
   std::string lines = serializeReport({});
   // One kernel that crashes the analysis should not cost the others theirs.
   for (const llvm::Function &kernel :
        llvm::make_filter_range(module, isKernel)) {
     const IsolatedResult one =
         all.crashed ? lowerIsolated(module, job, &kernel) : all;
-    lines += one.messages.empty() ? describeFailure(kernel, one.failure)
-                                  : one.messages.front();
+    lines += one.find(message::kKernels)
+                 .value_or(describeFailure(kernel, one.failure));
   }
   return lines;
 }
@@ -249,13 +264,13 @@ std::vector<Message> conclude(const Job &job, const Options &options,
                               const std::vector<std::string> &deviceCode) {
   std::vector<Message> messages = receiveConclusion(
       job, runStage([&](const SendMessage &send) {
-        Report found;
-        if (!source.messages.empty())
-          found = parseReport(source.messages[0]);
-        if (source.messages.size() > 1)
-          found.sites = parseReport(source.messages[1]).sites;
+        const auto reportOf = [&](std::string_view name) {
+          const auto text = source.find(name);
+          return text ? parseReport(*text) : Report();
+        };
         sendConclusion(job, options,
-                       assemble(job, options, std::move(found), deviceCode),
+                       assemble(job, options, reportOf(message::kNames),
+                                reportOf(message::kSites), deviceCode),
                        send);
       }));
   if (!source.failure.empty())
@@ -274,24 +289,22 @@ startHostStages(clang::ASTContext &context,
                 const std::vector<const clang::Decl *> &declarations,
                 const Job &job, const Options &options,
                 const std::vector<std::string> &deviceCode) {
-  // A fork costs as much as a small stage, so one process does both. Its first
-  // message is the outline, and its second says that the AST is done with.
-  constexpr size_t SourceMessages = 2;
+  // A fork costs as much as a small stage, so one process does both.
   const AwaitResult await = startStage([&](const SendMessage &send) {
     Report source = outlineSource(context, declarations);
-    send(serializeReport(source));
-    source.sites = findLaunchSites(context);
-    send("");
-    sendConclusion(job, options,
-                   assemble(job, options, std::move(source), deviceCode), send);
+    send(message::kNames, serializeReport(source));
+    Report sites = findSites(context);
+    send(message::kSourceRead, "");
+    sendConclusion(
+        job, options,
+        assemble(job, options, std::move(source), std::move(sites), deviceCode),
+        send);
   });
   return [&, await] {
-    IsolatedResult result = await();
-    if (result.messages.size() < SourceMessages)
-      return conclude(job, options, result, deviceCode);
-    result.messages.erase(result.messages.begin(),
-                          result.messages.begin() + SourceMessages);
-    return receiveConclusion(job, result);
+    const IsolatedResult result = await();
+    return result.find(message::kSourceRead)
+               ? receiveConclusion(job, result)
+               : conclude(job, options, result, deviceCode);
   };
 }
 
@@ -314,12 +327,12 @@ AwaitMessages startOpenAccStage(const clang::CompilerInstance &compiler,
       return;
     report.source = job.source;
     sendConclusion(job, own, report, send);
-    for (const Message &message : warnings)
-      send(message.pack());
+    for (const Message &each : warnings)
+      send(message::kDiagnostic, each.pack());
     if (!options.quiet)
       for (const Message &remark :
            openacc::offloadRemarks(std::move(report), own, system))
-        send(remark.pack());
+        send(message::kDiagnostic, remark.pack());
   });
   return [&job, await] { return receiveConclusion(job, await()); };
 }

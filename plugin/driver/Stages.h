@@ -3,8 +3,8 @@
 #pragma once
 
 #include "models/base/Isolated.h"
-#include "plugin/driver/Remarks.h"
 #include "plugin/driver/Job.h"
+#include "plugin/driver/Remarks.h"
 
 namespace clang {
 class ASTContext;

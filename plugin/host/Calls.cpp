@@ -90,7 +90,7 @@ Term enterHelper(Interpreter &in, const Call &call,
   return in.opaque(call);
 }
 
-/// A function that calls itself under an open condition would never return.
+/// A function that calls itself under an unknown condition would never return.
 bool recursesBlindly(const Interpreter &in, const FunctionDecl &definition) {
   for (const Frame *frame = in.frame; frame; frame = frame->caller)
     if (frame->function == &definition)

@@ -1,5 +1,4 @@
-// A copy becomes a launch of cudaMemcpy: its shared bytes are those that it
-// moves, and its one argument says whether the host's side is pinned.
+// Recognises the forms of cudaMemcpy that cross the link.
 #include "plugin/host/Copies.h"
 
 #include "plugin/host/Interpreter.h"
@@ -39,35 +38,16 @@ void sites::recordCopy(Interpreter &in, const clang::CallExpr &expression,
   if (kind != HostToDevice && kind != DeviceToHost &&
       (kind != Inferred || to.onDevice == from.onDevice))
     return;
-  SitePath path;
-  path.grid.fill(terms.constant(1));
-  path.block = path.grid;
-  path.sharedBytes = rows ? terms.binary(Operation::Multiply, call.arguments[4],
+  const Term bytes = rows ? terms.binary(Operation::Multiply, call.arguments[4],
                                          call.arguments[5])
                           : call.arguments[2];
-  if (to.pinned || from.pinned)
-    path.arguments.push_back({0, 0, terms.truth(true)});
-  in.records.push_back(
-      {&expression, call.callee, in.memory.state.guard, std::move(path)});
-  in.records.back().incidental = true;
-}
-
-void separateCopies(Report &report) {
-  const auto copies =
-      std::ranges::stable_partition(report.sites, [&](const LaunchSite &site) {
-        return !site.kernelName.starts_with(kPrefix) ||
-               llvm::any_of(report.kernels, [&](const Kernel &kernel) {
-                 return kernel.name == site.kernelName;
-               });
-      });
-  for (LaunchSite &site : copies) {
-    site.kernel = kPageableCopy;
-    for (SitePath &path : site.paths)
-      if (!std::exchange(path.arguments, {}).empty())
-        site.kernel = kPinnedCopy;
-    report.copies.push_back(std::move(site));
-  }
-  report.sites.erase(copies.begin(), copies.end());
+  in.records.push_back({.call = &expression,
+                        .guard = in.memory.state.guard,
+                        .values = {bytes},
+                        .incidental = true,
+                        .copy = CopyRoute{kind == HostToDevice ||
+                                              (kind == Inferred && to.onDevice),
+                                          to.pinned || from.pinned}});
 }
 
 } // namespace gpufeat

@@ -1,7 +1,5 @@
-// Copies between host and GPU, which are followed as if they were launches.
+// Copies between host and GPU, as the host code reaches them.
 #pragma once
-
-#include "models/formats/report/Report.h"
 
 namespace clang {
 class CallExpr;
@@ -18,8 +16,5 @@ void recordCopy(Interpreter &in, const clang::CallExpr &expression,
                 const Call &call);
 
 } // namespace sites
-
-/// Moves the sites that are copies from `sites` to `copies`.
-void separateCopies(Report &report);
 
 } // namespace gpufeat

@@ -83,46 +83,76 @@ void tellNamesApart(Expressions &expressions) {
       node.text += '@' + std::to_string(lineOf(node));
 }
 
-} // namespace
-
-void sites::runRoots(Interpreter &in) { RootRunner(in).runAll(); }
-
-void SiteCollector::add(const LaunchSite &blank, const Record *record) {
-  Entry &entry =
-      entries.try_emplace({blank.location, blank.kernel}, blank).first->second;
-  if (!record)
-    return;
-  SitePath path = record->path;
-  for (const Condition &condition : record->guard) {
-    llvm::SmallVector<Term> parts;
-    splitConjunction(terms, condition.term, parts);
-    // A default without a name could be neither reported nor set.
-    for (const Term part : parts)
-      path.branches.push_back(
-          {terms[part].hasDefault && terms[part].nameScope == anonymous
-               ? terms.unknown(Scalar::Bool)
-               : part,
-           in.locate(condition.location)});
-  }
-  const auto copyOut = [&](Term &term) {
-    term = terms.copyOut(withoutRefutedDefaults(term), entry.site.expressions,
-                         entry.copied);
-  };
-  forEachTerm(path, copyOut);
-  for (HostLoop &loop : path.loops)
-    copyOut(loop.counter);
-  for (HostFill &fill : path.fills)
-    copyOut(fill.index);
-  entry.site.paths.push_back(std::move(path));
-}
-
-std::vector<LaunchSite> SiteCollector::take() {
-  std::vector<LaunchSite> sites;
+template <class Site> std::vector<Site> takeSites(auto &entries) {
+  std::vector<Site> sites;
   for (auto &[key, entry] : entries) {
     tellNamesApart(entry.site.expressions);
     sites.push_back(std::move(entry.site));
   }
   return sites;
+}
+
+} // namespace
+
+void sites::runRoots(Interpreter &in) { RootRunner(in).runAll(); }
+
+std::vector<HostBranch> SiteCollector::branchesOf(const Record &record) {
+  std::vector<HostBranch> branches = record.path.branches;
+  for (const Condition &condition : record.guard) {
+    llvm::SmallVector<Term> parts;
+    splitConjunction(terms, condition.term, parts);
+    // A default without a name could be neither reported nor set.
+    for (const Term part : parts)
+      branches.push_back(
+          {terms[part].hasDefault && terms[part].nameScope == anonymous
+               ? terms.unknown(Scalar::Bool)
+               : part,
+           in.locate(condition.location)});
+  }
+  return branches;
+}
+
+template <class Site>
+void SiteCollector::copyOut(Term &term, Entry<Site> &entry) {
+  term = terms.copyOut(withoutRefutedDefaults(term), entry.site.expressions,
+                       entry.copied);
+}
+
+void SiteCollector::add(const LaunchSite &blank, const Record *record) {
+  auto &entry =
+      launches.try_emplace({blank.location, blank.kernel}, blank).first->second;
+  if (!record)
+    return;
+  SitePath &path = entry.site.paths.emplace_back(record->path);
+  path.branches = branchesOf(*record);
+  forEachTerm(path, [&](Term &term) { copyOut(term, entry); });
+  for (HostLoop &loop : path.loops)
+    copyOut(loop.counter, entry);
+  for (HostFill &fill : path.fills)
+    copyOut(fill.index, entry);
+}
+
+void SiteCollector::add(const CopySite &blank, const Record &record,
+                        Term bytes) {
+  auto &entry =
+      copies.try_emplace({blank.location, blank.route}, blank).first->second;
+  CopyPath &path = entry.site.paths.emplace_back(
+      HostPath{record.path.loops, branchesOf(record)}, bytes);
+  for (HostLoop &loop : path.loops) {
+    copyOut(loop.trips, entry);
+    copyOut(loop.counter, entry);
+  }
+  for (HostBranch &branch : path.branches)
+    copyOut(branch.condition, entry);
+  copyOut(path.bytes, entry);
+}
+
+std::vector<LaunchSite> SiteCollector::takeLaunches() {
+  return takeSites<LaunchSite>(launches);
+}
+
+std::vector<CopySite> SiteCollector::takeCopies() {
+  return takeSites<CopySite>(copies);
 }
 
 Term SiteCollector::withoutRefutedDefaults(Term term) {
@@ -137,7 +167,7 @@ Term SiteCollector::withoutRefutedDefaults(Term term) {
   });
 }
 
-std::vector<LaunchSite> findLaunchSites(clang::ASTContext &context) {
+Report findSites(clang::ASTContext &context) {
   const HostCode code(context);
   if (llvm::none_of(code.functions,
                     [](auto &entry) { return entry.second.reachesLaunch; }))
@@ -156,7 +186,11 @@ std::vector<LaunchSite> findLaunchSites(clang::ASTContext &context) {
   };
   llvm::DenseSet<const clang::CallExpr *> reached;
   for (const Record &record : in.records) {
-    add(*record.call, record.kernel, &record);
+    if (record.copy)
+      collector.add({in.locate(record.call->getBeginLoc()), *record.copy},
+                    record, record.values[0]);
+    else
+      add(*record.call, record.kernel, &record);
     reached.insert(record.call);
   }
   for (const auto &[function, about] : code.functions)
@@ -164,7 +198,7 @@ std::vector<LaunchSite> findLaunchSites(clang::ASTContext &context) {
       if (!reached.contains(call) &&
           llvm::isa<clang::CUDAKernelCallExpr>(call) && call->getDirectCallee())
         add(*call, call->getDirectCallee(), nullptr);
-  return collector.take();
+  return {.sites = collector.takeLaunches(), .copies = collector.takeCopies()};
 }
 
 } // namespace gpufeat

@@ -1,7 +1,7 @@
 // From the host code of a translation unit to its launch sites.
 #pragma once
 
-#include "models/formats/report/LaunchSite.h"
+#include "models/formats/report/Report.h"
 
 namespace clang {
 class ASTContext;
@@ -11,7 +11,8 @@ namespace gpufeat {
 
 /// Call it from `HandleTranslationUnit` of an error-free CUDA unit: in the host
 /// job, or in a device job where there is none. It only reads the AST, so its
-/// answer does not depend on -O or -g. Sites come in source order.
-std::vector<LaunchSite> findLaunchSites(clang::ASTContext &context);
+/// answer does not depend on -O or -g. It fills `sites` and `copies`, in source
+/// order.
+Report findSites(clang::ASTContext &context);
 
 } // namespace gpufeat

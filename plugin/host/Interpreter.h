@@ -1,4 +1,4 @@
-// Runs the host code symbolically, on the AST: both sides of an open branch,
+// Runs the host code symbolically, on the AST: both sides of an unknown branch,
 // each loop once for all its iterations, and every call that is worth it.
 #pragma once
 
@@ -10,7 +10,8 @@
 
 namespace gpufeat::sites {
 
-/// One launch that was reached. Its path is in terms, and lacks its branches.
+/// One launch or copy that was reached. Its path is in terms, and lacks its
+/// branches.
 struct Record {
   const clang::CallExpr *call;
   const clang::FunctionDecl *kernel; ///< Null where it is unknown.
@@ -19,8 +20,10 @@ struct Record {
   /// An observer's record has these in place of a call and a kernel.
   unsigned event = 0;
   llvm::SmallVector<Term, 2> values;
-  bool incidental =
-      false; ///< A branch with no more than this is an error exit.
+  /// A branch with no more than this is an error exit.
+  bool incidental = false;
+  /// Set for a copy between host and GPU, whose one value is its bytes.
+  std::optional<CopyRoute> copy;
 };
 
 /// Visits each value of a path, but not the variables that it binds.

@@ -260,7 +260,7 @@ void Memory::store(Term address, Term value) {
   const MaybeBits place = placeOf(terms, offset);
   if (!place) {
     const Term bytes = object(buffer).bytes;
-    const bool table = !bytes || !terms[bytes].open;
+    const bool table = !bytes || !terms[bytes].hasUnknown;
     blurredAccesses +=
         table && terms[value].nameScope != anonymous &&
         (!bytes || terms.constantOf(bytes) <= maxTableEntries * byteSize(type));

@@ -1,4 +1,5 @@
-// Runs a file's root functions, and gathers records into launch sites.
+// Runs a file's root functions, and gathers records into launch sites and
+// copy sites.
 #pragma once
 
 #include "plugin/host/Interpreter.h"
@@ -16,20 +17,27 @@ public:
 
   /// `blank` has the site's kernel and place. Without a record it never runs.
   void add(const LaunchSite &blank, const Record *record);
-  /// In source order.
-  std::vector<LaunchSite> take();
+  /// `record` is what reaches the copy.
+  void add(const CopySite &blank, const Record &record, Term bytes);
+  /// Both in source order.
+  std::vector<LaunchSite> takeLaunches();
+  std::vector<CopySite> takeCopies();
 
 private:
-  struct Entry {
-    LaunchSite site;
+  template <class Site> struct Entry {
+    Site site;
     Substitution copied;
   };
 
+  std::vector<HostBranch> branchesOf(const Record &record);
+  /// Makes a term of the interpreter one of the entry's site.
+  template <class Site> void copyOut(Term &term, Entry<Site> &entry);
   Term withoutRefutedDefaults(Term term);
 
   Interpreter &in;
   Terms &terms;
-  std::map<std::pair<SourceLocation, std::string>, Entry> entries;
+  std::map<std::pair<SourceLocation, std::string>, Entry<LaunchSite>> launches;
+  std::map<std::pair<SourceLocation, CopyRoute>, Entry<CopySite>> copies;
   Substitution withoutRefuted;
 };
 

@@ -2,7 +2,7 @@
 // instantiation, without entering any function body.
 #include "plugin/host/SourceNames.h"
 
-#include "models/launches/input/ReportSet.h"
+#include "models/formats/program/KernelNames.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>

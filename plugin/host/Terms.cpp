@@ -52,7 +52,7 @@ Term Terms::intern(Node node) {
       node.nameScope = std::max(node.nameScope, operand.nameScope);
     node.birth = std::max(node.birth, operand.birth);
     node.newestVariable = std::max(node.newestVariable, operand.newestVariable);
-    node.open |= operand.open;
+    node.hasUnknown |= operand.hasUnknown;
     node.fromCommandLine |= operand.fromCommandLine;
     node.hasDefault |= operand.hasDefault;
     node.recurs |= operand.recurs;
@@ -103,7 +103,7 @@ Term Terms::unknownAt(unsigned version, Bits place, Scalar type) {
                  .bits = place,
                  .nameScope = pointer ? 0 : anonymous,
                  .birth = version,
-                 .open = true});
+                 .hasUnknown = true});
 }
 
 Term Terms::commandLine(Scalar type, Bits absent) {
@@ -127,7 +127,7 @@ Term Terms::device(llvm::StringRef property, Scalar type) {
                  .type = type,
                  .text = texts.insert(property).first->getKey(),
                  .nameScope = anonymous,
-                 .open = true});
+                 .hasUnknown = true});
 }
 
 Term Terms::random(Term low, Term high) {
@@ -138,7 +138,7 @@ Term Terms::random(Term low, Term high) {
                  .bits = draw,
                  .nameScope = anonymous,
                  .birth = draw,
-                 .open = true});
+                 .hasUnknown = true});
 }
 
 Term Terms::named(llvm::StringRef name, Term value, unsigned scope,
@@ -149,7 +149,7 @@ Term Terms::named(llvm::StringRef name, Term value, unsigned scope,
                  .bits = Bits{scope} << 32 | line,
                  .text = texts.insert(name).first->getKey(),
                  .nameScope = scope,
-                 .open = true});
+                 .hasUnknown = true});
 }
 
 Term Terms::byDefault(Term value, Bits identity) {
@@ -161,7 +161,7 @@ Term Terms::byDefault(Term value, Bits identity) {
                  .operands = {value},
                  .bits = identity ? identity : nextSerial(),
                  .nameScope = anonymous,
-                 .open = true,
+                 .hasUnknown = true,
                  .hasDefault = true});
 }
 
@@ -182,7 +182,7 @@ Term Terms::recurrence(Term index, Term previous, Term first, Term next) {
 }
 
 Term Terms::folded(Term term) {
-  if (nodes[term].open)
+  if (nodes[term].hasUnknown)
     return term;
   Expressions table;
   Substitution copied;

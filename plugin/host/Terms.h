@@ -29,7 +29,7 @@ struct Node {
   unsigned nameScope = 0;
   unsigned birth = 0; ///< The serial number of its newest unknown.
   Term newestVariable = noTerm;
-  bool open = false; ///< Needs more than variables to have a value.
+  bool hasUnknown = false; ///< Needs more than variables to have a value.
   bool fromCommandLine = false, hasDefault = false;
   bool recurs = false;    ///< Has a loop with no closed form in it.
   bool allocated = false; ///< A buffer that is not null and aliases no other.

@@ -43,7 +43,7 @@ bool startsWithBareJump(llvm::ArrayRef<Word> words) {
                       [](const Word &word) { return word.text == ";"; });
 }
 
-std::set<unsigned> departingLines(const std::string &path) {
+std::set<unsigned> earlyExitLines(const std::string &path) {
   const auto file = llvm::sys::fs::is_regular_file(path)
                         ? llvm::MemoryBuffer::getFile(path)
                         : std::make_error_code(std::errc::invalid_argument);
@@ -68,12 +68,12 @@ std::set<unsigned> departingLines(const std::string &path) {
 
 } // namespace
 
-void markDepartures(std::vector<Kernel> &kernels) {
+void markEarlyExits(std::vector<Kernel> &kernels) {
   std::map<std::string, std::set<unsigned>> files;
-  const auto departs = [&](const SourceLocation &location) {
+  const auto exitsEarly = [&](const SourceLocation &location) {
     const auto [entry, isNew] = files.try_emplace(location.file);
     if (isNew)
-      entry->second = departingLines(location.file);
+      entry->second = earlyExitLines(location.file);
     return entry->second.contains(location.line);
   };
   for (Kernel &kernel : kernels)
@@ -81,8 +81,8 @@ void markDepartures(std::vector<Kernel> &kernels) {
       for (Function &function : kernel.program->functions)
         for (Instruction &each : function)
           if (each.op == Op::Branch &&
-              departs(kernel.program->locations[each.location]))
-            each.flags |= Departs;
+              exitsEarly(kernel.program->locations[each.location]))
+            each.flags |= EarlyExit;
 }
 
 } // namespace gpufeat

@@ -6,7 +6,7 @@
 
 namespace gpufeat {
 
-/// Sets `Flag::Departs`, from the text of the files that the programs name.
-void markDepartures(std::vector<Kernel> &kernels);
+/// Sets `Flag::EarlyExit`, from the text of the files that the programs name.
+void markEarlyExits(std::vector<Kernel> &kernels);
 
 } // namespace gpufeat

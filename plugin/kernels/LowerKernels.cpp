@@ -1,6 +1,7 @@
 #include "plugin/kernels/LowerKernels.h"
 
 #include "models/base/Error.h"
+#include "models/code/MachineOutline.h"
 #include "plugin/kernels/LateForm.h"
 #include "plugin/kernels/Lowering.h"
 

@@ -3,9 +3,9 @@
 #include "plugin/openacc/Analysis.h"
 
 #include "models/base/Files.h"
-#include "plugin/openacc/Summary.h"
 #include "plugin/host/SiteCollector.h"
 #include "plugin/kernels/EarlyExits.h"
+#include "plugin/openacc/Summary.h"
 
 #include <clang/Lex/Preprocessor.h>
 
@@ -74,22 +74,19 @@ void makePathsAbsolute(offload::Function &function) {
     pragma.location.file = absolutePath(pragma.location.file);
 }
 
-/// Those whose size a clause gives, in the form that CUDA's copies have.
-std::vector<LaunchSite> sitesOfCopies(Tracer &file,
-                                      const Residence &residence) {
+/// Those whose size a clause gives.
+std::vector<CopySite> sitesOfCopies(Tracer &file, const Residence &residence) {
   sites::SiteCollector collector(file.in);
   for (const Movement &movement : residence.movements) {
     if (movement.kind > Movement::Kind::Download)
       continue;
-    sites::Record copy = *movement.at;
-    copy.path.grid.fill(file.in.terms.constant(1));
-    copy.path.block = copy.path.grid;
-    copy.path.sharedBytes = movement.bytes;
-    SourceLocation location = file.eventOf(copy).directive->source.location;
+    SourceLocation location =
+        file.eventOf(*movement.at).directive->source.location;
     location.file = absolutePath(location.file);
-    collector.add({std::string(kPageableCopy), "", location}, &copy);
+    collector.add({location, {movement.kind == Movement::Kind::Upload}},
+                  *movement.at, movement.bytes);
   }
-  return collector.take();
+  return collector.takeCopies();
 }
 
 Report describe(MarkedUnit &unit, offload::Mapping mapping,
@@ -108,13 +105,13 @@ Report describe(MarkedUnit &unit, offload::Mapping mapping,
     openAcc->otherKernels.push_back(region.kernels[1 - own]);
     collector.add(blankSite(region.kernels[own]), nullptr);
   }
-  markDepartures(report.kernels);
-  markDepartures(openAcc->otherKernels);
+  markEarlyExits(report.kernels);
+  markEarlyExits(openAcc->otherKernels);
   for (const sites::Record *record : records)
     if (const Event &event = file.eventOf(*record);
         event.region && event.mapping == own)
       collector.add(blankSite(event.region->kernels[own]), record);
-  report.sites = collector.take();
+  report.sites = collector.takeLaunches();
 
   const Residence residence = findResidence(
       file, records, unit.directives, {}, [](Term, std::size_t, std::size_t) {

@@ -2,13 +2,13 @@
 // become kernels, and all else goes. CUDA's lowering does the rest.
 #include "plugin/openacc/Kernels.h"
 
+#include "plugin/host/HostCode.h"
+#include "plugin/host/SourceNames.h"
 #include "plugin/kernels/LateForm.h"
 #include "plugin/kernels/LowerKernels.h"
 #include "plugin/openacc/MathLibrary.h"
 #include "plugin/openacc/Outline.h"
 #include "plugin/openacc/Partition.h"
-#include "plugin/host/HostCode.h"
-#include "plugin/host/SourceNames.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Analysis/LoopInfo.h>

@@ -136,9 +136,7 @@ void Tracer::recordLaunch(const RegionKernels &region, std::size_t mapping,
   // A function's time is that of the gangs with work, beside the others' start.
   const Term busy =
       known && !wholeFile ? terms.binary(Min, gangs, needed) : gangs;
-  SitePath path{.grid = {busy, one, one},
-                .block = {lanes, workers, one},
-                .sharedBytes = terms.constant(0)};
+  SitePath path{{}, {busy, one, one}, {lanes, workers, one}, terms.constant(0)};
   for (const auto [index, value] : llvm::enumerate(arguments))
     path.arguments.push_back({static_cast<unsigned>(index), 0, value});
   record({.kind = Event::Kind::Launch, .region = &region, .mapping = mapping},

@@ -2,8 +2,8 @@
 // parameters are the values that it takes from the host.
 #pragma once
 
-#include "plugin/openacc/Kernels.h"
 #include "plugin/host/Layouts.h"
+#include "plugin/openacc/Kernels.h"
 
 #include <llvm/IR/ValueMap.h>
 

@@ -3,9 +3,9 @@
 #include "plugin/openacc/Summary.h"
 
 #include "models/launches/openacc/Sizes.h"
-#include "plugin/openacc/Footprint.h"
 #include "plugin/host/Induction.h"
 #include "plugin/host/SiteCollector.h"
+#include "plugin/openacc/Footprint.h"
 
 #include <llvm/ADT/SetOperations.h>
 
@@ -50,7 +50,7 @@ public:
     for (const Movement &movement : residence.movements)
       add(movement);
     finishLoops();
-    for (LaunchSite &site : collector.take()) {
+    for (LaunchSite &site : collector.takeLaunches()) {
       const auto [region, mapping] = siteSlots.at(site.kernel);
       function.regions[region].sites[mapping] = std::move(site);
     }

@@ -5,7 +5,8 @@
 
 namespace gpufeat::openacc {
 
-/// Runs `function` with open parameters. Empty where it has nothing to offload.
+/// Runs `function` with unknown parameters. Empty where it has nothing to
+/// offload.
 std::optional<offload::Function> summarise(const MarkedUnit &unit,
                                            const Regions &regions,
                                            const clang::FunctionDecl &function,

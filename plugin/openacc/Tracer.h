@@ -2,8 +2,8 @@
 // each directive names, each launch, and the work that the code does.
 #pragma once
 
-#include "plugin/openacc/Kernels.h"
 #include "plugin/host/Interpreter.h"
+#include "plugin/openacc/Kernels.h"
 
 namespace gpufeat::openacc {
 

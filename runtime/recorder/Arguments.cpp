@@ -2,8 +2,8 @@
 // later. With an older one the arguments are recorded as unknown.
 #include "runtime/recorder/Arguments.h"
 
-#include "runtime/recorder/Driver.h"
 #include "runtime/log/Log.h"
+#include "runtime/recorder/Driver.h"
 
 namespace gpufeat::recorder {
 namespace {

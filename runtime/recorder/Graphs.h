@@ -1,8 +1,8 @@
 // Follows the arguments of graphs' kernels, which start without a launch call.
 #pragma once
 
-#include "runtime/recorder/Arguments.h"
 #include "runtime/log/Log.h"
+#include "runtime/recorder/Arguments.h"
 
 #include <cupti.h>
 

@@ -37,7 +37,7 @@ int main(int, char **argv) {
 // DEFINE: %{damaged} = not gpufeat report . > out 2> log && grep -q step out && FileCheck %s < log
 // RUN: head -c 300 k.o.gpufeat.json > bad.gpufeat.json && %{damaged} -DCAUSE='not a whole gpufeat report'
 // RUN: echo '[1]' > bad.gpufeat.json && %{damaged} -DCAUSE='not a gpufeat report'
-// RUN: sed 's/"version":1/"version":9/' k.o.gpufeat.json > bad.gpufeat.json
+// RUN: sed 's/"version":2/"version":9/' k.o.gpufeat.json > bad.gpufeat.json
 // RUN: %{damaged} -DCAUSE='the report has version 9'
 // RUN: sed 's/"registers":/"registers":-/' k.o.gpufeat.json > bad.gpufeat.json
 // RUN: %{damaged} -DCAUSE="'registers' is not a count"

@@ -1,7 +1,7 @@
 # Each NAME.cpp here becomes fuzz-NAME, whose seeds are the files in Inputs/NAME.
 # With GPUFEAT_FUZZ it is a libFuzzer program; without, it replays given files.
 add_library(fuzz_frame OBJECT EXCLUDE_FROM_ALL frame/Frame.cpp)
-target_link_libraries(fuzz_frame PUBLIC gpufeat_models)
+target_link_libraries(fuzz_frame PUBLIC gpufeat_analyses gpufeat_code)
 target_compile_definitions(fuzz_frame PRIVATE
   GPUFEAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 if(GPUFEAT_FUZZ)
@@ -9,8 +9,8 @@ if(GPUFEAT_FUZZ)
   target_compile_options(fuzz_frame PRIVATE -fno-sanitize=all)
   target_link_options(fuzz_frame PUBLIC -fsanitize=fuzzer)
   # Tracing the comparisons of every lane costs much, and guides nowhere.
-  file(GLOB laneSources ${PROJECT_SOURCE_DIR}/models/execute/*.cpp)
-  set_source_files_properties(${laneSources} TARGET_DIRECTORY gpufeat_models
+  file(GLOB laneSources ${PROJECT_SOURCE_DIR}/models/kernel/execute/*.cpp)
+  set_source_files_properties(${laneSources} TARGET_DIRECTORY gpufeat_kernel
     PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 else()
   target_sources(fuzz_frame PRIVATE frame/Replay.cpp)
@@ -28,10 +28,7 @@ foreach(source ${targets})
 endforeach()
 
 # What some need from outside models/.
-set(analyze ${PROJECT_SOURCE_DIR}/utils/analyze)
-target_sources(fuzz-Commands PRIVATE ${analyze}/CompileCommand.cpp
-  ${analyze}/ClangFlags.cpp ${analyze}/NvccFlags.cpp
-  ${analyze}/OpenAccFlags.cpp)
+target_link_libraries(fuzz-Commands PRIVATE gpufeat_compile)
 find_library(GPUFEAT_LIBLLVM LLVM HINTS ${LLVM_DIR}/../.. REQUIRED)
 target_sources(fuzz-Cubin PRIVATE ${PROJECT_SOURCE_DIR}/plugin/kernels/Cubin.cpp)
 target_link_libraries(fuzz-Cubin PRIVATE ${LZ4_LIBRARY})

@@ -1,5 +1,6 @@
 // A fatbin, an offload binary or a host object, and its machine code.
 #include "plugin/kernels/Cubin.h"
+#include "models/code/MachineOutline.h"
 #include "models/kernel/plan/Regions.h"
 #include "test/fuzz/Fuzz.h"
 

@@ -1,10 +1,11 @@
 // A kernel program, run for the launch in its extra key "launch": the grid's x
 // and y, the block's x and y, then the arguments that are not pointers.
-#include "models/kernel/features/Extraction.h"
+#include "models/base/Json.h"
 #include "models/formats/launch/Arguments.h"
+#include "models/kernel/features/Extraction.h"
+#include "models/kernel/plan/Plan.h"
 #include "models/kernel/predict/Model.h"
 #include "models/kernel/predict/Predictor.h"
-#include "models/base/Json.h"
 #include "test/fuzz/Fuzz.h"
 
 #include <nlohmann/json.hpp>
@@ -41,8 +42,10 @@ void gpufeat::fuzz(std::string_view input) {
   constexpr Effort kHaste{
       .thoroughSteps = 1000, .maxSteps = 10'000, .samplingSteps = 1500};
   static const Device &device = bundledDevice("h100");
-  const LaunchAnalysis analysis = analyseLaunch(kernel, launch, device, kHaste);
+  const Features features = predict(kernel, Plan(*kernel.program), launch,
+                                    device, nullptr, Cache::Warm, kHaste)
+                                .features;
   const double timeUs =
-      estimate(*bundledModel(), analysis.features, device, {}).timeUs;
+      estimate(*bundledModel(), features, device, {}).timeUs.value;
   require(timeUs > 0 && std::isfinite(timeUs), "the time is finite");
 }

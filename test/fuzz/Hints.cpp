@@ -16,7 +16,8 @@ void gpufeat::fuzz(std::string_view input) {
   const Kernel &kernel = sampleReport().kernels.front();
   Launch launch{{2}, {32}, 0, parseArguments("@0 @1 @2 @3 50", kernel)};
   hint.describeMismatch();
-  hint.addTo(launch, kernel, sampleReport(), settings);
+  static PlanCache plans;
+  hint.addTo(launch, {&sampleReport(), &kernel}, plans, settings);
   if (const auto &[buffers, trips, probabilities] = launch.hints;
       buffers.size() + trips.size() + probabilities.size() > 0)
     predictSoundly(kernel, launch);

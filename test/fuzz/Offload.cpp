@@ -16,8 +16,7 @@ void gpufeat::fuzz(std::string_view input) {
   const ReportSet reports({parseReport(input)});
   const Question question{system.device, bundledModel()};
   const Answerer answerer(reports, question);
-  for (const Offloadable &subject :
-       findFunctions(reports, "", answerer, question)) {
+  for (const Offloadable &subject : findFunctions(answerer, "")) {
     describeComplexity(complexityOf(*subject.function));
     const Ray ray = chooseRay(*subject.function, {}, {});
     const auto estimate = Estimator(subject, system).estimate(ray.at(100));

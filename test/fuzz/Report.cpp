@@ -15,7 +15,7 @@ namespace {
 /// `tune` tries some dozens, which would leave no time for other inputs.
 void tryOneShape(const Answer &answer, const Settings &settings) {
   const Kernel &kernel = *answer.found.kernel;
-  const Equivalence equivalence(kernel);
+  const Equivalence equivalence(kernel, answer.plan());
   const LaunchSite reshaped =
       reshape(*answer.site, equivalence.use, {64, 2}, GridRule::OfSite);
   const auto pairs =

@@ -1,6 +1,6 @@
 // A launch site, bound with none of its names set and with all of them.
-#include "models/launches/sites/Binding.h"
 #include "models/base/Json.h"
+#include "models/launches/sites/Binding.h"
 #include "test/fuzz/Fuzz.h"
 
 #include <nlohmann/json.hpp>

@@ -1,5 +1,5 @@
 # The stand-in for CUPTI and the driver, and programs that run on it.
-if(NOT TARGET gpufeat-recorder)
+if(NOT TARGET gpufeat_recorder)
   return()
 endif()
 

@@ -1,6 +1,6 @@
 // Device files: choosing one, reading a user's, and writing one back.
-#include "models/formats/hardware/DeviceFile.h"
 #include "models/base/Error.h"
+#include "models/formats/hardware/DeviceFile.h"
 
 #include <gmock/gmock.h>
 

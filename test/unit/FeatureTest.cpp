@@ -1,8 +1,10 @@
 // Features against references: running everything, NVIDIA's occupancy
 // calculator, and the manual.
-#include "models/kernel/features/Extraction.h"
 #include "models/base/Error.h"
 #include "models/base/Files.h"
+#include "models/kernel/features/Extraction.h"
+#include "models/kernel/plan/Plan.h"
+#include "models/kernel/predict/Predictor.h"
 #include "test/unit/GeneratedKernel.h"
 
 #include <cuda_occupancy.h>
@@ -14,8 +16,8 @@ namespace gpufeat {
 namespace {
 
 Features featuresOf(const GeneratedKernel &subject, const Effort &effort = {}) {
-  return analyseLaunch(subject.kernel, subject.launch, bundledDevice("h100"),
-                       effort)
+  return predict(subject.kernel, Plan(*subject.kernel.program), subject.launch,
+                 bundledDevice("h100"), nullptr, Cache::Warm, effort)
       .features;
 }
 

@@ -9,7 +9,7 @@
 namespace gpufeat {
 namespace {
 
-using testing::ElementsAre;
+using testing::ElementsAre, testing::FieldsAre;
 
 TEST(Isolated, PassesMessagesAndNothingElse) {
   int untouched = 1;
@@ -17,11 +17,14 @@ TEST(Isolated, PassesMessagesAndNothingElse) {
   const IsolatedResult result = startIsolated(
       [&](const SendMessage &send) {
         untouched = 2;
-        send("");
-        send(large);
+        send("empty", "");
+        send("large", large);
       },
       10)();
-  EXPECT_THAT(result.messages, ElementsAre("", large));
+  EXPECT_THAT(result.messages,
+              ElementsAre(FieldsAre("empty", ""), FieldsAre("large", large)));
+  EXPECT_EQ(result.find("empty"), "");
+  EXPECT_EQ(result.find("absent"), std::nullopt);
   EXPECT_EQ(result.failure, "");
   EXPECT_EQ(untouched, 1);
 }
@@ -29,11 +32,11 @@ TEST(Isolated, PassesMessagesAndNothingElse) {
 TEST(Isolated, KeepsWhatWasSentBeforeACrash) {
   const IsolatedResult result = startIsolated(
       [](const SendMessage &send) {
-        send("first");
+        send("first", "text");
         std::raise(SIGSEGV);
       },
       10)();
-  EXPECT_THAT(result.messages, ElementsAre("first"));
+  EXPECT_THAT(result.messages, ElementsAre(FieldsAre("first", "text")));
   EXPECT_TRUE(result.crashed);
 }
 
@@ -49,7 +52,7 @@ TEST(Isolated, StopsAnEndlessLoop) {
       [](const SendMessage &send) {
         for (volatile bool going = true; going;) {
         }
-        send("never");
+        send("never", "");
       },
       1)();
   EXPECT_EQ(result.failure, "the analysis took more than 1 s");

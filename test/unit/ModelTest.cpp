@@ -1,8 +1,8 @@
 // The trees against XGBoost's own answers, and the model's file.
 #include "models/kernel/predict/Model.h"
-#include "models/training/fit/Boosting.h"
-#include "models/kernel/predict/Predictor.h"
 #include "models/base/Error.h"
+#include "models/kernel/predict/Predictor.h"
+#include "models/training/fit/Boosting.h"
 #include "test/unit/ModelChecksum.h"
 
 #include <gmock/gmock.h>

@@ -26,7 +26,6 @@ inline void mutate(Program &program, std::mt19937 &random) {
       std::numeric_limits<std::int64_t>::max()};
   const std::int64_t number =
       below(2) != 0 ? static_cast<std::int64_t>(below(17)) : any(kExtremes);
-  program.cache = std::make_shared<Program::PlanCache>();
   Function &function = any(program.functions);
   const std::size_t id = below(function.size());
   Instruction &each = function[id];

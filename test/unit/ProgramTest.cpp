@@ -1,7 +1,8 @@
 // Kernel programs: saved and loaded, refused when malformed, and safe to run
 // whenever they are accepted.
-#include "models/kernel/predict/Predictor.h"
 #include "models/base/Error.h"
+#include "models/kernel/plan/Plan.h"
+#include "models/kernel/predict/Predictor.h"
 #include "test/unit/GeneratedKernel.h"
 #include "test/unit/Mutation.h"
 
@@ -122,9 +123,10 @@ TEST(Program, IsAnsweredOrRefusedAfterAnyDamage) {
     try {
       verify(program);
       const Prediction prediction =
-          predict(subject.kernel, subject.launch, bundledDevice("h100"),
-                  *bundledModel(), Cache::Warm);
-      EXPECT_TRUE(prediction.timeUs > 0 && std::isfinite(prediction.timeUs))
+          predict(subject.kernel, Plan(*subject.kernel.program), subject.launch,
+                  bundledDevice("h100"), bundledModel().get());
+      EXPECT_TRUE(prediction.timeUs.value > 0 &&
+                  std::isfinite(prediction.timeUs.value))
           << "seed " << seed;
       ++answered;
     } catch (const Error &error) {

@@ -1,9 +1,10 @@
 // What must hold for every generated kernel, whatever its seed.
 #include "models/formats/hardware/DeviceFile.h"
+#include "models/formats/report/Report.h"
 #include "models/kernel/features/Extraction.h"
+#include "models/kernel/plan/Plan.h"
 #include "models/kernel/predict/Model.h"
 #include "models/kernel/predict/Predictor.h"
-#include "models/formats/report/Report.h"
 #include "test/unit/GeneratedKernel.h"
 
 #include <gtest/gtest.h>
@@ -26,9 +27,9 @@ TEST(Report, SurvivesSavingAndLoading) {
     const Report loaded = parseReport(saved);
     EXPECT_EQ(serializeReport(loaded), saved);
     const auto timeOf = [&](const Kernel &kernel) {
-      return predict(kernel, subject.launch, bundledDevice("h100"),
-                     *bundledModel(), Cache::Warm)
-          .timeUs;
+      return predict(kernel, Plan(*kernel.program), subject.launch,
+                     bundledDevice("h100"), bundledModel().get())
+          .timeUs.value;
     };
     EXPECT_EQ(timeOf(loaded.kernels.at(0)), timeOf(subject.kernel));
   }
@@ -50,7 +51,9 @@ TEST(Limits, NeverGrowOnAFasterDevice) {
     const GeneratedKernel subject = subjectOf(seed);
     const Device &device = bundledDevices()[seed % bundledDevices().size()];
     const Features features =
-        analyseLaunch(subject.kernel, subject.launch, device).features;
+        predict(subject.kernel, Plan(*subject.kernel.program), subject.launch,
+                device, nullptr)
+            .features;
     const auto timeOn = [&](const Device &each) {
       return findLimits(features, each, bundledModel()->constants,
                         seed % 7 < 3 ? Cache::Cold : Cache::Warm)

@@ -1,15 +1,17 @@
 // The C API. No exception crosses it.
 #include "utils/api/gpufeat.h"
 
-#include "models/launches/answer/Answer.h"
-#include "models/formats/launch/Arguments.h"
 #include "models/base/Error.h"
 #include "models/base/Text.h"
+#include "models/formats/launch/Arguments.h"
+#include "models/launches/answer/Answer.h"
 
 struct gpufeat_predictor {
-  gpufeat::Question question;
+  gpufeat_predictor(gpufeat::Question question, gpufeat::ReportSet loaded)
+      : reports(std::move(loaded)), answerer(reports, std::move(question)) {}
+
   gpufeat::ReportSet reports;
-  gpufeat::Answerer answerer{reports, question};
+  gpufeat::Answerer answerer;
 };
 
 namespace gpufeat {
@@ -99,9 +101,9 @@ int gpufeat_predict(const gpufeat_predictor *predictor,
   if (!answer.prediction)
     throw Error("the time depends on {}",
                 listSome({answer.unset.begin(), answer.unset.end()}));
-  result.time_us = answer.prediction->timeUs;
-  result.low_us = answer.prediction->lowUs;
-  result.high_us = answer.prediction->highUs;
+  result.time_us = answer.prediction->timeUs.value;
+  result.low_us = answer.prediction->timeUs.low;
+  result.high_us = answer.prediction->timeUs.high;
   result.data_dependent = answer.prediction->dataDependent;
   limitOf(*answer.prediction).copy(result.limit, sizeof result.limit - 1);
   return 0;

@@ -2,9 +2,9 @@
 // prints each one's CPU time in microseconds. A kernel's first pays for its
 // plan.
 #include "gpufeat.h"
-#include "models/launches/input/LaunchTable.h"
 #include "models/base/Error.h"
 #include "models/base/Text.h"
+#include "models/launches/input/LaunchTable.h"
 
 #include <ctime>
 

@@ -2,9 +2,9 @@
 #include "models/analyses/advice/Checks.h"
 #include "models/analyses/advice/HostChecks.h"
 #include "models/analyses/advice/OpenAccRemedies.h"
-#include "models/launches/answer/Describe.h"
 #include "models/base/Error.h"
 #include "models/base/Text.h"
+#include "models/launches/answer/Describe.h"
 
 #include <fmt/ranges.h>
 
@@ -20,7 +20,7 @@ Finding findTinySite(const Inspection &at) {
   const Answer &answer = at.answer;
   return findTinyLaunches(placeOfLaunch(answer),
                           static_cast<double>(answer.count.value_or(1)),
-                          answer.prediction->timeUs, at.device);
+                          answer.prediction->timeUs.value, at.device);
 }
 
 constexpr std::array<Check, 13> kChecks{
@@ -82,8 +82,8 @@ bool Silence::covers(std::string_view id, const Kernel *kernel) const {
 
 std::vector<Advice> adviseOn(const Inspection &launch, const Silence &silence) {
   const Answer &answer = launch.answer;
-  const double totalUs =
-      answer.prediction->timeUs * static_cast<double>(answer.count.value_or(1));
+  const double totalUs = answer.prediction->timeUs.value *
+                         static_cast<double>(answer.count.value_or(1));
   std::vector<Advice> all;
   if (answer.count == 0)
     return all;

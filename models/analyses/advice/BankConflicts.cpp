@@ -9,7 +9,7 @@ Finding findBankConflicts(const Inspection &at) {
   constexpr double kLeastWays = 1.5;
 
   const SourceSet random = guessedSources(at, /*withRows=*/false);
-  std::optional<Mended> mended;
+  std::optional<WhatIf> whatIf;
   Blame blame(at);
   for (const auto &[number, id, each, counts, path] :
        at.accessesTo(Space::Shared)) {
@@ -18,9 +18,9 @@ Finding findBankConflicts(const Inspection &at) {
         (at.plan.dependence.taint[each.operands[0]] & random) != 0)
       continue;
     blame.add(id, counts.wavefronts - passes);
-    if (!mended)
-      mended.emplace(at);
-    mended->execution.accesses[number].wavefronts = passes;
+    if (!whatIf)
+      whatIf.emplace(at);
+    whatIf->execution.accesses[number].wavefronts = passes;
   }
   if (blame.empty())
     return std::nullopt;
@@ -35,7 +35,7 @@ Finding findBankConflicts(const Inspection &at) {
                   counts.wavefronts / counts.requests / leastPasses(each)),
       "pad each row by one element, or let neighbouring threads take "
       "neighbouring words",
-      mended->speedUp());
+      whatIf->speedUp());
 }
 
 } // namespace gpufeat

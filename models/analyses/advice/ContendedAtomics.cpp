@@ -6,9 +6,9 @@ namespace gpufeat {
 namespace {
 
 /// A warp's lanes are combined in five steps of a shuffle and an addition.
-void addWarpReduction(const Inspection &at, ValueId id, Mended &mended) {
+void addWarpReduction(const Inspection &at, ValueId id, WhatIf &whatIf) {
   constexpr double kSteps = 5;
-  BlockCost &cost = mended.costs.blocks[at.plan.data.flow.blockOf[id]];
+  BlockCost &cost = whatIf.costs.blocks[at.plan.data.flow.blockOf[id]];
   // In a loop, each thread first keeps a sum of its own.
   const double each =
       std::min(1.0, at.execution.warps[0] /
@@ -28,7 +28,7 @@ Finding findContendedAtomics(const Inspection &at) {
           at.features.sharedSwapPasses ==
       0)
     return std::nullopt;
-  Mended mended(at);
+  WhatIf whatIf(at);
   Blame blame(at);
   for (const auto &[number, id, each, counts, path] :
        at.accessesTo(Space::Global)) {
@@ -40,11 +40,11 @@ Finding findContendedAtomics(const Inspection &at) {
     if (each.op != Op::Atomic || counts.collisions < kLeastSaving * updates)
       continue;
     blame.add(id, counts.collisions / path.targetLines);
-    mended.scaleAccess(number, std::min(1.0, updates / counts.lines));
-    AccessCounts &combined = mended.execution.accesses[number];
+    whatIf.scaleAccess(number, std::min(1.0, updates / counts.lines));
+    AccessCounts &combined = whatIf.execution.accesses[number];
     combined.collisions = combined.lines;
     if (counts.sameAddress > 2 * counts.requests)
-      addWarpReduction(at, id, mended);
+      addWarpReduction(at, id, whatIf);
   }
   for (const auto &[number, id, each, counts, path] :
        at.accessesTo(Space::Shared)) {
@@ -52,9 +52,9 @@ Finding findContendedAtomics(const Inspection &at) {
         counts.sameAddress < 2 * kLeastSaving * counts.requests)
       continue;
     blame.add(id, counts.sameAddress / at.device.multiprocessors);
-    AccessCounts &combined = mended.execution.accesses[number];
+    AccessCounts &combined = whatIf.execution.accesses[number];
     combined.wavefronts = combined.sameAddress = counts.requests;
-    addWarpReduction(at, id, mended);
+    addWarpReduction(at, id, whatIf);
   }
   if (blame.empty())
     return std::nullopt;
@@ -68,7 +68,7 @@ Finding findContendedAtomics(const Inspection &at) {
           ? "combine a warp's values with shuffles, and update once a warp"
           : "combine a block's values first, in registers or shared memory, "
             "and update once a block",
-      mended.speedUp());
+      whatIf.speedUp());
 }
 
 } // namespace gpufeat

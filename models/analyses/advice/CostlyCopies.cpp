@@ -2,24 +2,22 @@
 // kernels that use it.
 #include "models/analyses/advice/HostChecks.h"
 
-#include "models/launches/answer/Describe.h"
 #include "models/base/Error.h"
+#include "models/kernel/bounds/CopyTime.h"
+#include "models/launches/answer/Describe.h"
 
 namespace gpufeat {
 namespace {
 
-/// A copy over PCIe 5, from the `transfers` of the measurements.
-constexpr double kCopyLatencyUs = 7.5, kPageableBytesPerUs = 10e3,
-                 kPinnedBytesPerUs = 55e3;
-
-double modelledUs(double bytes, bool pinned) {
-  return kCopyLatencyUs +
-         bytes / (pinned ? kPinnedBytesPerUs : kPageableBytesPerUs);
+double modelledUs(double bytes, CopyRoute route) {
+  static const offload::System system =
+      offload::findSystem(offload::defaultSystem);
+  return CopyVolume::of(1, bytes, route).timeUs(system);
 }
 
 double eachUs(const Copies &copies) {
   return copies.eachUs > 0 ? copies.eachUs
-                           : modelledUs(copies.bytes, copies.pinned);
+                           : modelledUs(copies.bytes, copies.route);
 }
 
 } // namespace
@@ -27,15 +25,12 @@ double eachUs(const Copies &copies) {
 std::vector<Copies> bindCopies(const Report &report, const Device &device,
                                const Settings &settings) {
   std::vector<Copies> all;
-  for (const LaunchSite &site : report.copies)
+  for (const CopySite &site : report.copies)
     try {
-      const BoundSite bound = bindSite(site, {}, device, settings);
-      Copies copies{site.location, static_cast<double>(bound.count.value_or(0)),
-                    0, site.kernel == kPinnedCopy};
-      for (const auto &[copy, weight] : bound.launches)
-        copies.bytes += weight * static_cast<double>(copy.dynamicSharedBytes);
-      if (copies.count > 0 && copies.bytes > 0)
-        all.push_back(std::move(copies));
+      if (const auto bound = bindSite(site, device, settings);
+          bound && bound->bytes > 0)
+        all.push_back({site.location, bound->count, bound->bytes / bound->count,
+                       site.route});
     } catch (const Error &) {
       continue; // Leaving one out can only keep the advice silent.
     }
@@ -55,13 +50,13 @@ std::optional<Advice> findCostlyCopies(std::span<const Copies> copies,
                               ? 1
                               : std::clamp(mostLaunches, 1.0, each.count);
     onceUs += each.count / rounds * eachUs(each);
-    pinnedUs +=
-        each.count * std::min(eachUs(each), modelledUs(each.bytes, true));
+    pinnedUs += each.count * std::min(eachUs(each),
+                                      modelledUs(each.bytes, {.pinned = true}));
   }
   if (allUs <= std::max(kernelsUs, kLeastUs))
     return std::nullopt;
   const bool repeated = 2 * onceUs < allUs, pageable = 2 * pinnedUs < allUs;
-  const double mendedUs = repeated   ? kernelsUs + onceUs
+  const double whatIfUs = repeated   ? kernelsUs + onceUs
                           : pageable ? kernelsUs + pinnedUs
                                      : std::max(kernelsUs, allUs);
   std::vector<Copies> sorted(copies.begin(), copies.end());
@@ -81,8 +76,8 @@ std::optional<Advice> findCostlyCopies(std::span<const Copies> copies,
                              "pinned memory (cudaMallocHost)"
                            : "do more on the GPU for each copy, or overlap "
                              "copies and kernels in streams",
-      .speedUp = (kernelsUs + allUs) / mendedUs,
-      .savedUs = kernelsUs + allUs - mendedUs};
+      .speedUp = (kernelsUs + allUs) / whatIfUs,
+      .savedUs = kernelsUs + allUs - whatIfUs};
   std::set<SourceLocation> others;
   for (const Copies &each : sorted)
     if (totalUs(each) > 0.1 * totalUs(sorted.front()) &&

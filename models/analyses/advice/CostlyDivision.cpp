@@ -76,8 +76,8 @@ Finding findCostlyDivision(const Inspection &at) {
   if (blame.empty() ||
       kLongest * divisions < (kLeastSpeedUp - 1) * at.features.warpInstructions)
     return std::nullopt;
-  Mended mended(at);
-  mended.rewrite([&](Function &code) {
+  WhatIf whatIf(at);
+  whatIf.rewrite([&](Function &code) {
     for (ValueId id = 0; id < code.size(); ++id)
       if (const Way way = wayAround(data, fixed, id); way != Way::None)
         replace(code[id], way);
@@ -95,7 +95,7 @@ Finding findCostlyDivision(const Inspection &at) {
       : way == Way::Reciprocal
           ? "multiply by its reciprocal, if the last bit may differ"
           : "use __fdividef or fast math, if the last two bits may differ",
-      mended.speedUp());
+      whatIf.speedUp());
 }
 
 } // namespace gpufeat

@@ -82,15 +82,15 @@ Finding findDivergence(const Inspection &at) {
   }
   if (blame.empty())
     return std::nullopt;
-  Mended mended(at);
+  WhatIf whatIf(at);
   for (BlockId block = 0; block < splitters.size(); ++block) {
-    mended.execution.warps[block] *= factors[block];
+    whatIf.execution.warps[block] *= factors[block];
     if (factors[block] < 1)
-      mended.execution.divergent[block] =
-          mended.execution.divergent[splitters[block]] = 0;
+      whatIf.execution.divergent[block] =
+          whatIf.execution.divergent[splitters[block]] = 0;
   }
   for (std::size_t access = 0; access < run.accesses.size(); ++access) {
-    AccessCounts &counts = mended.execution.accesses[access];
+    AccessCounts &counts = whatIf.execution.accesses[access];
     counts.requests *= factors[flow.blockOf[at.plan.steps.accesses[access]]];
   }
   const ValueId worst = blame.worst();
@@ -104,7 +104,7 @@ Finding findDivergence(const Inspection &at) {
                   lanes / warps),
       leaves ? "give a warp items of like length, or let it share each item"
              : "let neighbouring threads take the same path",
-      mended.speedUp());
+      whatIf.speedUp());
 }
 
 } // namespace gpufeat

@@ -51,8 +51,8 @@ Finding findDoublePrecision(const Inspection &at) {
   }
   if (blame.empty())
     return std::nullopt;
-  Mended mended(at);
-  mended.rewrite([&](Function &code) {
+  WhatIf whatIf(at);
+  whatIf.rewrite([&](Function &code) {
     for (Instruction &each : code) {
       if (widens(data.code, each) || narrows(data.code, each))
         each.op = Op::Copy;
@@ -64,7 +64,7 @@ Finding findDoublePrecision(const Inspection &at) {
       "floats are converted to double and back, though all the data are floats",
       "write literals as 0.5f, and use float parameters and functions such as "
       "sqrtf",
-      mended.speedUp());
+      whatIf.speedUp());
 }
 
 } // namespace gpufeat

@@ -20,7 +20,7 @@ std::optional<Advice> findTinyLaunches(const SourceLocation &location,
 struct Copies {
   SourceLocation location;
   double count = 0, bytes = 0; ///< The latter of one.
-  bool pinned = false;
+  CopyRoute route;
   double eachUs = 0; ///< 0 unless measured.
 };
 

@@ -10,33 +10,33 @@ using enum MachineKind;
 constexpr unsigned kMostRegisters = 255;
 
 /// What was in memory takes registers, as far as a block can have them.
-void moveToRegisters(const Inspection &at, Mended &mended) {
+void moveToRegisters(const Inspection &at, WhatIf &whatIf) {
   const auto arrays = at.accessesTo(Space::Local);
-  mended.rewrite([&](Function &code) {
+  whatIf.rewrite([&](Function &code) {
     for (const Inspection::Access &access : arrays)
       code[access.id].op = Op::Copy;
   });
   for (const Inspection::Access &access : arrays)
-    mended.scaleAccess(access.number, 0);
-  for (BlockCost &cost : mended.costs.blocks) {
+    whatIf.scaleAccess(access.number, 0);
+  for (BlockCost &cost : whatIf.costs.blocks) {
     cost.spillLoadWords = cost.spillStoreWords = 0;
     for (Mix *mix : {&cost.mix, &cost.rolledMix})
       (*mix)[LocalLoad] = (*mix)[LocalStore] = 0;
   }
   const Occupancy &own = at.evidence.occupancy;
-  mended.setResources(
+  whatIf.setResources(
       std::min(kMostRegisters, own.registers + own.stackBytes / 4),
       static_cast<std::uint64_t>(at.features.sharedBytes));
 }
 
 /// The accesses stay, but none goes further than the multiprocessor.
-void moveToSharedMemory(const Inspection &at, Mended &mended) {
+void moveToSharedMemory(const Inspection &at, WhatIf &whatIf) {
   for (const Inspection::Access &access : at.accessesTo(Space::Local)) {
-    AccessCounts &counts = mended.execution.accesses[access.number];
+    AccessCounts &counts = whatIf.execution.accesses[access.number];
     counts.space = Space::Shared;
     counts.wavefronts = counts.requests * leastPasses(access.instruction);
   }
-  for (BlockCost &cost : mended.costs.blocks)
+  for (BlockCost &cost : whatIf.costs.blocks)
     cost.spillLoadWords = cost.spillStoreWords = 0;
 }
 
@@ -66,8 +66,8 @@ Finding findLocalMemory(const Inspection &at) {
       blame.empty() ||
       (own.stackBytes > arrayBytes && 2 * arrayLines < at.features.localLines);
 
-  Mended mended(at);
-  (fits || spills ? moveToRegisters : moveToSharedMemory)(at, mended);
+  WhatIf whatIf(at);
+  (fits || spills ? moveToRegisters : moveToSharedMemory)(at, whatIf);
   if (!spills)
     return blame.advise(
         fmt::format("an array of each thread's own lives in local memory ({} "
@@ -77,7 +77,7 @@ Finding findLocalMemory(const Inspection &at) {
                "it to shared memory"
              : "shrink it, or divide it among a block's threads in shared "
                "memory",
-        mended.speedUp());
+        whatIf.speedUp());
   return Advice{
       .location = at.kernel.location,
       .fault =
@@ -89,7 +89,7 @@ Finding findLocalMemory(const Inspection &at) {
               ? "allow more in __launch_bounds__ or -maxrregcount, or "
                 "keep fewer values live"
               : "keep fewer values live: unroll less, or split the kernel",
-      .speedUp = mended.speedUp()};
+      .speedUp = whatIf.speedUp()};
 }
 
 } // namespace gpufeat

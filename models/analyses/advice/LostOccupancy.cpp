@@ -26,18 +26,18 @@ bool isHeldBackBy(const Inspection &at, std::string_view limiter) {
 /// showing on its own.
 Cut findCut(const Inspection &at, std::uint64_t amount, double kept,
             std::uint64_t step,
-            const std::function<bool(Mended &, std::uint64_t)> &apply) {
+            const std::function<bool(WhatIf &, std::uint64_t)> &apply) {
   Cut best;
-  Mended mended(at);
+  WhatIf whatIf(at);
   unsigned blocks = at.evidence.occupancy.blocksPerSm;
   for (std::uint64_t less = (amount - 1) / step * step;
        less >= step &&
        static_cast<double>(less) >= kept * static_cast<double>(amount);
        less -= step) {
-    if (!apply(mended, less) || mended.evidence.occupancy.blocksPerSm == blocks)
+    if (!apply(whatIf, less) || whatIf.evidence.occupancy.blocksPerSm == blocks)
       continue;
-    blocks = mended.evidence.occupancy.blocksPerSm;
-    if (const double speedUp = mended.speedUp();
+    blocks = whatIf.evidence.occupancy.blocksPerSm;
+    if (const double speedUp = whatIf.speedUp();
         speedUp >= kLeastSpeedUp * best.speedUp)
       best = {less, at.features.occupancy * blocks / at.features.blocksPerSm,
               speedUp};
@@ -56,8 +56,8 @@ Finding findRegisterOccupancy(const Inspection &at) {
   const unsigned registers = at.evidence.occupancy.registers;
   const auto sharedBytes = static_cast<std::uint64_t>(at.features.sharedBytes);
   const Cut cut = findCut(at, registers, kKeptRegisters, kAllocationUnit,
-                          [&](Mended &mended, std::uint64_t less) {
-                            return mended.setResources(less, sharedBytes);
+                          [&](WhatIf &whatIf, std::uint64_t less) {
+                            return whatIf.setResources(less, sharedBytes);
                           });
   return Advice{
       .location = at.kernel.location,
@@ -79,8 +79,8 @@ Finding findSharedOccupancy(const Inspection &at) {
     return std::nullopt;
   const auto sharedBytes = static_cast<std::uint64_t>(at.features.sharedBytes);
   const Cut cut = findCut(at, sharedBytes, kKeptSharedMemory, kStepBytes,
-                          [&](Mended &mended, std::uint64_t less) {
-                            return mended.setResources(
+                          [&](WhatIf &whatIf, std::uint64_t less) {
+                            return whatIf.setResources(
                                 at.evidence.occupancy.registers, less);
                           });
   return Advice{

@@ -20,9 +20,9 @@ public:
     findHeldLoads();
     if (held.empty())
       return std::nullopt;
-    Mended mended(at);
+    WhatIf whatIf(at);
     const std::vector<const Access *> hoisted = findHoisted();
-    mended.rewrite([&](Function &code) {
+    whatIf.rewrite([&](Function &code) {
       for (const Access *load : held)
         code[load->id].flags |= ReadOnly;
       for (const Access *access : hoisted)
@@ -30,7 +30,7 @@ public:
     });
     for (const Access *access : hoisted) {
       const BlockId header = loopOf(access->id)->header;
-      mended.scaleAccess(
+      whatIf.scaleAccess(
           access->number,
           std::min(
               1.0,
@@ -41,7 +41,7 @@ public:
     Blame blame(at);
     Names names;
     for (const Access *load : held) {
-      if (BlockCost &cost = mended.costs.blocks[data.flow.blockOf[load->id]];
+      if (BlockCost &cost = whatIf.costs.blocks[data.flow.blockOf[load->id]];
           cost.unroll > 1)
         joinIterations(cost);
       blame.add(load->id, load->counts.requests);
@@ -51,7 +51,7 @@ public:
         fmt::format("loads from {} wait for stores that cannot change them",
                     fmt::join(names, ", ")),
         "declare the pointers __restrict__, if the arrays never overlap",
-        mended.speedUp());
+        whatIf.speedUp());
   }
 
 private:

@@ -3,8 +3,8 @@
 #include "models/analyses/advice/Checks.h"
 #include "models/analyses/advice/HostChecks.h"
 #include "models/analyses/advice/OpenAccRemedies.h"
-#include "models/formats/recording/Recording.h"
 #include "models/base/Error.h"
+#include "models/formats/recording/Recording.h"
 
 namespace gpufeat {
 namespace {
@@ -27,15 +27,17 @@ struct Tally {
 /// A recording does not know where a copy was made, so its size tells it apart.
 std::vector<Copies> recordedCopies(const Recording &recording,
                                    const SourceLocation &location) {
-  std::map<std::tuple<process_file::CopyKind, std::uint64_t, bool>, Tally>
-      alike;
+  std::map<std::pair<CopyRoute, std::uint64_t>, Tally> alike;
   for (const Recording::Copy &copy : recording.copies)
     if (copy.kind <= process_file::CopyKind::DeviceToHost)
-      alike[{copy.kind, copy.bytes, copy.pageable}].add(copy.span);
+      alike[{{copy.kind == process_file::CopyKind::HostToDevice,
+              !copy.pageable},
+             copy.bytes}]
+          .add(copy.span);
   std::vector<Copies> all;
   for (const auto &[key, tally] : alike)
-    all.push_back({location, tally.count, static_cast<double>(std::get<1>(key)),
-                   !std::get<2>(key), tally.totalUs / tally.count});
+    all.push_back({location, tally.count, static_cast<double>(key.second),
+                   key.first, tally.totalUs / tally.count});
   return all;
 }
 
@@ -54,7 +56,7 @@ std::vector<Advice> adviseOnReport(const Report &report,
     if (!site->prediction || !site->count)
       return {};
     const auto count = static_cast<double>(*site->count);
-    kernelsUs += count * site->prediction->timeUs;
+    kernelsUs += count * site->prediction->timeUs.value;
     mostLaunches = std::max(mostLaunches, count);
     device = site->device;
   }

@@ -84,28 +84,28 @@ Finding divideLoops(const Inspection &at) {
   }
   const double parts = std::floor(std::min(
       1 / at.features.waves, std::ranges::max(trips) / kFewestIterations));
-  Mended mended(at);
+  WhatIf whatIf(at);
   const auto blocks = static_cast<std::uint64_t>(at.features.blocks * parts);
-  if (parts < 2 || !mended.setGeometry(blocks, at.launch.block.volume()))
+  if (parts < 2 || !whatIf.setGeometry(blocks, at.launch.block.volume()))
     return std::nullopt;
   for (BlockId block = 0; block < trips.size(); ++block) {
     const double division = std::clamp(trips[block], 1.0, parts);
-    mended.execution.slowestWarp[block] /= division;
-    mended.execution.slowestBlock[block] /= division;
+    whatIf.execution.slowestWarp[block] /= division;
+    whatIf.execution.slowestBlock[block] /= division;
     if (trips[block] == 0) {
-      mended.execution.warps[block] *= parts;
-      mended.execution.lanes[block] *= parts;
+      whatIf.execution.warps[block] *= parts;
+      whatIf.execution.lanes[block] *= parts;
     }
   }
   for (const Inspection::Access &access : at.accessesTo(Space::Global))
     if (access.instruction.op == Op::Atomic &&
         trips[flow.blockOf[access.id]] == 0)
-      mended.scaleAccess(access.number, parts);
+      whatIf.scaleAccess(access.number, parts);
   return Advice{.remedy = fmt::format(
                     "divide the loop at line {} among more threads, for "
                     "about {} blocks",
                     blame.advise("", "", 1).location.line, blocks),
-                .speedUp = mended.speedUp()};
+                .speedUp = whatIf.speedUp()};
 }
 
 /// Threads that do not cooperate can be dealt out in smaller blocks.
@@ -113,14 +113,14 @@ Finding shrinkBlocks(const Inspection &at) {
   const std::uint64_t warps = at.evidence.occupancy.warpsPerBlock;
   const std::uint64_t parts = std::bit_floor(
       std::min(warps, at.device.multiprocessors / at.launch.grid.volume()));
-  Mended mended(at);
+  WhatIf whatIf(at);
   if (parts < 2 || warps % parts != 0 || at.features.barriers > 0 ||
-      !mended.setGeometry(at.launch.grid.volume() * parts,
+      !whatIf.setGeometry(at.launch.grid.volume() * parts,
                           warps / parts * kWarpSize))
     return std::nullopt;
   return Advice{.remedy = fmt::format("use blocks of {} threads",
-                                      mended.launch.block.volume()),
-                .speedUp = mended.speedUp()};
+                                      whatIf.launch.block.volume()),
+                .speedUp = whatIf.speedUp()};
 }
 
 } // namespace

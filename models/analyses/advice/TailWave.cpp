@@ -16,12 +16,12 @@ Finding findTailWave(const Inspection &at) {
       static_cast<double>(whole + wave) < kLeastSpeedUp * at.features.blocks)
     return std::nullopt;
   // Each block that is left takes its part of the others' work.
-  Mended mended(at);
-  if (!mended.setGeometry(whole, at.launch.block.volume()))
+  WhatIf whatIf(at);
+  if (!whatIf.setGeometry(whole, at.launch.block.volume()))
     return std::nullopt;
   const double growth = at.features.blocks / static_cast<double>(whole);
   for (auto *counts :
-       {&mended.execution.slowestWarp, &mended.execution.slowestBlock})
+       {&whatIf.execution.slowestWarp, &whatIf.execution.slowestBlock})
     for (double &count : *counts)
       count *= growth;
   return Advice{
@@ -33,7 +33,7 @@ Finding findTailWave(const Inspection &at) {
       .remedy = fmt::format("divide the work evenly among {} blocks, or among "
                             "many smaller ones",
                             whole),
-      .speedUp = mended.speedUp()};
+      .speedUp = whatIf.speedUp()};
 }
 
 } // namespace gpufeat

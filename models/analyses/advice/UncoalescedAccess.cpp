@@ -41,7 +41,7 @@ std::vector<double> findMerging(const Inspection &at) {
 
 /// The loads of one buffer, or its stores. Which of them pays for a sector that
 /// several use is chance, so their traffic is pooled and dealt out again.
-void pack(const std::vector<Access> &group, Mended &mended) {
+void pack(const std::vector<Access> &group, WhatIf &whatIf) {
   double needed = 0, sectors = 0, first = 0, again = 0, fetched = 0,
          refetched = 0, joined = 0;
   for (const Access &access : group) {
@@ -56,15 +56,15 @@ void pack(const std::vector<Access> &group, Mended &mended) {
   const double packing = needed / sectors;
   const double misses = std::min(needed, fetched - refetched * (1 - packing));
   for (const Access &access : group) {
-    AccessCounts &counts = mended.execution.accesses[access.number];
-    Traffic::Access &path = mended.traffic.accesses[access.number];
+    AccessCounts &counts = whatIf.execution.accesses[access.number];
+    Traffic::Access &path = whatIf.traffic.accesses[access.number];
     counts.sectors = neededSectors(access);
     counts.lines = std::max(counts.requests, counts.sectors / kSectorsInLine);
     counts.wavefronts = std::min(counts.wavefronts, counts.lines);
     const double part = counts.sectors / needed;
     const double once = part * std::min(first, needed),
                  more = part * again * packing;
-    mended.setDramTraffic(access.number, {once, once, once},
+    whatIf.setDramTraffic(access.number, {once, once, once},
                           {more, more, more});
     if (access.instruction.op == Op::Store) {
       path.l2Sectors = std::min(path.l2Sectors, counts.sectors);
@@ -105,7 +105,7 @@ void shrinkFootprints(const Traffic &before, Traffic &after) {
 }
 
 /// Threads that fetch a tile along its rows also put it away without conflicts.
-void straightenStaging(const Inspection &at, ValueId value, Mended &mended,
+void straightenStaging(const Inspection &at, ValueId value, WhatIf &whatIf,
                        unsigned hops = 3) {
   const Dataflow &data = at.plan.data;
   for (const ValueId user : data.users[value]) {
@@ -114,12 +114,12 @@ void straightenStaging(const Inspection &at, ValueId value, Mended &mended,
     const Instruction &each = data.code[user];
     if (each.op == Op::Store && data.spaceOf(user) == Space::Shared) {
       AccessCounts &counts =
-          mended.execution.accesses[at.plan.steps.accessNumbers[user]];
+          whatIf.execution.accesses[at.plan.steps.accessNumbers[user]];
       counts.wavefronts =
           std::min(counts.wavefronts, counts.requests * leastPasses(each));
     } else if (hops > 0 && (each.op == Op::Phi || each.op == Op::Select ||
                             each.op == Op::Part)) {
-      straightenStaging(at, user, mended, hops - 1);
+      straightenStaging(at, user, whatIf, hops - 1);
     }
   }
 }
@@ -170,24 +170,24 @@ Finding findUncoalescedAccess(const Inspection &at) {
   }
   if (blame.empty())
     return std::nullopt;
-  Mended mended(at);
+  WhatIf whatIf(at);
   const Access *worst = nullptr;
   const ValueId worstId = blame.worst();
   for (const auto &[key, group] : groups) {
-    pack(group, mended);
+    pack(group, whatIf);
     for (const Access &access : group) {
-      straightenStaging(at, access.id, mended);
+      straightenStaging(at, access.id, whatIf);
       worst = access.id == worstId ? &access : worst;
     }
   }
-  shrinkFootprints(at.evidence.traffic, mended.traffic);
+  shrinkFootprints(at.evidence.traffic, whatIf.traffic);
   return blame.advise(
       fmt::format("a warp's {} {} touches {:.0f} sectors where {:.0f} would do",
                   worst->instruction.op == Op::Store ? "store to" : "load from",
                   quoteTarget(at, worst->id, "global memory"),
                   worst->counts.sectors / worst->counts.requests,
                   neededSectors(*worst) / worst->counts.requests),
-      remedyFor(at, *worst), mended.speedUp());
+      remedyFor(at, *worst), whatIf.speedUp());
 }
 
 } // namespace gpufeat

@@ -1,8 +1,8 @@
 // Edits the counts that features are read from, and runs the model on them.
 #include "models/analyses/advice/WhatIf.h"
 
-#include "models/kernel/plan/Schedule.h"
 #include "models/base/Error.h"
+#include "models/kernel/plan/Schedule.h"
 
 namespace gpufeat {
 namespace {
@@ -57,19 +57,19 @@ void moveAlike(BlockCost &real, const BlockCost &before,
 
 } // namespace
 
-Mended::Mended(const Inspection &original)
+WhatIf::WhatIf(const Inspection &original)
     : launch{original.launch.grid, original.launch.block,
              original.launch.dynamicSharedBytes},
       evidence(original.evidence), costs(original.plan.costs),
       original(original) {}
 
-double Mended::speedUp() const {
-  return original.timeUs /
-         original.timeWith(extractFeatures(original.kernel, launch,
-                                           original.device, evidence, costs));
+double WhatIf::speedUp() const {
+  return original.timeUs / original.timeWith(extractFeatures(
+                               original.kernel, original.plan, launch,
+                               original.device, evidence, costs));
 }
 
-void Mended::rewrite(const std::function<void(Function &)> &edit) {
+void WhatIf::rewrite(const std::function<void(Function &)> &edit) {
   Dataflow data = original.plan.data;
   const Costs before = estimateCosts(data, costs);
   edit(data.code);
@@ -78,7 +78,7 @@ void Mended::rewrite(const std::function<void(Function &)> &edit) {
     moveAlike(costs.blocks[block], before.blocks[block], after.blocks[block]);
 }
 
-void Mended::scaleAccess(std::size_t access, double factor) {
+void WhatIf::scaleAccess(std::size_t access, double factor) {
   AccessCounts &counts = execution.accesses[access];
   counts.add(AccessCounts(counts), factor - 1);
   Traffic::Access &path = traffic.accesses[access];
@@ -86,7 +86,7 @@ void Mended::scaleAccess(std::size_t access, double factor) {
   path.l2Sectors = std::min(path.l2Sectors, counts.sectors);
 }
 
-void Mended::setDramTraffic(std::size_t access, const ByGranule &first,
+void WhatIf::setDramTraffic(std::size_t access, const ByGranule &first,
                             const ByGranule &again) {
   const Plan &plan = original.plan;
   const bool stores =
@@ -102,7 +102,7 @@ void Mended::setDramTraffic(std::size_t access, const ByGranule &first,
   replace(stores ? traffic.writtenAgain : traffic.readAgain, path.again, again);
 }
 
-bool Mended::findRoom(unsigned registers, std::uint64_t sharedBytes) {
+bool WhatIf::findRoom(unsigned registers, std::uint64_t sharedBytes) {
   const Kernel outline{
       .resources = Resources{.registers = registers,
                              .stackBytes = evidence.occupancy.stackBytes}};
@@ -115,7 +115,7 @@ bool Mended::findRoom(unsigned registers, std::uint64_t sharedBytes) {
   return true;
 }
 
-bool Mended::setResources(unsigned registers, std::uint64_t sharedBytes) {
+bool WhatIf::setResources(unsigned registers, std::uint64_t sharedBytes) {
   const unsigned blocksBefore = evidence.occupancy.blocksPerSm;
   if (!findRoom(registers, sharedBytes))
     return false;
@@ -126,7 +126,7 @@ bool Mended::setResources(unsigned registers, std::uint64_t sharedBytes) {
   return true;
 }
 
-bool Mended::setGeometry(std::uint64_t blocks, std::uint64_t threads) {
+bool WhatIf::setGeometry(std::uint64_t blocks, std::uint64_t threads) {
   launch.grid = {blocks};
   launch.block = {threads};
   return findRoom(evidence.occupancy.registers,

@@ -8,10 +8,10 @@
 
 namespace gpufeat {
 
-class Mended {
+class WhatIf {
 public:
-  explicit Mended(const Inspection &original);
-  Mended(const Mended &) = delete;
+  explicit WhatIf(const Inspection &original);
+  WhatIf(const WhatIf &) = delete;
 
   /// The original's time over this one's.
   double speedUp() const;

@@ -96,7 +96,8 @@ Change compare(const AnswerRow &before, const AnswerRow &after) {
     const double launches =
         was.count > 0 && is.count ? double(*is.count) / *was.count : 1;
     change.growth =
-        launches * is.prediction->timeUs / was.prediction->timeUs - 1;
+        launches * is.prediction->timeUs.value / was.prediction->timeUs.value -
+        1;
   }
   return change;
 }

@@ -1,7 +1,7 @@
 // Pairs the launches of two builds, and says how each pair differs.
 #pragma once
 
-#include "utils/gpufeat/views/AnswerViews.h"
+#include "models/launches/answer/Answers.h"
 
 namespace gpufeat {
 

@@ -8,12 +8,13 @@ namespace gpufeat {
 Inspection::Inspection(const Answer &answer)
     : held(answer.prediction->evidence
                ? answer.prediction->evidence
-               : gatherEvidence(*answer.found.kernel, answer.prediction->launch,
-                                *answer.device)),
+               : predict(*answer.found.kernel, answer.plan(),
+                         answer.prediction->launch, *answer.device, nullptr)
+                     .evidence),
       answer(answer), kernel(*answer.found.kernel), device(*answer.device),
       launch(answer.prediction->launch), features(answer.prediction->features),
-      plan(planOf(*kernel.program)), evidence(*held),
-      execution(held->execution), timeUs(timeWith(features)) {}
+      plan(answer.plan()), evidence(*held), execution(held->execution),
+      timeUs(timeWith(features)) {}
 
 double Inspection::timeWith(const Features &others) const {
   const Question &question = answer.answerer->question;

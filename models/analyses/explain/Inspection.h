@@ -1,8 +1,8 @@
 // A predicted launch laid open: what explaining it and advising on it read.
 #pragma once
 
-#include "models/launches/answer/Answer.h"
 #include "models/kernel/features/Extraction.h"
+#include "models/launches/answer/Answer.h"
 
 namespace gpufeat {
 

@@ -2,8 +2,8 @@
 // that doubles, the power and the logarithms are read off two large sizes.
 #include "models/analyses/offload/Complexity.h"
 
-#include "models/launches/openacc/Counter.h"
 #include "models/base/Error.h"
+#include "models/launches/openacc/Counter.h"
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
 // A function's work and space as formulas of its sizes.
 #pragma once
 
-#include "models/formats/report/OpenAccFunction.h"
 #include "models/analyses/offload/Polynomial.h"
+#include "models/formats/report/OpenAccFunction.h"
 
 namespace gpufeat::offload {
 

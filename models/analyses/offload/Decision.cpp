@@ -1,10 +1,10 @@
 // Finds a crossover for each value of what is not varied, and then the rows.
 #include "models/analyses/offload/Decision.h"
 
-#include "models/launches/answer/Describe.h"
-#include "models/launches/openacc/Sizes.h"
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
+#include "models/launches/answer/Describe.h"
+#include "models/launches/openacc/Sizes.h"
 
 namespace gpufeat::offload {
 namespace {
@@ -113,7 +113,8 @@ private:
     curve.crossover.reset();
   }
 
-  /// A row that leaves what is varied open becomes one for each of some sizes.
+  /// A row that leaves what is varied unknown becomes one for each of some
+  /// sizes.
   void fillInSizes() {
     const auto &[ray, crossover] = decision.curves.front();
     const Settings given = decision.rows.front().given;

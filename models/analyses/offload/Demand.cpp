@@ -3,18 +3,16 @@
 #include "models/analyses/offload/Demand.h"
 
 #include "models/analyses/offload/Describe.h"
-#include "models/formats/report/OpenAccGeometry.h"
-#include "models/formats/report/OpenAcc.h"
-#include "models/launches/openacc/Sizes.h"
 #include "models/base/Error.h"
+#include "models/formats/report/OpenAcc.h"
+#include "models/formats/report/OpenAccGeometry.h"
+#include "models/launches/openacc/Sizes.h"
 
 #include <cmath>
 
 namespace gpufeat::offload {
 namespace {
 
-/// The driver copies pageable memory through buffers of this size.
-constexpr double stagingBytes = 1 << 20;
 /// Enough for a time that grows with the square of a host loop's counter.
 constexpr unsigned launchesPredicted = 5;
 
@@ -58,20 +56,17 @@ public:
   }
 
   void count(Counter &counter) {
-    for (const Copy &copy : function.copies) {
-      const auto sum = [&](auto amount) {
-        return counter.sum(copy.block, {copy.bytes, copy.pieces}, [&] {
-          return amount(std::max(0., counter.value(copy.bytes)),
-                        std::max(0., counter.value(copy.pieces)));
-        });
-      };
-      (copy.upload ? demand.uploadedBytes : demand.downloadedBytes) +=
-          sum([](double bytes, double) { return bytes; });
-      demand.copies += sum([](double, double pieces) { return pieces; });
-      demand.stagedBytes += sum([](double bytes, double pieces) {
-        return std::min(bytes, pieces * stagingBytes);
-      });
-    }
+    for (const Copy &copy : function.copies)
+      for (const auto part :
+           {&CopyVolume::copies, &CopyVolume::uploadedBytes,
+            &CopyVolume::downloadedBytes, &CopyVolume::stagedBytes})
+        demand.copies.*part +=
+            counter.sum(copy.block, {copy.bytes, copy.pieces}, [&] {
+              return CopyVolume::of(std::max(0., counter.value(copy.pieces)),
+                                    std::max(0., counter.value(copy.bytes)),
+                                    {copy.upload}).*
+                     part;
+            });
     for (const Allocation &allocation : function.allocations) {
       demand.allocations += counter.executions(allocation.block);
       demand.pages += counter.sum(
@@ -158,10 +153,12 @@ private:
 
   void exchangeTrips(Launch &launch, const Kernel &kernel) {
     Launch hinted = launch;
+    const FoundKernel found{subject.report, &kernel};
+    PlanCache &plans = subject.answerer->reports.plans();
     for (const StoredHint &hint : subject.report->hints)
-      UserHint(hint).addTo(hinted, kernel, *subject.report, settings);
-    for (const UserHint &hint : subject.question->hints)
-      hint.addTo(hinted, kernel, *subject.report, settings);
+      UserHint(hint).addTo(hinted, found, plans, settings);
+    for (const UserHint &hint : subject.answerer->question.hints)
+      hint.addTo(hinted, found, plans, settings);
     for (const LineHint &trips : hinted.hints.trips)
       settings[tripsName(trips.line)] = std::round(trips.value);
     for (const Loop &loop : function.loops)
@@ -188,7 +185,7 @@ private:
     for (const Assumption &assumption : answer.prediction->assumptions)
       if (assumption.location.line)
         assume(assumption);
-    return answer.prediction->timeUs;
+    return answer.prediction->timeUs.value;
   }
 
   const Offloadable &subject;
@@ -236,12 +233,7 @@ Times timesOf(const Demand &demand, const System &system) {
     if (!loop.offloaded)
       times.remainingUs += time.us;
   }
-  constexpr double bytesPerUs = 1000; // At 1 GB/s.
-  times.transferUs = demand.copies * system.copyUs +
-                     (demand.uploadedBytes / system.uploadGbPerSecond +
-                      demand.downloadedBytes / system.downloadGbPerSecond +
-                      demand.stagedBytes / system.stagingGbPerSecond) /
-                         bytesPerUs;
+  times.transferUs = demand.copies.timeUs(system);
   times.allocationUs =
       demand.allocations * system.allocationUs + demand.pages * system.pageUs;
   for (const RegionDemand &region : demand.regions) {

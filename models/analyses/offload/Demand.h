@@ -2,8 +2,9 @@
 // changes only the second step.
 #pragma once
 
-#include "models/launches/answer/Answer.h"
 #include "models/analyses/offload/Host.h"
+#include "models/kernel/bounds/CopyTime.h"
+#include "models/launches/answer/Answer.h"
 
 namespace gpufeat::offload {
 
@@ -19,8 +20,7 @@ struct RegionDemand {
 struct Demand {
   std::vector<LoopDemand> loops;
   std::vector<RegionDemand> regions;
-  double copies = 0, uploadedBytes = 0, downloadedBytes = 0;
-  double stagedBytes = 0; ///< The start of each copy, which nothing overlaps.
+  CopyVolume copies;
   double allocations = 0, pages = 0, peakBytes = 0;
   bool dataDependent = false;
   std::vector<Assumption> assumptions;
@@ -31,7 +31,6 @@ struct Offloadable {
   const Report *report = nullptr;
   const Function *function = nullptr;
   const Answerer *answerer = nullptr; ///< For the system's GPU.
-  const Question *question = nullptr;
 };
 
 /// `settings` hold every size. Throws where the data would not fit the GPU.

@@ -93,8 +93,9 @@ std::string describeReason(const Estimate &estimate) {
   for (const RegionDemand &region : demand.regions)
     launches += region.launches;
   const std::array<std::pair<double, std::string>, 6> parts{
-      {{times.transferUs, "copying " + describeBytes(demand.uploadedBytes +
-                                                     demand.downloadedBytes)},
+      {{times.transferUs,
+        "copying " + describeBytes(demand.copies.uploadedBytes +
+                                   demand.copies.downloadedBytes)},
        {times.allocationUs, "allocating memory"},
        {times.launchUs, launches == 1
                             ? "starting the kernel"

@@ -1,11 +1,12 @@
-// A timing scales the model near its own size; between two, the scale is
+// A timing scales the model near its own size. The error is taken to drift like
+// a random walk as the work grows, so between two timings the scale is
 // interpolated, and beyond them the nearest holds.
 #include "models/analyses/offload/Estimator.h"
 
-#include "models/formats/report/OpenAcc.h"
-#include "models/launches/openacc/Sizes.h"
 #include "models/base/Error.h"
 #include "models/base/Text.h"
+#include "models/formats/report/OpenAcc.h"
+#include "models/launches/openacc/Sizes.h"
 
 #include <cmath>
 #include <numeric>
@@ -32,29 +33,38 @@ bool namesFunction(std::string_view name, std::string_view whole) {
          bare.ends_with(scoped);
 }
 
-struct Correction {
+/// By the logarithm of the predicted host time: log(measured / predicted).
+using LogErrors = std::multimap<double, double>;
+
+/// Timings whose work lies within `kSameWork` count as one, their mean. That
+/// keeps ten thousand of them to a few hundred places.
+Correction<WorkSize> fitCorrection(const LogErrors &all) {
+  constexpr double kSameWork = 0.03;
+  std::vector<WorkSize> places;
+  std::vector<double> means;
+  double first = -INFINITY;
+  for (const auto &[position, error] : all) {
+    if (position - first > kSameWork) {
+      places.push_back({first = position, 0});
+      means.push_back(0);
+    }
+    const double share = 1 / ++places.back().timings;
+    places.back().logHostUs += share * (position - places.back().logHostUs);
+    means.back() += share * (error - means.back());
+  }
+  return Correction<WorkSize>::fit(std::move(places), means);
+}
+
+struct Scale {
   double factor = 1;
-  bool between = false;
+  bool between = false; ///< There are timings on both sides, or just there.
 };
 
-Correction correctionAt(const std::map<double, std::vector<double>> &known,
-                        double position) {
-  if (known.empty())
-    return {};
-  const auto mean = [](auto entry) {
-    return std::reduce(entry->second.begin(), entry->second.end()) /
-           static_cast<double>(entry->second.size());
-  };
-  const auto above = known.lower_bound(position);
-  if (above == known.end())
-    return {std::exp(mean(std::prev(above)))};
-  if (above == known.begin())
-    return {std::exp(mean(above)), above->first == position};
-  const auto below = std::prev(above);
-  return {std::exp(std::lerp(mean(below), mean(above),
-                             (position - below->first) /
-                                 (above->first - below->first))),
-          true};
+Scale scaleAt(const Correction<WorkSize> &correction, double position) {
+  const std::vector<WorkSize> &timed = correction.places;
+  return {std::exp(correction.at({position}).logFactor),
+          !timed.empty() && timed.front().logHostUs <= position &&
+              position <= timed.back().logHostUs};
 }
 
 Settings withDefaults(Settings settings, const Function &function) {
@@ -64,16 +74,23 @@ Settings withDefaults(Settings settings, const Function &function) {
 
 } // namespace
 
-std::vector<Offloadable> findFunctions(const ReportSet &reports,
-                                       std::string_view name,
-                                       const Answerer &answerer,
-                                       const Question &question) {
+/// That of a random walk, from a start about which nothing is known.
+double WorkSize::covariance(const WorkSize &other) const {
+  constexpr double kStartVariance = 1e6;
+  return kStartVariance + std::min(logHostUs, other.logHostUs);
+}
+
+/// Next to none: a user who gives a timing expects to get it back.
+double WorkSize::noise() const { return 1e-6 / timings; }
+
+std::vector<Offloadable> findFunctions(const Answerer &answerer,
+                                       std::string_view name) {
   std::vector<Offloadable> found;
-  for (const Report &report : reports.reports())
+  for (const Report &report : answerer.reports.reports())
     if (report.openAcc)
       for (const Function &function : report.openAcc->functions)
         if (name.empty() ? function.direct : namesFunction(name, function.name))
-          found.push_back({&report, &function, &answerer, &question});
+          found.push_back({&report, &function, &answerer});
   return found;
 }
 
@@ -106,6 +123,7 @@ Settings settingsOf(const Timing &timing, const Function &function) {
 Estimator::Estimator(const Offloadable &subject, const System &system)
     : subject(subject), system(system) {
   std::map<Settings, Times> predicted;
+  LogErrors hostErrors, deviceErrors;
   for (const Timing &timing : system.timings) {
     if (timing.benchmark || !isTimingOf(timing, subject))
       continue;
@@ -117,16 +135,17 @@ Estimator::Estimator(const Offloadable &subject, const System &system)
       const Times &times = predicted[settings];
       const double position = std::log(times.hostUs);
       if (timing.hostUs)
-        hostCorrections[position].push_back(
-            std::log(*timing.hostUs / times.hostUs));
+        hostErrors.emplace(position, std::log(*timing.hostUs / times.hostUs));
       if (timing.deviceUs && times.deviceUs() > 0)
-        deviceCorrections[position].push_back(
-            std::log(*timing.deviceUs / times.deviceUs()));
+        deviceErrors.emplace(position,
+                             std::log(*timing.deviceUs / times.deviceUs()));
       ++used;
     } catch (const Error &error) {
       errors.insert(error.what());
     }
   }
+  hostCorrection = fitCorrection(hostErrors);
+  deviceCorrection = fitCorrection(deviceErrors);
 }
 
 Estimate Estimator::estimate(Settings settings) const {
@@ -134,8 +153,8 @@ Estimate Estimator::estimate(Settings settings) const {
   result.demand = demandOf(subject, system, result.settings);
   Times &times = result.times = timesOf(result.demand, system);
   const double position = std::log(times.hostUs);
-  const Correction host = correctionAt(hostCorrections, position),
-                   device = correctionAt(deviceCorrections, position);
+  const Scale host = scaleAt(hostCorrection, position),
+              device = scaleAt(deviceCorrection, position);
   for (double *part : {&times.hostUs, &times.hostMemoryUs})
     *part *= host.factor;
   for (double *part : {&times.transferUs, &times.allocationUs, &times.launchUs,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/analyses/offload/Demand.h"
+#include "models/kernel/predict/Correction.h"
 
 namespace gpufeat::offload {
 
@@ -16,16 +17,23 @@ struct Estimate {
   bool offloads() const { return times.deviceUs() < times.hostUs; }
 };
 
-/// Of those in `reports` whose name is `name`, with or without its scopes and
+/// Of those in its reports whose name is `name`, with or without its scopes and
 /// template arguments; where that is empty, of all that hold a directive.
-std::vector<Offloadable> findFunctions(const ReportSet &reports,
-                                       std::string_view name,
-                                       const Answerer &answerer,
-                                       const Question &question);
+std::vector<Offloadable> findFunctions(const Answerer &answerer,
+                                       std::string_view name);
 
 /// The function's settings for a timing. Throws where that lacks a size.
 Settings settingsOf(const Timing &timing, const Function &function);
 bool isTimingOf(const Timing &timing, const Offloadable &subject);
+
+/// A call's place among the timings of its function.
+struct WorkSize {
+  double logHostUs = 0; ///< As predicted.
+  double timings = 1;   ///< How many the error at this place is the mean of.
+
+  double covariance(const WorkSize &other) const;
+  double noise() const;
+};
 
 class Estimator {
 public:
@@ -43,10 +51,7 @@ public:
   const System &system;
 
 private:
-  /// Logarithms: of the predicted host time, and of measured over predicted.
-  using Corrections = std::map<double, std::vector<double>>;
-
-  Corrections hostCorrections, deviceCorrections;
+  Correction<WorkSize> hostCorrection, deviceCorrection;
   std::size_t used = 0;
   std::set<std::string> errors;
 };

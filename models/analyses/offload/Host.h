@@ -2,8 +2,8 @@
 // that takes.
 #pragma once
 
-#include "models/launches/openacc/Counter.h"
 #include "models/formats/hardware/System.h"
+#include "models/launches/openacc/Counter.h"
 
 namespace gpufeat::offload {
 

@@ -2,9 +2,9 @@
 // bound anew each time, since a host may size its grids by the GPU.
 #include "models/analyses/roofline/Application.h"
 
-#include "models/kernel/execute/SharedExecutions.h"
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
+#include "models/kernel/execute/SharedExecutions.h"
 
 #include <algorithm>
 #include <deque>
@@ -103,8 +103,9 @@ public:
       addTo(device, *outcome++);
     // Better hardware slows nothing down, whatever the learned part may say.
     for (Application::Upgrade &upgrade : application.upgrades) {
-      upgrade.timeUs += std::min(
-          own.total.timeUs, (outcome->refused ? own : *outcome).total.timeUs);
+      upgrade.timeUs +=
+          std::min(own.total.timeUs.value,
+                   (outcome->refused ? own : *outcome).total.timeUs.value);
       ++outcome;
     }
     application.untimed += own.refused;
@@ -119,12 +120,12 @@ public:
   Application finish() {
     std::ranges::stable_sort(
         application.kernels, std::greater(),
-        [](const auto &each) { return each.total.timeUs; });
+        [](const auto &each) { return each.total.timeUs.value; });
     std::ranges::stable_sort(application.upgrades, {},
                              &Application::Upgrade::timeUs);
     std::ranges::stable_sort(application.devices, {}, [](const auto &each) {
       return std::tuple(!each.total, !each.obstacle.empty(),
-                        each.total ? each.total->timeUs : 0);
+                        each.total ? each.total->timeUs.value : 0);
     });
     return std::move(application);
   }
@@ -146,12 +147,12 @@ private:
   }
 
   void addAnswerer(Device device) {
-    questions.emplace_back(original.question).device = std::move(device);
-    answerers.emplace_back(original.reports, questions.back());
+    Question question = original.question;
+    question.device = std::move(device);
+    answerers.emplace_back(original.reports, std::move(question));
   }
 
   const Answerer &original;
-  std::deque<Question> questions;
   std::deque<Answerer> answerers;
   Application application;
   std::map<const Kernel *, size_t> places; ///< In `application.kernels`.
@@ -176,23 +177,22 @@ Answer answerAgain(const Work &work, const Answerer &answerer) {
 }
 
 double totalUsOf(const Answer &answer) {
-  return answer.prediction ? countOf(answer) * answer.prediction->timeUs : 0;
+  return answer.prediction ? countOf(answer) * answer.prediction->timeUs.value
+                           : 0;
 }
 
 void Total::add(const Answer &answer) {
   if (!answer.prediction)
     return;
   const double count = countOf(answer);
-  Total one{count, totalUsOf(answer), count * answer.prediction->lowUs,
-            count * answer.prediction->highUs};
-  one.usByBound[boundClassOf(*answer.prediction)] = one.timeUs;
+  Total one{count, count * answer.prediction->timeUs};
+  one.usByBound[boundClassOf(*answer.prediction)] = one.timeUs.value;
   *this += one;
 }
 
 Total &Total::operator+=(const Total &other) {
-  for (const auto sum :
-       {&Total::launches, &Total::timeUs, &Total::lowUs, &Total::highUs})
-    this->*sum += other.*sum;
+  launches += other.launches;
+  timeUs += other.timeUs;
   std::ranges::transform(usByBound, other.usByBound, usByBound.begin(),
                          std::plus());
   return *this;

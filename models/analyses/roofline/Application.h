@@ -21,7 +21,8 @@ double totalUsOf(const Answer &answer);
 
 /// A sum over launches.
 struct Total {
-  double launches = 0, timeUs = 0, lowUs = 0, highUs = 0;
+  double launches = 0;
+  Ranged timeUs;
   std::array<double, kBoundClasses.size()> usByBound{};
 
   /// Adds nothing for an answer without a prediction.

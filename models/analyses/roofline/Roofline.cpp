@@ -27,28 +27,6 @@ double dramBytes(const Features &f, Cache cache, double missShare) {
 
 } // namespace
 
-Ceilings ceilingsOf(const Device &device) {
-  const auto source = [&](std::string_view figure) {
-    const auto found = device.sources.find(figure);
-    return found == device.sources.end() ? std::string_view() : found->second;
-  };
-  const double cycles = device.multiprocessors * device.clockMhz * 1e6;
-  // An FMA is two operations and a half2 FMA four. Integer multiplications have
-  // a pipe of their own beside the other integer operations.
-  return {
-      {{{kRoofLevels[0], cycles * device.l1Bytes, source("l1_bytes")},
-        {kRoofLevels[1], 1e9 * device.l2ReadGbPerSecond,
-         source("l2_read_gb_per_second")},
-        {kRoofLevels[2], 1e9 * device.dramGbPerSecond,
-         source("dram_gb_per_second")}}},
-      {{{kRoofPipes[0], 2 * cycles * device.fp32Lanes, source("fp32_lanes")},
-        {kRoofPipes[1], 2 * cycles * device.fp64Lanes, source("fp64_lanes")},
-        {kRoofPipes[2], 4 * cycles * device.halfLanes, source("half_lanes")},
-        {kRoofPipes[3], cycles * device.tensorFlops, source("tensor_flops")},
-        {kRoofPipes[4], 2 * cycles * device.integerLanes,
-         source("integer_lanes")}}}};
-}
-
 unsigned boundClassOf(std::string_view limit) {
   switch (static_cast<Limit>(std::ranges::find(kLimitNames, limit) -
                              kLimitNames.begin())) {
@@ -82,7 +60,8 @@ RooflinePoint placeOnRoofline(const Answer &answer) {
           (f.globalLoadSectors + f.globalStoreSectors + f.atomicSectors) +
       kLineBytes * (f.sharedPasses + f.localLines + f.textureRequests);
   RooflinePoint point{
-      .timeUs = answer.launchesDiffer ? one.timeUs : answer.prediction->timeUs,
+      .timeUs = answer.launchesDiffer ? one.timeUs.value
+                                      : answer.prediction->timeUs.value,
       .bytes = {std::max(l1Bytes, l2Bytes), l2Bytes,
                 dramBytes(f, question.cache, one.limits.missShare)},
       .operationsByPipe = {f.fp32Flops, f.fp64Flops, f.halfFlops, f.tensorFlops,

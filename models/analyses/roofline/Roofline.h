@@ -1,34 +1,13 @@
-// A GPU's ceilings, and the place of a launch beneath them.
+// The place of a launch beneath a GPU's ceilings.
 #pragma once
 
+#include "models/kernel/bounds/Ceilings.h"
 #include "models/launches/answer/Answer.h"
 
 namespace gpufeat {
 
-constexpr std::array<std::string_view, 3> kRoofLevels{"l1", "l2", "dram"};
-constexpr std::array<std::string_view, 5> kRoofPipes{"fp32", "fp64", "half",
-                                                     "tensor", "integer"};
-constexpr unsigned kIntegerPipe = 4;
 constexpr std::array<std::string_view, 4> kBoundClasses{"memory", "compute",
                                                         "latency", "launch"};
-
-struct Ceiling {
-  std::string_view name;
-  double perSecond = 0;    ///< Bytes for a level, operations for a pipe.
-  std::string_view source; ///< Borrowed from the device.
-
-  /// 0 for a pipe that the GPU lacks.
-  double usFor(double amount) const {
-    return perSecond > 0 ? 1e6 * amount / perSecond : 0;
-  }
-};
-
-struct Ceilings {
-  std::array<Ceiling, kRoofLevels.size()> levels;
-  std::array<Ceiling, kRoofPipes.size()> pipes;
-};
-
-Ceilings ceilingsOf(const Device &device);
 
 /// An index into `kBoundClasses`.
 unsigned boundClassOf(std::string_view limit);

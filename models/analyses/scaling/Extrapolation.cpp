@@ -77,7 +77,7 @@ void allowForCliff(Projection &row, const Guide &accesses) {
   for (const double measured : accesses.values)
     most = std::max(most, measured);
   const double there = accesses.fit->estimate.value;
-  Forecast &misses = row.fit.estimate;
+  Ranged &misses = row.fit.estimate;
   row.mayOutgrowCache =
       there > 2 * most && misses.high < InCacheMissShare * there;
   if (row.mayOutgrowCache)
@@ -211,7 +211,7 @@ void Extrapolation::fitRow(Projection &row,
   for (size_t g = 0; g < row.guides.size(); ++g)
     names[MaxParameters + g] = rows[row.guides[g]].metric;
   row.model = row.fit.curve.describe(names);
-  const Forecast &estimate = row.fit.estimate;
+  const Ranged &estimate = row.fit.estimate;
   if (estimate.high > WideRange * estimate.low && estimate.high > 0 &&
       !runsToAdd.empty())
     row.runToAdd = bestRunToAdd(row);

@@ -69,7 +69,7 @@ Fit fitOf(const Problem &problem) {
       fit.curve.terms, std::greater(), [&](const auto &term) {
         return term.first * term.second.at(problem.points.back());
       });
-  Forecast &estimate = fit.estimate;
+  Ranged &estimate = fit.estimate;
   const auto include = [&](double value, double error) {
     const double margin = ErrorsInRange * error * (1 + problem.design.reach);
     const double size = std::max(std::abs(value), problem.negligible);
@@ -86,7 +86,7 @@ Fit fitOf(const Problem &problem) {
     }
   if (rival != &chosen)
     fit.rival = rival->curve();
-  for (const auto end : {&Forecast::low, &Forecast::high}) {
+  for (const auto end : {&Ranged::low, &Ranged::high}) {
     Point point = problem.points.back();
     for (size_t g = 0; g < problem.observed.guides.size(); ++g)
       point[MaxParameters + g] = problem.observed.guides[g].fit->estimate.*end;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/analyses/scaling/Curve.h"
+#include "models/base/Ranged.h"
 
 #include <map>
 #include <memory>
@@ -11,13 +12,8 @@
 
 namespace gpufeat::scaling {
 
-/// A value at the target, and the range that it should lie in 9 times in 10.
-struct Forecast {
-  double value = 0, low = 0, high = 0;
-};
-
 struct Fit {
-  Forecast estimate;
+  Ranged estimate;
   Curve curve;
   /// Its mean relative error on the runs that were held out.
   double error = 0;

@@ -2,13 +2,13 @@
 // labels are the processes of one run.
 #include "models/analyses/scaling/Inputs.h"
 
-#include "models/formats/report/Report.h"
 #include "models/analyses/scaling/Callgrind.h"
 #include "models/analyses/scaling/ExtraP.h"
 #include "models/analyses/scaling/Labels.h"
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
 #include "models/base/ParseFile.h"
+#include "models/formats/report/Report.h"
 
 #include <algorithm>
 #include <cstring>

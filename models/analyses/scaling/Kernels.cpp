@@ -1,12 +1,12 @@
-// The static model also predicts the small runs, and part of its error there is
-// taken out of its prediction for the large one.
+// The static model also predicts the small runs, and its errors there correct
+// its prediction for the large one, as a recorded kernel's would.
 #include "models/analyses/scaling/Kernels.h"
 
-#include "models/launches/answer/Describe.h"
-#include "models/formats/launch/Arguments.h"
 #include "models/analyses/scaling/Launches.h"
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
+#include "models/formats/launch/Arguments.h"
+#include "models/launches/answer/Describe.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,18 +15,17 @@ namespace gpufeat::scaling {
 namespace {
 
 constexpr double SectorBytes = 32;
-/// The static model is this close for nine kernels in ten.
-constexpr double OrdinaryLogError = 0.3;
-
 using LaunchesByRun = std::vector<std::vector<const CountedLaunch *>>;
 
 /// Sums over launches.
 struct Cost {
   double launches = 0;
-  Forecast timeUs;
+  Ranged timeUs;
   double l1Misses = 0, l2Misses = 0;
   bool dataDependent = false;
+  /// Both are of the launch that takes most of the time.
   std::string model;
+  Position position;
 };
 
 Cost costOf(const std::vector<TypicalLaunch> &launches, FoundKernel found,
@@ -41,14 +40,18 @@ Cost costOf(const std::vector<TypicalLaunch> &launches, FoundKernel found,
       throw Error("{}", describeMissingTime(answer, "a recorded value of "));
     const Prediction &one = *answer.prediction;
     cost.launches += count;
-    cost.timeUs.value += count * one.timeUs;
-    cost.timeUs.low += count * one.lowUs;
-    cost.timeUs.high += count * one.highUs;
+    cost.timeUs += count * one.timeUs;
     cost.l1Misses += count * one.features.l1MissSectors;
     cost.l2Misses += count * one.features.dramReadBytes / SectorBytes;
     cost.dataDependent |= one.dataDependent;
-    if (count * one.timeUs > longestUs) {
-      longestUs = count * one.timeUs;
+    if (count * one.timeUs.value > longestUs) {
+      longestUs = count * one.timeUs.value;
+      const Question &question = answerer.question;
+      cost.position =
+          positionOf(one.features,
+                     findLimits(one.features, *answer.device,
+                                question.model->constants, question.cache),
+                     one.timeUs.value);
       cost.model = fmt::format(
           "static model of <<<{}, {}>>>({:.80}){} on {}, limited by {}",
           describeDimensions(launch.grid), describeDimensions(launch.block),
@@ -60,28 +63,22 @@ Cost costOf(const std::vector<TypicalLaunch> &launches, FoundKernel found,
   return cost;
 }
 
-/// Measured over predicted time in the longest run, pulled towards 1: a small
-/// error there is the model's ordinary one, which differs at the target, but a
-/// large one has a cause that stays, such as the data or the compiler.
-double correctionOf(const LaunchesByRun &launches, const ScaledLaunches &scaled,
-                    FoundKernel found, const Answerer &answerer) {
-  size_t longest = 0;
-  double measuredUs = 0;
+Correction<Position> correctionOf(const LaunchesByRun &launches,
+                                  const ScaledLaunches &scaled,
+                                  FoundKernel found, const Answerer &answerer) {
+  std::vector<Position> positions;
+  std::vector<double> errors;
   for (size_t run = 0; run < launches.size(); ++run) {
-    double sum = 0;
+    double measuredUs = 0;
     for (const CountedLaunch *launch : launches[run])
-      sum += launch->totalUs;
-    if (sum > measuredUs) {
-      longest = run;
-      measuredUs = sum;
+      measuredUs += launch->totalUs;
+    const Cost cost = costOf(scaled.byRun[run], found, answerer);
+    if (cost.launches > 0 && measuredUs > 0) {
+      positions.push_back(cost.position);
+      errors.push_back(std::log(measuredUs / cost.timeUs.value));
     }
   }
-  const Cost cost = costOf(scaled.byRun[longest], found, answerer);
-  if (cost.launches == 0 || measuredUs == 0)
-    return 1;
-  const double error = std::log(measuredUs / cost.timeUs.value);
-  return std::exp(error * error * error /
-                  (error * error + OrdinaryLogError * OrdinaryLogError));
+  return Correction<Position>::fit(std::move(positions), errors);
 }
 
 /// Overloads and equal names of several files share a call path.
@@ -100,7 +97,10 @@ Cost costAtTarget(const Extrapolation &extrapolation,
     const ScaledLaunches scaled =
         scaleLaunches(extrapolation, *found.kernel, launches);
     const Cost cost = costOf(scaled.atTarget, found, answerer);
-    const double correction = correctionOf(launches, scaled, found, answerer);
+    const double correction =
+        std::exp(correctionOf(launches, scaled, found, answerer)
+                     .at(cost.position)
+                     .logFactor);
     sum.launches += cost.launches;
     sum.timeUs.value += cost.timeUs.value * correction;
     sum.timeUs.low +=
@@ -120,12 +120,12 @@ Cost costAtTarget(const Extrapolation &extrapolation,
 }
 
 /// The new rows. The launches of one rank stand for those of all.
-std::vector<Projection> applyCost(const Cost &cost, const Forecast &calls,
+std::vector<Projection> applyCost(const Cost &cost, const Ranged &calls,
                                   Projection &time) {
-  const auto scaled = [&](Forecast one) {
-    return Forecast{one.value * calls.value / cost.launches,
-                    one.low * calls.low / cost.launches,
-                    one.high * calls.high / cost.launches};
+  const auto scaled = [&](Ranged one) {
+    return Ranged{one.value * calls.value / cost.launches,
+                  one.low * calls.low / cost.launches,
+                  one.high * calls.high / cost.launches};
   };
   time.fit = {scaled(cost.timeUs)};
   time.model = cost.model;
@@ -136,7 +136,7 @@ std::vector<Projection> applyCost(const Cost &cost, const Forecast &calls,
   for (const auto &[name, misses] : {std::pair(metric::L1Misses, cost.l1Misses),
                                      {metric::L2Misses, cost.l2Misses}}) {
     // Misses have no range of their own, and borrow that of the time.
-    const Forecast all =
+    const Ranged all =
         scaled({misses, misses * cost.timeUs.low / cost.timeUs.value,
                 misses * cost.timeUs.high / cost.timeUs.value});
     rows.push_back({.callpath = time.callpath,
@@ -164,7 +164,7 @@ size_t predictKernels(Extrapolation &extrapolation, const Answerer &answerer) {
 
   std::vector<Projection> &rows = extrapolation.rows;
   std::vector<std::vector<Projection>> added(rows.size());
-  std::vector<Forecast> changeUs(rows.size());
+  std::vector<Ranged> changeUs(rows.size());
   parallelFor(rows.size(), [&](size_t i) {
     Projection &time = rows[i];
     const auto kernels = byCallpath.find(time.callpath);
@@ -172,11 +172,11 @@ size_t predictKernels(Extrapolation &extrapolation, const Answerer &answerer) {
         !time.error.empty())
       return;
     try {
-      const Forecast before = time.fit.estimate;
+      const Ranged before = time.fit.estimate;
       added[i] = applyCost(
           costAtTarget(extrapolation, kernels->second, answerer),
           extrapolation.find(time.callpath, metric::Calls)->fit.estimate, time);
-      const Forecast &after = time.fit.estimate;
+      const Ranged &after = time.fit.estimate;
       changeUs[i] = {after.value - before.value, after.low - before.value,
                      after.high - before.value};
     } catch (const Error &error) {
@@ -189,9 +189,8 @@ size_t predictKernels(Extrapolation &extrapolation, const Answerer &answerer) {
   if (const Projection *wall = extrapolation.find(WholeRun, metric::WallTime);
       wall && replaced > 0) {
     Projection &row = rows[wall - rows.data()];
-    for (const auto part :
-         {&Forecast::value, &Forecast::low, &Forecast::high}) {
-      for (const Forecast &change : changeUs)
+    for (const auto part : {&Ranged::value, &Ranged::low, &Ranged::high}) {
+      for (const Ranged &change : changeUs)
         row.fit.estimate.*part += change.*part / extrapolation.processes;
       row.fit.estimate.*part = std::max(row.fit.estimate.*part, 0.);
     }

@@ -2,8 +2,8 @@
 // their time and misses, which no curve through small runs can know.
 #pragma once
 
-#include "models/launches/answer/Answer.h"
 #include "models/analyses/scaling/Extrapolation.h"
+#include "models/launches/answer/Answer.h"
 
 namespace gpufeat::scaling {
 

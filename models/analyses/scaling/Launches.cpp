@@ -3,8 +3,8 @@
 // the middle of a share stands for it.
 #include "models/analyses/scaling/Launches.h"
 
-#include "models/formats/launch/Arguments.h"
 #include "models/base/Error.h"
+#include "models/formats/launch/Arguments.h"
 
 #include <algorithm>
 #include <cmath>
@@ -112,13 +112,12 @@ public:
       scaleArgument(index, field, launch);
 
     const auto scaleExtent = [&](auto extentOf, double least) {
-      const Forecast extent =
-          fit(valuesOf(index,
-                       [&](const TypicalLaunch &one) {
-                         return double(extentOf(one.launch));
-                       }),
-              true)
-              .estimate;
+      const Ranged extent = fit(valuesOf(index,
+                                         [&](const TypicalLaunch &one) {
+                                           return double(extentOf(one.launch));
+                                         }),
+                                true)
+                                .estimate;
       const double value = std::clamp(extent.value, least, MaxExtent);
       low *= std::max(extent.low, 1.) / std::max(value, 1.);
       high *= std::max(extent.high, 1.) / std::max(value, 1.);

@@ -3,6 +3,7 @@
 
 #include "models/analyses/scaling/Labels.h"
 #include "models/base/Error.h"
+#include "models/base/Quantile.h"
 #include "models/base/Text.h"
 
 #include <algorithm>
@@ -89,18 +90,13 @@ std::vector<Series> seriesOf(std::vector<Run> &runs) {
 } // namespace
 
 std::vector<double> Measurements::byPoint(std::span<const double> byRun) const {
-  std::vector<std::pair<size_t, double>> sorted;
+  std::vector<std::vector<double>> values(points.size());
   for (size_t run = 0; run < byRun.size(); ++run)
     if (!std::isnan(byRun[run]))
-      sorted.emplace_back(pointOfRun[run], byRun[run]);
-  std::ranges::sort(sorted);
-  std::vector<double> medians(points.size(), NAN);
-  for (size_t first = 0, end = 0; first < sorted.size(); first = end) {
-    while (end < sorted.size() && sorted[end].first == sorted[first].first)
-      ++end;
-    medians[sorted[first].first] = std::midpoint(
-        sorted[(first + end) / 2].second, sorted[(first + end - 1) / 2].second);
-  }
+      values[pointOfRun[run]].push_back(byRun[run]);
+  std::vector<double> medians;
+  for (std::vector<double> &own : values)
+    medians.push_back(own.empty() ? NAN : quantile(std::move(own), 0.5));
   return medians;
 }
 

@@ -1,9 +1,9 @@
 // Sums up events and processes.
 #include "models/analyses/scaling/Run.h"
 
-#include "models/formats/launch/Arguments.h"
 #include "models/analyses/scaling/Labels.h"
 #include "models/base/Error.h"
+#include "models/formats/launch/Arguments.h"
 
 #include <algorithm>
 #include <cmath>

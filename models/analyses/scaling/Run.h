@@ -1,8 +1,8 @@
 // One measured run, whichever tool measured it.
 #pragma once
 
-#include "models/formats/recording/Recording.h"
 #include "models/formats/program/Kernel.h"
+#include "models/formats/recording/Recording.h"
 
 #include <functional>
 #include <unordered_map>

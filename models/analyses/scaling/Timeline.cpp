@@ -114,7 +114,7 @@ public:
               partOf(grammar, *matches[run][i], events[run]));
       track[i] = scale(byRun, 1, {});
     });
-    const Forecast expected = fit(totals, {}, Nature::Count).fit.estimate;
+    const Ranged expected = fit(totals, {}, Nature::Count).fit.estimate;
     const double count = eventsIn(track);
     if (count * MaxEventRatio < expected.value ||
         count > MaxEventRatio * expected.value)

@@ -2,9 +2,9 @@
 // sequence did.
 #pragma once
 
+#include "models/analyses/scaling/Folding.h"
 #include "models/formats/recording/Lane.h"
 #include "models/formats/recording/Recording.h"
-#include "models/analyses/scaling/Folding.h"
 
 #include <array>
 

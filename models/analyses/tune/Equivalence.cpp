@@ -2,8 +2,8 @@
 // the threads that come or go are idle. Any other kernel is run both ways.
 #include "models/analyses/tune/Equivalence.h"
 
-#include "models/kernel/features/DataDependence.h"
 #include "models/analyses/tune/ShapeTrial.h"
+#include "models/kernel/features/DataDependence.h"
 
 #include <fmt/format.h>
 
@@ -11,7 +11,7 @@ namespace gpufeat {
 namespace {
 
 /// After the needed windows, others run until a trial has spent this.
-constexpr std::uint64_t kLeisureBudget = 2'000'000;
+constexpr std::uint64_t kOptionalWindowSteps = 2'000'000;
 /// A lost maximum shows in every other window, so this many miss it seldom.
 constexpr unsigned kWindows = 16, kNeededWindows = 3;
 /// What another order of additions may change, relative to the largest result.
@@ -115,8 +115,8 @@ bool readsFurther(const TrialOutcome &before, const TrialOutcome &after) {
   return false;
 }
 
-std::string describeOddity(const Kernel &kernel, const Plan &plan,
-                           Oddity oddity, ValueId access) {
+std::string describeHazard(const Kernel &kernel, const Plan &plan,
+                           Hazard hazard, ValueId access) {
   constexpr std::array kWords{
       "an array is overrun",
       "shared memory is read before it is written",
@@ -126,7 +126,7 @@ std::string describeOddity(const Kernel &kernel, const Plan &plan,
       "the made-up data do not reach the use of shared memory"};
   const unsigned line =
       kernel.program->locations[plan.data.code[access].location].line;
-  return kWords[static_cast<int>(oddity)] +
+  return kWords[static_cast<int>(hazard)] +
          (line == 0 ? "" : fmt::format(" at line {}", line));
 }
 
@@ -185,8 +185,8 @@ std::array<Window, 2> windowsAt(unsigned number, const ShapeUse &use,
 
 } // namespace
 
-Equivalence::Equivalence(const Kernel &kernel)
-    : use(*kernel.program, planOf(*kernel.program)), kernel(kernel),
+Equivalence::Equivalence(const Kernel &kernel, const Plan &plan)
+    : use(*kernel.program, plan), kernel(kernel), plan(plan),
       trialPlan(planForTrials(*kernel.program)) {}
 
 bool Equivalence::needsTrial(const Dim3 &before, const Dim3 &after) const {
@@ -256,7 +256,6 @@ std::string Equivalence::findBusyEdge(const Launch &before,
   const Launch single{dimensionsOf(grid), dimensionsOf(block),
                       before.dynamicSharedBytes, before.arguments,
                       before.hints};
-  const Plan &plan = planOf(*kernel.program);
   Executor executor(kernel, plan, single, {});
   const auto isBusy = [&](const std::array<std::uint64_t, 3> &at,
                           unsigned axis) {
@@ -314,16 +313,16 @@ Verdict Equivalence::compareTrials(Launch before, Launch after) const {
   Verdict verdict;
   std::uint64_t reached = 0, needed = 0;
   bool wrote = false;
-  for (unsigned number = 0; number < kNeededWindows ||
-                            (number < kWindows && first.spent < kLeisureBudget);
+  for (unsigned number = 0;
+       number < kNeededWindows ||
+       (number < kWindows && first.spent < kOptionalWindowSteps);
        ++number) {
     const auto [window, counterpart] =
         windowsAt(number, use, {&before, &after});
     const TrialOutcome old = first.run(window), now = second.run(counterpart);
-    for (const auto &[oddity, access] : now.oddities)
-      if (oddity == Oddity::Untraced ||
-          !old.oddities.contains({oddity, access}))
-        return {describeOddity(kernel, trialPlan, oddity, access)};
+    for (const auto &[hazard, access] : now.hazards)
+      if (hazard == Hazard::Untraced || !old.hazards.contains({hazard, access}))
+        return {describeHazard(kernel, trialPlan, hazard, access)};
     if (!comparison.agree(old, now))
       return {"the results would differ"};
     if (readsFurther(old, now))
@@ -341,7 +340,7 @@ Verdict Equivalence::compareTrials(Launch before, Launch after) const {
   }
   if (const ValueId access = findUntried(trialPlan, use, second.reached);
       access != kNone)
-    return {describeOddity(kernel, trialPlan, Oddity::Untried, access)};
+    return {describeHazard(kernel, trialPlan, Hazard::Untried, access)};
   if (!wrote)
     return {"no results were seen that could be compared"};
   // Where the trial did not use just what the site gives, other data may need

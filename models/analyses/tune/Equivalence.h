@@ -1,9 +1,9 @@
 // Whether a kernel computes the same under another block shape and grid.
 #pragma once
 
+#include "models/analyses/tune/ShapeUse.h"
 #include "models/formats/launch/Launch.h"
 #include "models/formats/program/Kernel.h"
-#include "models/analyses/tune/ShapeUse.h"
 
 namespace gpufeat {
 
@@ -24,7 +24,7 @@ struct Verdict {
 /// Errs toward objecting. May be used from several threads.
 class Equivalence {
 public:
-  explicit Equivalence(const Kernel &kernel);
+  Equivalence(const Kernel &kernel, const Plan &plan);
 
   /// False where a few idle threads settle it, and `judge` is quick.
   bool needsTrial(const Dim3 &before, const Dim3 &after) const;
@@ -40,6 +40,7 @@ private:
   Verdict compareTrials(Launch before, Launch after) const;
 
   const Kernel &kernel;
+  const Plan &plan;
   const Plan trialPlan;
 };
 

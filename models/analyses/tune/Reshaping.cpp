@@ -3,9 +3,9 @@
 // the divisor, and in the sum that rounds up.
 #include "models/analyses/tune/Reshaping.h"
 
+#include "models/analyses/tune/Equivalence.h"
 #include "models/formats/launch/Arguments.h"
 #include "models/launches/sites/Arithmetic.h"
-#include "models/analyses/tune/Equivalence.h"
 
 #include <cmath>
 #include <cstring>

@@ -1,8 +1,8 @@
 // A launch site as it would be written for another block shape.
 #pragma once
 
-#include "models/launches/sites/Binding.h"
 #include "models/analyses/tune/ShapeUse.h"
+#include "models/launches/sites/Binding.h"
 
 namespace gpufeat {
 

@@ -24,7 +24,7 @@ double numberOf(Word bits, Type type) {
 
 Plan planForTrials(const Program &program) {
   Plan plan(program);
-  plan.dependence.steers.assign(plan.data.nodes, true);
+  plan.dependence.inSlice.assign(plan.data.nodes, true);
   plan.steps = Steps(plan.data, plan.dependence);
   return plan;
 }
@@ -93,7 +93,7 @@ TrialOutcome ShapeTrial::run(const Window &window) {
           reached[basic] = reached[basic] || trace.lanes[basic] > 0;
         for (const Place &place : sharedPlaces)
           if (place.store != kNone && !place.used)
-            outcome.oddities.emplace(Oddity::Unread, place.store);
+            outcome.hazards.emplace(Hazard::Unread, place.store);
       }
   return std::move(outcome);
 }
@@ -116,7 +116,7 @@ void ShapeTrial::observe(ValueId id, const Mask &mask) {
         spend(1);
         if (address - memory.region(region).base >=
             arrayBytes[region].value_or(0))
-          outcome.oddities.emplace(Oddity::Overrun, id);
+          outcome.hazards.emplace(Hazard::Overrun, id);
       } else if (space == Space::Global && isWritten[region]) {
         // A map is this many times slower than shared memory's array.
         constexpr unsigned kMapCost = 40;
@@ -139,14 +139,14 @@ void ShapeTrial::visitShared(ValueId id, Word address, std::uint32_t region,
   if (const auto array = arrayBytes[region]) {
     const Word inArray = address - memory.region(region).base;
     if (inArray >= kSharedSpan || (*array != 0 && inArray + bytes > *array)) {
-      outcome.oddities.emplace(Oddity::Overrun, id);
+      outcome.hazards.emplace(Hazard::Overrun, id);
       return;
     }
     if (*array == 0)
       outcome.dynamicSharedBytes =
           std::max(outcome.dynamicSharedBytes, inArray + bytes);
   } else {
-    outcome.oddities.emplace(Oddity::Untraced, id);
+    outcome.hazards.emplace(Hazard::Untraced, id);
   }
   spend(1);
   const std::size_t end = (offset + bytes) / unitBytes;
@@ -164,9 +164,9 @@ void ShapeTrial::visit(Place &place, ValueId id, unsigned warp, bool shared) {
   };
   if ((races(place.writer) && !(place.atomic && op == Op::Atomic)) ||
       (op != Op::Load && races(place.reader)))
-    outcome.oddities.emplace(Oddity::Race, id);
+    outcome.hazards.emplace(Hazard::Race, id);
   if (shared && op != Op::Store && place.store == kNone)
-    outcome.oddities.emplace(Oddity::Unwritten, id);
+    outcome.hazards.emplace(Hazard::Unwritten, id);
   Visit &last = op == Op::Load ? place.reader : place.writer;
   if (last.block == 0 || last.block == block)
     last = {block, phase, races(last) ? kAnyWarp : warp};

@@ -2,8 +2,8 @@
 // and what was odd about the way they did it.
 #pragma once
 
-#include "models/kernel/execute/Executor.h"
 #include "models/analyses/tune/ShapeUse.h"
+#include "models/kernel/execute/Executor.h"
 
 #include <cmath>
 #include <optional>
@@ -12,7 +12,7 @@
 
 namespace gpufeat {
 
-enum class Oddity : std::uint8_t {
+enum class Hazard : std::uint8_t {
   Overrun,
   Unwritten,
   Unread,
@@ -36,9 +36,9 @@ struct TrialOutcome {
   /// The atomics of an address; and by access, its results for each block.
   std::unordered_map<Word, Pool> pools;
   std::set<ValueId> storesOfBlocks;
-  std::vector<Extent> read;                      ///< By region.
-  std::set<std::pair<Oddity, ValueId>> oddities; ///< With the access.
-  std::uint64_t dynamicSharedBytes = 0;          ///< That it reached.
+  std::vector<Extent> read;                     ///< By region.
+  std::set<std::pair<Hazard, ValueId>> hazards; ///< With the access.
+  std::uint64_t dynamicSharedBytes = 0;         ///< That it reached.
 };
 
 /// The blocks from `first` up to `end` along each axis.
@@ -46,7 +46,7 @@ struct Window {
   std::array<std::uint64_t, 3> first, end, step{1, 1, 1};
 };
 
-/// A plan by which every value is worked out, not only those that steer.
+/// A plan by which every value is worked out, not only those in the slice.
 Plan planForTrials(const Program &program);
 
 class ShapeTrial {

@@ -2,10 +2,10 @@
 // the same.
 #include "models/analyses/tune/Tuning.h"
 
-#include "models/base/Error.h"
-#include "models/base/Parallel.h"
 #include "models/analyses/tune/Equivalence.h"
 #include "models/analyses/tune/Reshaping.h"
+#include "models/base/Error.h"
+#include "models/base/Parallel.h"
 
 #include <fmt/ranges.h>
 #include <utility>
@@ -44,8 +44,8 @@ std::vector<Dim3> listShapes(const ShapeUse &use, const Dim3 &own) {
 class Tuner {
 public:
   Tuner(const Answer &answer, const Settings &settings)
-      : equivalence(*answer.found.kernel), answer(answer), settings(settings),
-        kernel(*answer.found.kernel),
+      : equivalence(*answer.found.kernel, answer.plan()), answer(answer),
+        settings(settings), kernel(*answer.found.kernel),
         site(answer.site ? *answer.site
                          : siteOfLaunch(kernel, *answer.launch)) {}
 
@@ -196,7 +196,7 @@ Tuning tune(const Answer &answer, const Settings &settings) {
     else
       tuning.refused[tried[i].answer.error].push_back(shapes[i]);
   std::ranges::stable_sort(tuning.offers, {}, [](const Tuning::Offer &offer) {
-    return offer.answer.prediction->timeUs;
+    return offer.answer.prediction->timeUs.value;
   });
   return tuning;
 }

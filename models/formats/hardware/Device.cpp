@@ -1,9 +1,9 @@
 // The bundled devices, and how a device is chosen by name or architecture.
 #include "models/formats/hardware/Device.h"
 
-#include "models/formats/hardware/DeviceFile.h"
 #include "models/base/Error.h"
 #include "models/base/Files.h"
+#include "models/formats/hardware/DeviceFile.h"
 
 #include <fmt/ranges.h>
 

@@ -1,12 +1,12 @@
 // A system's JSON file, the figures that it holds, and tables of timings.
 #include "models/formats/hardware/System.h"
 
-#include "models/formats/report/OpenAcc.h"
 #include "models/base/Json.h"
-#include "models/base/ParseFile.h"
-#include "models/base/Text.h"
 #include "models/base/Numbers.h"
+#include "models/base/ParseFile.h"
 #include "models/base/Table.h"
+#include "models/base/Text.h"
+#include "models/formats/report/OpenAcc.h"
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -57,6 +57,7 @@ constexpr SystemFigure figures[] = {
     {"link", "upload_gb_per_second", &System::uploadGbPerSecond, 10, Loose},
     {"link", "download_gb_per_second", &System::downloadGbPerSecond, 10, Loose},
     {"link", "staging_gb_per_second", &System::stagingGbPerSecond, 20, Loose},
+    {"link", "pinned_gb_per_second", &System::pinnedGbPerSecond},
     {"link", "copy_us", &System::copyUs, 8, Firm},
     {"compiler", "vector_length", &System::vectorLength},
     {"compiler", "gangs_per_multiprocessor", &System::gangsPerMultiprocessor},
@@ -143,7 +144,8 @@ System parseSystem(std::string_view text,
   system.mapping =
       mappingNamed(member(json["compiler"], "mapping").get<std::string>());
   for (const SystemFigure &figure : figures)
-    system.*figure.member = number(json[figure.section], figure.key);
+    if (system.*figure.member == 0 || json[figure.section].contains(figure.key))
+      system.*figure.member = number(json[figure.section], figure.key);
   if (std::min({system.hostFactor, system.deviceFactor, system.ratioFactor,
                 system.threads}) < 1)
     throw Error("the threads and the factors of 'error' must be 1 or more");

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "models/formats/hardware/Device.h"
+#include "models/formats/launch/Settings.h"
 #include "models/formats/report/OpenAccFunction.h"
-#include "models/launches/sites/Binding.h"
 
+#include <filesystem>
 #include <span>
 
 namespace gpufeat::offload {
@@ -36,6 +37,8 @@ struct System {
 
   double uploadGbPerSecond = 0, downloadGbPerSecond = 0;
   double stagingGbPerSecond = 0, copyUs = 0;
+  /// Optional in a file: by default, what PCIe 5 gives an H100.
+  double pinnedGbPerSecond = 55;
 
   double vectorLength = 0, gangsPerMultiprocessor = 0;
   double launchUs = 0, scalarUs = 0, allocationUs = 0;

@@ -2,8 +2,10 @@
 // schedule, without its operands.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace gpufeat {
@@ -36,6 +38,14 @@ enum class MachineKind : std::uint8_t {
 };
 constexpr unsigned kMachineKinds = static_cast<unsigned>(MachineKind::Count);
 
+constexpr std::array<std::string_view, kMachineKinds> kMachineKindNames{
+    "fp32",          "multiply",    "integer",      "fp64",
+    "half",          "special",     "tensor",       "uniform",
+    "constant-load", "global-load", "global-store", "shared-load",
+    "shared-store",  "local-load",  "local-store",  "atomic",
+    "texture",       "shuffle",     "barrier",      "branch",
+    "call",          "exit",        "other"};
+
 struct MachineInstruction {
   static constexpr std::uint8_t kNoScoreboard = 7;
 
@@ -52,10 +62,5 @@ struct MachineInstruction {
 };
 
 using MachineCode = std::vector<MachineInstruction>;
-
-/// Outlines a cubin's `.text` section. The encoding is undocumented, so code
-/// that does not look as expected gives an empty outline.
-MachineCode outlineMachineCode(std::span<const std::uint8_t> text,
-                               unsigned architecture);
 
 } // namespace gpufeat

@@ -74,7 +74,7 @@ enum Flag : std::uint16_t {
   InShared = 256,   ///< The instruction itself names shared memory.
   Free = 512,       ///< Only spells out the meaning of another instruction.
   Flushing = 1024,  ///< Treats subnormal numbers as zero.
-  Departs = 2048    ///< The branch of an `if` that only returns or continues.
+  EarlyExit = 2048  ///< The branch of an `if` that only returns or continues.
 };
 
 /// A comparison holds where the operands stand in one of the named relations.

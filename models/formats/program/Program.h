@@ -9,7 +9,6 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include <memory>
-#include <mutex>
 #include <vector>
 
 namespace gpufeat {
@@ -54,14 +53,15 @@ using Function = std::vector<Instruction>;
 
 enum class Space : std::uint8_t { Global, Shared, Local, Constant, Unknown };
 
+constexpr std::array<std::string_view, 5> kSpaceNames{
+    "global", "shared", "local", "constant", "unknown"};
+
 struct Variable {
   std::string name;
   Space space = Space::Global;
   std::uint64_t bytes = 0;            ///< 0 for dynamic shared memory.
   std::vector<std::uint8_t> contents; ///< Empty where not initialised.
 };
-
-struct Plan;
 
 struct Program {
   std::vector<Function> functions; ///< The first is the kernel.
@@ -76,13 +76,6 @@ struct Program {
     std::string symbol; ///< Mangled.
   };
   std::vector<Import> imports;
-
-  /// What the evaluator derives from the above, on first use.
-  struct PlanCache {
-    std::mutex mutex;
-    std::shared_ptr<const Plan> plan;
-  };
-  std::shared_ptr<PlanCache> cache = std::make_shared<PlanCache>();
 };
 
 constexpr std::size_t kMaxProgramInstructions = 2'000'000;
@@ -95,6 +88,9 @@ std::size_t countInstructions(const Program &program);
 
 /// Throws for a program that the evaluator could not run safely.
 void verify(const Program &program);
+
+/// As a report has it: "load f32 %4 *4 @1".
+std::string formatInstruction(const Instruction &instruction);
 
 void to_json(nlohmann::json &json, const Program &program);
 /// Verifies what it reads.

@@ -22,8 +22,6 @@ constexpr std::array kSpellings{
 #undef X
 };
 constexpr std::string_view kKindLetters = "ifp";
-constexpr std::array<std::string_view, 5> kSpaces{"global", "shared", "local",
-                                                  "constant", "unknown"};
 /// A machine instruction is these many bytes, and a branch's target follows.
 constexpr std::size_t kOutlineBytes = 3, kTargetBytes = 3;
 /// Each location holds its own copy of a file's name.
@@ -35,27 +33,6 @@ template <class Number> Number parse(std::string_view text) {
   if (error != std::errc() || end != text.end())
     throw Error("kernel program: '{}' is not a number in range", text);
   return value;
-}
-
-std::string print(const Instruction &instruction) {
-  std::string text(kSpellings[static_cast<unsigned>(instruction.op)]);
-  const auto field = [&](char mark, std::int64_t value) {
-    text += ' ';
-    text += mark;
-    text += fmt::format_int(value).c_str();
-  };
-  if (instruction.type.bits != 0)
-    field(kKindLetters[instruction.type.kind], instruction.type.bits);
-  for (const ValueId operand : instruction.operands)
-    field('%', operand);
-  for (const auto &[mark, value] :
-       {std::pair<char, std::int64_t>{'#', instruction.immediate},
-        {'*', instruction.size},
-        {'!', instruction.flags},
-        {'@', instruction.location}})
-    if (value != 0)
-      field(mark, value);
-  return text;
 }
 
 Instruction parseInstruction(std::string_view text) {
@@ -144,19 +121,41 @@ MachineCode unpack(const std::vector<std::uint8_t> &bytes) {
 
 } // namespace
 
+std::string formatInstruction(const Instruction &instruction) {
+  std::string text(kSpellings[static_cast<unsigned>(instruction.op)]);
+  const auto field = [&](char mark, std::int64_t value) {
+    text += ' ';
+    text += mark;
+    text += fmt::format_int(value).c_str();
+  };
+  if (instruction.type.bits != 0)
+    field(kKindLetters[instruction.type.kind], instruction.type.bits);
+  for (const ValueId operand : instruction.operands)
+    field('%', operand);
+  for (const auto &[mark, value] :
+       {std::pair<char, std::int64_t>{'#', instruction.immediate},
+        {'*', instruction.size},
+        {'!', instruction.flags},
+        {'@', instruction.location}})
+    if (value != 0)
+      field(mark, value);
+  return text;
+}
+
 void to_json(Json &json, const Program &program) {
   Json &functions = json["functions"] = Json::array();
   for (const Function &function : program.functions) {
     Json &code = functions.emplace_back(Json::array());
     for (const Instruction &instruction : function)
-      code.push_back(print(instruction));
+      code.push_back(formatInstruction(instruction));
   }
   Json &variables = json["variables"] = Json::array();
   for (const Variable &variable : program.variables)
-    variables.push_back({{"name", variable.name},
-                         {"space", kSpaces[static_cast<int>(variable.space)]},
-                         {"bytes", variable.bytes},
-                         {"contents", toHex(variable.contents)}});
+    variables.push_back(
+        {{"name", variable.name},
+         {"space", kSpaceNames[static_cast<int>(variable.space)]},
+         {"bytes", variable.bytes},
+         {"contents", toHex(variable.contents)}});
   std::vector<std::string> files;
   std::vector<unsigned> locations;
   for (const SourceLocation &location : program.locations) {
@@ -184,13 +183,13 @@ void from_json(const Json &json, Program &program) {
   }
   for (const Json &variable : json.at("variables")) {
     const std::string space = variable.at("space");
-    const auto *found = std::ranges::find(kSpaces, space);
-    if (found == kSpaces.end())
+    const auto *found = std::ranges::find(kSpaceNames, space);
+    if (found == kSpaceNames.end())
       throw Error("kernel program: unknown memory space '{}'", space);
-    program.variables.push_back({variable.at("name"),
-                                 static_cast<Space>(found - kSpaces.begin()),
-                                 asLargeCount(variable.at("bytes"), "bytes"),
-                                 bytesOf(variable.at("contents"))});
+    program.variables.push_back(
+        {variable.at("name"), static_cast<Space>(found - kSpaceNames.begin()),
+         asLargeCount(variable.at("bytes"), "bytes"),
+         bytesOf(variable.at("contents"))});
   }
   const std::vector<std::string> files = json.at("files");
   std::vector<unsigned> locations;

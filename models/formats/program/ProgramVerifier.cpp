@@ -1,6 +1,6 @@
 // Checks all that the evaluator relies on, so that it need not check again.
-#include "models/formats/program/ControlFlow.h"
 #include "models/base/Error.h"
+#include "models/formats/program/ControlFlow.h"
 
 #include <array>
 

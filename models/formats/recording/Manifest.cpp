@@ -1,9 +1,9 @@
 // Names the files of a recording's folder, and keeps two runs out of one.
 #include "models/formats/recording/Manifest.h"
 
-#include "models/formats/recording/ProcessFile.h"
 #include "models/base/Json.h"
 #include "models/base/ParseFile.h"
+#include "models/formats/recording/ProcessFile.h"
 
 #include <nlohmann/json.hpp>
 

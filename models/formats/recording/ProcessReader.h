@@ -1,8 +1,8 @@
 // Reads the records of one process's file, as far as they are whole.
 #pragma once
 
-#include "models/formats/recording/ProcessFile.h"
 #include "models/base/Error.h"
+#include "models/formats/recording/ProcessFile.h"
 
 #include <filesystem>
 #include <fstream>

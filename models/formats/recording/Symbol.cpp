@@ -1,9 +1,9 @@
 // Takes a demangled signature apart at its outermost brackets and commas.
 #include "models/formats/recording/Symbol.h"
 
-#include "models/formats/launch/Arguments.h"
 #include "models/base/Demangle.h"
 #include "models/base/Text.h"
+#include "models/formats/launch/Arguments.h"
 
 #include <fmt/ranges.h>
 

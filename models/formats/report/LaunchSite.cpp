@@ -1,4 +1,5 @@
-// Launch sites as JSON. Reading checks every index, since a report is data.
+// Launch sites and copy sites as JSON. Reading checks every index, since a
+// report is data.
 #include "models/formats/report/LaunchSite.h"
 
 #include "models/base/Error.h"
@@ -31,12 +32,7 @@ SourceLocation locationOf(const Json &json, const std::string &usualFile) {
           asCount(json.value("column", Json(0U)), "column")};
 }
 
-Json pathToJson(const SitePath &path, const std::string &file) {
-  Json json{{"grid", path.grid},
-            {"block", path.block},
-            {"shared_bytes", path.sharedBytes}};
-  if (!path.entry.empty())
-    json["entry"] = path.entry;
+Json withControl(Json json, const HostPath &path, const std::string &file) {
   for (const HostLoop &loop : path.loops)
     json["loops"].push_back(
         located({{"counter", loop.counter}, {"trips", loop.trips}},
@@ -44,6 +40,15 @@ Json pathToJson(const SitePath &path, const std::string &file) {
   for (const HostBranch &branch : path.branches)
     json["branches"].push_back(
         located({{"condition", branch.condition}}, branch.location, file));
+  return json;
+}
+
+Json pathToJson(const SitePath &path, const std::string &file) {
+  Json json{{"grid", path.grid},
+            {"block", path.block},
+            {"shared_bytes", path.sharedBytes}};
+  if (!path.entry.empty())
+    json["entry"] = path.entry;
   for (const ArgumentPiece &piece : path.arguments)
     json["arguments"].push_back({piece.parameter, piece.offset, piece.value});
   for (const HostFill &fill : path.fills)
@@ -55,7 +60,7 @@ Json pathToJson(const SitePath &path, const std::string &file) {
                                      {"elements", fill.elements},
                                      {"valid", fill.valid}},
                                     fill.location, file));
-  return json;
+  return withControl(std::move(json), path, file);
 }
 
 const Json::array_t &listAt(const Json &json, const char *key) {
@@ -63,32 +68,51 @@ const Json::array_t &listAt(const Json &json, const char *key) {
   return json.contains(key) ? json[key].get_ref<const Json::array_t &>() : none;
 }
 
+Term variableOf(const Json &index, const Expressions &expressions) {
+  const Term term = termFromJson(index, expressions);
+  if (expressions[term].operation != Operation::Variable)
+    throw Error("a launch site counts with what is no variable");
+  return term;
+}
+
+HostPath controlOf(const Json &json, const Expressions &expressions,
+                   const std::string &file) {
+  HostPath path;
+  for (const Json &loop : listAt(json, "loops"))
+    path.loops.push_back({variableOf(loop.at("counter"), expressions),
+                          termFromJson(loop.at("trips"), expressions),
+                          locationOf(loop, file)});
+  if (path.loops.size() > maxNestedLoops)
+    throw Error("a launch site is inside more than {} loops", maxNestedLoops);
+  for (const Json &branch : listAt(json, "branches"))
+    path.branches.push_back({termFromJson(branch.at("condition"), expressions),
+                             locationOf(branch, file)});
+  return path;
+}
+
+void checkSize(const Json &json) {
+  if (json.at("expressions").size() > maxExpressions ||
+      json.at("paths").size() > maxPaths ||
+      json.value("file", "").size() > maxPathBytes)
+    throw Error(
+        "a launch site is past the limit of {} expressions, {} paths or "
+        "{} bytes in its file's name",
+        maxExpressions, maxPaths, maxPathBytes);
+}
+
 SitePath pathFromJson(const Json &json, const LaunchSite &site) {
   const auto term = [&](const Json &index) {
     return termFromJson(index, site.expressions);
   };
-  const auto variable = [&](const Json &index) {
-    if (site.expressions[term(index)].operation != Operation::Variable)
-      throw Error("a launch site counts with what is no variable");
-    return term(index);
-  };
   const std::string &file = site.location.file;
 
-  SitePath path;
+  SitePath path{controlOf(json, site.expressions, file)};
   for (unsigned axis = 0; axis < 3; ++axis) {
     path.grid[axis] = term(json.at("grid").at(axis));
     path.block[axis] = term(json.at("block").at(axis));
   }
   path.sharedBytes = term(json.at("shared_bytes"));
   path.entry = json.value("entry", "");
-  for (const Json &loop : listAt(json, "loops"))
-    path.loops.push_back({variable(loop.at("counter")), term(loop.at("trips")),
-                          locationOf(loop, file)});
-  if (path.loops.size() > maxNestedLoops)
-    throw Error("a launch site is inside more than {} loops", maxNestedLoops);
-  for (const Json &branch : listAt(json, "branches"))
-    path.branches.push_back(
-        {term(branch.at("condition")), locationOf(branch, file)});
   for (const Json &piece : listAt(json, "arguments"))
     path.arguments.push_back({asCount(piece.at(0), "arguments"),
                               asCount(piece.at(1), "arguments"),
@@ -96,7 +120,8 @@ SitePath pathFromJson(const Json &json, const LaunchSite &site) {
   for (const Json &fill : listAt(json, "fills"))
     path.fills.push_back({asCount(fill.at("parameter"), "parameter"),
                           asCount(fill.at("offset"), "offset"),
-                          fill.at("variable"), variable(fill.at("index")),
+                          fill.at("variable"),
+                          variableOf(fill.at("index"), site.expressions),
                           term(fill.at("element")), term(fill.at("elements")),
                           term(fill.at("valid")), locationOf(fill, file)});
   return path;
@@ -116,19 +141,35 @@ void to_json(Json &json, const LaunchSite &site) {
 }
 
 void from_json(const Json &json, LaunchSite &site) try {
-  if (json.at("expressions").size() > maxExpressions ||
-      json.at("paths").size() > maxPaths ||
-      json.value("file", "").size() > maxPathBytes)
-    throw Error(
-        "a launch site is past the limit of {} expressions, {} paths or "
-        "{} bytes in its file's name",
-        maxExpressions, maxPaths, maxPathBytes);
+  checkSize(json);
   site = {json.at("kernel"), json.at("name"), locationOf(json, ""),
           expressionsFromJson(json.at("expressions"))};
   for (const Json &path : json.at("paths").get_ref<const Json::array_t &>())
     site.paths.push_back(pathFromJson(path, site));
 } catch (const Json::exception &error) {
   throw Error("a launch site is damaged: {:.200}", causeOf(error));
+}
+
+void to_json(Json &json, const CopySite &site) {
+  json = located({{"upload", site.route.upload},
+                  {"pinned", site.route.pinned},
+                  {"column", site.location.column},
+                  {"expressions", expressionsToJson(site.expressions)},
+                  {"paths", Json::array()}},
+                 site.location, "");
+  for (const CopyPath &path : site.paths)
+    json["paths"].push_back(
+        withControl({{"bytes", path.bytes}}, path, site.location.file));
+}
+
+void from_json(const Json &json, CopySite &site) {
+  checkSize(json);
+  site = {locationOf(json, ""),
+          {json.at("upload"), json.at("pinned")},
+          expressionsFromJson(json.at("expressions"))};
+  for (const Json &path : listAt(json, "paths"))
+    site.paths.push_back({controlOf(path, site.expressions, site.location.file),
+                          termFromJson(path.at("bytes"), site.expressions)});
 }
 
 } // namespace gpufeat

@@ -1,9 +1,10 @@
-// A place in the host code that launches a kernel, with all that the compiler
-// could tell about its launches.
+// The places in the host code that launch a kernel or copy data, with all that
+// the compiler could tell about them.
 #pragma once
 
-#include "models/formats/report/Expression.h"
+#include "models/formats/report/CopyRoute.h"
 #include "models/formats/program/SourceLocation.h"
+#include "models/formats/report/Expression.h"
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -36,10 +37,14 @@ struct HostFill {
   SourceLocation location;
 };
 
-/// One chain of calls that leads to a site.
-struct SitePath {
+/// One chain of calls that leads to a place in the host code.
+struct HostPath {
   std::vector<HostLoop> loops; ///< Outermost first.
   std::vector<HostBranch> branches;
+};
+
+/// A path to a launch, with what it launches.
+struct SitePath : HostPath {
   std::array<Term, 3> grid{}, block{};
   Term sharedBytes = 0;
   std::vector<ArgumentPiece> arguments;
@@ -58,6 +63,22 @@ struct LaunchSite {
   Expressions expressions;
   std::vector<SitePath> paths; ///< In program order; none for dead code.
 };
+
+struct CopyPath : HostPath {
+  Term bytes = 0;
+};
+
+/// A place that copies between the host and the GPU.
+struct CopySite {
+  SourceLocation location;
+  CopyRoute route;
+  Expressions expressions;
+  std::vector<CopyPath> paths;
+};
+
+void to_json(nlohmann::json &json, const CopySite &site);
+/// Throws as for a launch site.
+void from_json(const nlohmann::json &json, CopySite &site);
 
 void to_json(nlohmann::json &json, const LaunchSite &site);
 /// Throws for a site that could not be bound safely.

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "models/formats/launch/Assumption.h"
-#include "models/formats/report/HostOperations.h"
 #include "models/formats/program/Kernel.h"
+#include "models/formats/report/HostOperations.h"
 #include "models/formats/report/LaunchSite.h"
 
 #include <map>

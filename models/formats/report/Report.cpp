@@ -1,10 +1,10 @@
 // Writes reports as JSON and reads them back, trusting nothing in the file.
 #include "models/formats/report/Report.h"
 
-#include "models/formats/report/OpenAcc.h"
 #include "models/base/Json.h"
 #include "models/base/ParseFile.h"
 #include "models/base/Text.h"
+#include "models/formats/report/OpenAcc.h"
 
 #include <nlohmann/json.hpp>
 
@@ -17,7 +17,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::string_view FormatName = "gpufeat-report";
-constexpr unsigned FormatVersion = 1;
+constexpr unsigned FormatVersion = 2;
 constexpr std::uint64_t MaxReportBytes = 256 << 20;
 /// CUDA's own limit for all of a kernel's parameters.
 constexpr unsigned MaxParameterBytes = 32764;
@@ -188,6 +188,16 @@ SourceFile readSourceFile(const Json &json) {
   return {json.at("name"), json.at("path"), json.at("digest")};
 }
 
+/// Version 1 wrote a copy in the form of a launch site, without its direction.
+void upgradeFromVersion1(Json &report) {
+  for (Json &copy : report.emplace("copies", Json::array()).first.value()) {
+    copy.update(
+        {{"upload", true}, {"pinned", copy.at("kernel") == "(pinned)"}});
+    for (Json &path : copy.at("paths"))
+      path["bytes"] = path.at("shared_bytes");
+  }
+}
+
 } // namespace
 
 std::string serializeReport(const Report &report) {
@@ -208,13 +218,16 @@ std::string serializeReport(const Report &report) {
 }
 
 Report parseReport(std::string_view text) try {
-  const Json json = parseJson(text);
+  Json json = parseJson(text);
   if (!json.contains("format") || json["format"] != FormatName)
     throw Error("not a gpufeat report");
-  if (const unsigned version = count(json, "version"); version != FormatVersion)
-    throw Error("the report has version {}, but this gpufeat reads version "
-                "{}: compile the source again",
+  const unsigned version = count(json, "version");
+  if (version == 0 || version > FormatVersion)
+    throw Error("the report has version {}, but this gpufeat reads versions up "
+                "to {}: compile the source again",
                 version, FormatVersion);
+  if (version == 1)
+    upgradeFromVersion1(json);
   return {.source = json.at("source"),
           .kernels = readAll(json, "kernels", readKernel),
           .sites = json.at("sites").get<std::vector<LaunchSite>>(),
@@ -228,7 +241,7 @@ Report parseReport(std::string_view text) try {
           .sourceFiles = json.contains("source_files")
                              ? readAll(json, "source_files", readSourceFile)
                              : std::vector<SourceFile>(),
-          .copies = json.value("copies", std::vector<LaunchSite>())};
+          .copies = json.value("copies", std::vector<CopySite>())};
 } catch (const Json::exception &error) {
   throw Error("not a whole gpufeat report: {:.200}", causeOf(error));
 }

@@ -36,13 +36,8 @@ struct Report {
   std::vector<Kernel> deviceFunctions;
   std::shared_ptr<const OpenAcc> openAcc; ///< Null for CUDA.
   std::vector<SourceFile> sourceFiles;
-  /// Copies between host and GPU, as sites: `kernel` is one of the two below,
-  /// and the shared bytes are those that it moves.
-  std::vector<LaunchSite> copies;
+  std::vector<CopySite> copies;
 };
-
-constexpr std::string_view kPageableCopy = "(pageable)",
-                           kPinnedCopy = "(pinned)";
 
 constexpr std::string_view ReportSuffix = ".gpufeat.json";
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "models/formats/hardware/Device.h"
-#include "models/kernel/features/Features.h"
 #include "models/kernel/bounds/Constants.h"
+#include "models/kernel/features/Features.h"
 
 #include <cstdint>
 

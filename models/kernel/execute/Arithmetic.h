@@ -1,8 +1,8 @@
 // Works out one instruction for every running warp.
 #pragma once
 
-#include "models/kernel/execute/Lanes.h"
 #include "models/formats/program/Program.h"
+#include "models/kernel/execute/Lanes.h"
 
 namespace gpufeat {
 

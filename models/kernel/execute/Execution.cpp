@@ -2,6 +2,7 @@
 
 #include "models/base/Error.h"
 
+#include <cassert>
 #include <cmath>
 #include <map>
 #include <utility>
@@ -34,7 +35,7 @@ bool isConditionsSide(const Program &program, const Plan &plan, BlockId block) {
         (next.successors.empty() || next.successors == std::vector{join});
     return std::tuple(next.loop == flow.blocks[block].loop ||
                           flow.isHeader(side),
-                      code[flow.blocks[block].end - 1].has(Departs)
+                      code[flow.blocks[block].end - 1].has(EarlyExit)
                           ? side != join && !onlyLeaves
                           : side == join,
                       program.locations[code[next.begin].location].line);
@@ -67,8 +68,9 @@ void applyLineHints(const Program &program, const Plan &plan,
 
 class Sampler {
 public:
-  Sampler(const Kernel &kernel, const Launch &launch, const Effort &effort)
-      : plan(planOf(*kernel.program)), grid(launch.grid), effort(effort),
+  Sampler(const Kernel &kernel, const Plan &plan, const Launch &launch,
+          const Effort &effort)
+      : plan(plan), grid(launch.grid), effort(effort),
         executor(kernel, plan, launch, effort) {
     applyLineHints(*kernel.program, plan, launch.hints, executor);
   }
@@ -237,6 +239,7 @@ private:
     std::vector<double> users(execution.regions.size());
     const Trace *slowest = nullptr;
     double slowestCycles = -1;
+    [[maybe_unused]] double weights = 0;
     for (const auto &[index, sample] : samples) {
       const Trace &trace = sample.trace;
       const std::size_t warps = trace.executions.size() / blocks;
@@ -258,11 +261,17 @@ private:
       }
       addRegions(sample, execution, users);
       execution.truncated |= trace.truncated;
+      weights += sample.weight;
+      if (effort.notesSamples)
+        execution.samples.push_back(
+            {position(index), sample.weight, sample.work, trace.loopSamples});
       meanWork += sample.weight * sample.work / total;
     }
     if (!(meanWork < kMaxWork))
       throw Error("a block runs more instructions than the limit of {}",
                   kMaxWork);
+    assert(std::abs(weights / total - 1) < 1e-6 &&
+           "the samples stand for the grid");
     addSlowestWarp(*slowest, 1, execution.slowestBlock);
     execution.imbalance = meanWork > 0 ? mostWork / meanWork : 1;
     for (std::size_t index = 0; index < users.size(); ++index) {
@@ -320,9 +329,12 @@ private:
 
 } // namespace
 
-Execution execute(const Kernel &kernel, const Launch &launch,
+Execution execute(const Kernel &kernel, const Plan &plan, const Launch &launch,
                   const Effort &effort) {
-  return Sampler(kernel, launch, effort).run();
+  assert(launch.grid.volume() > 0 && launch.block.volume() > 0 &&
+         launch.block.volume() <= kMaxWarps * kWarpSize &&
+         "the GPU would refuse it");
+  return Sampler(kernel, plan, launch, effort).run();
 }
 
 } // namespace gpufeat

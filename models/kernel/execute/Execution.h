@@ -38,10 +38,18 @@ struct Execution {
   std::vector<bool> hintedLoops, hintedBranches;
   double indexRange = 0, rowLength = 0;
   bool truncated = false;
+
+  /// A thread block that was run, and counts `weight` times.
+  struct BlockSample {
+    Dim3 position;
+    double weight = 0, work = 0; ///< The latter in instructions and sectors.
+    std::map<std::uint32_t, LoopSample> loops;
+  };
+  std::vector<BlockSample> samples; ///< If `Effort::notesSamples`.
 };
 
 /// The launch must be one that a GPU would accept.
-Execution execute(const Kernel &kernel, const Launch &launch,
+Execution execute(const Kernel &kernel, const Plan &plan, const Launch &launch,
                   const Effort &effort = {});
 
 } // namespace gpufeat

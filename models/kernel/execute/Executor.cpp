@@ -1,8 +1,9 @@
 #include "models/kernel/execute/Executor.h"
 
-#include "models/kernel/execute/Arithmetic.h"
 #include "models/base/Error.h"
+#include "models/kernel/execute/Arithmetic.h"
 
+#include <cassert>
 #include <cmath>
 #include <utility>
 
@@ -82,6 +83,7 @@ Trace Executor::run(const Dim3 &block) {
                       launch.grid.x * (block.y + launch.grid.y * block.z));
     recursion.clear();
     runFunction(0, kNone, all);
+    assert(depth == 0 && !loopRun && weight == 1 && "a run leaves no state");
     usualEvents = trace.events.size();
     usualTouches = trace.touches.size();
     if (!foundEndless || runs == kMaxRuns)
@@ -191,9 +193,9 @@ void Executor::runFunction(std::uint32_t function, ValueId call,
 void Executor::runCall(ValueId call, const Mask &mask) {
   constexpr double kCallsPerLevel = 24;
   const std::uint32_t function = plan.data.code[call].immediate;
-  const bool resultSteers = plan.data.code[call + 1].op == Op::Part &&
-                            plan.dependence.steers[call + 1];
-  if (function != frame->function || resultSteers || effort.exhaustive ||
+  const bool resultInSlice = plan.data.code[call + 1].op == Op::Part &&
+                             plan.dependence.inSlice[call + 1];
+  if (function != frame->function || resultInSlice || effort.exhaustive ||
       !overThorough())
     return runFunction(function, call, mask);
   recursion.resize(std::max(recursion.size(), depth + 1));
@@ -226,6 +228,7 @@ void Executor::runBlocks(BlockId first, BlockId last, bool insideLoop) {
 
 void Executor::runBlock(BlockId block) {
   const Mask mask = pending(block);
+  assert(!mask.empty() && "only a block that threads reach is run");
   pending(block).warps = 0;
   unsigned lanes = 0;
   for (const unsigned warp : Bits{mask.warps}) {
@@ -257,7 +260,7 @@ void Executor::runInstruction(ValueId id, const Mask &mask) {
     return result.fill(1);
   const auto operand = [&](std::size_t position) {
     const bool there = position < each.operands.size() &&
-                       plan.dependence.steers[each.operands[position]];
+                       plan.dependence.inSlice[each.operands[position]];
     return each.operands[there ? position : 0];
   };
   const ValueId a = operand(0), b = operand(1);
@@ -322,7 +325,7 @@ void Executor::runAccess(ValueId id, const Mask &mask) {
                    memory, patterns, trace);
     steps += (trace.touches.size() - touches) / 2;
   }
-  if (!plan.dependence.steers[id])
+  if (!plan.dependence.inSlice[id])
     return;
   Word offset = whole.immediate;
   offset += each.op == Op::Part ? each.immediate : 0;
@@ -355,7 +358,7 @@ void Executor::leaveBlock(BlockId block, const Mask &mask) {
          ++part)
       if (const auto position =
               static_cast<std::size_t>(plan.data.code[part].immediate);
-          plan.dependence.steers[part] && position < last.operands.size())
+          plan.dependence.inSlice[part] && position < last.operands.size())
         move(frame->caller->slots[plan.steps.slots[part]],
              value(last.operands[position]), mask, frame->returned, warps);
     frame->returned = true;

@@ -1,24 +1,13 @@
 // Runs one thread block at a time, all its warps in step.
 #pragma once
 
+#include "models/kernel/execute/Effort.h"
 #include "models/kernel/execute/Requests.h"
 
 #include <deque>
 #include <functional>
 
 namespace gpufeat {
-
-/// How much work the executor may spend, in steps of one warp.
-struct Effort {
-  /// Past this, in one thread block, loops are sampled as thinly as can be.
-  std::uint64_t thoroughSteps = 40'000;
-  /// Past this, in one thread block, loops and calls are cut short.
-  std::uint64_t maxSteps = 3'000'000;
-  /// Further thread blocks are sampled only until the launch has taken this.
-  std::uint64_t samplingSteps = 60'000;
-  /// Runs every iteration of every block: the reference for tests.
-  bool exhaustive = false;
-};
 
 class Executor {
 public:

@@ -2,6 +2,7 @@
 // then runs a few of the rest, each counting for its neighbours.
 #include "models/kernel/execute/LoopRun.h"
 
+#include <cassert>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -18,7 +19,7 @@ constexpr unsigned kEndlessOnHints = 4096;
 constexpr double kImplausibleIterations = 1 << 16;
 constexpr Word kLongestPeriod = 1024;
 constexpr double kGoldenStep = 0.381966;
-/// A loop this short that fills a table which steers the kernel is run whole.
+/// A loop this short that fills a table in the slice is run whole.
 constexpr double kShortFillIterations = 64;
 /// One that sets another's length is run whole within this share of the budget,
 /// and else sampled so many times more densely than usual.
@@ -180,6 +181,9 @@ void Executor::skipAhead(LoopRun &run) {
   if (run.shape.setsLength)
     estimatedLengths[run.number] = true;
 
+  LoopSample *note = nullptr;
+  if (effort.notesSamples && !trace.loopSamples.contains(run.number))
+    note = &(trace.loopSamples[run.number] = {run.done, span});
   const double outerWeight = weight;
   weight *= span / samples;
   for (unsigned sample = 0; sample < samples; ++sample) {
@@ -191,6 +195,8 @@ void Executor::skipAhead(LoopRun &run) {
     const double iteration = period * std::min(std::floor(middle / period),
                                                std::floor(span / period) - 1) +
                              sample % period;
+    if (note)
+      note->standIns.push_back(run.done + iteration);
     Mask going;
     for (const unsigned warp : Bits{running.warps}) {
       std::uint32_t ending = 0;
@@ -286,7 +292,7 @@ void Executor::runLoop(std::uint32_t number) {
       run.strides.resize(shape.inductions.size());
       for (std::size_t index = 0; index < run.starts.size(); ++index)
         if (const ValueId phi = shape.inductions[index];
-            plan.dependence.steers[phi])
+            plan.dependence.inSlice[phi])
           run.starts[index].values.assign(
               value(phi).data, value(phi).data + PerThread<Word>::sizeFor(
                                                      value(phi).shape, warps));
@@ -320,6 +326,7 @@ void Executor::runLoop(std::uint32_t number) {
   if (windowOpen)
     trace.events.push_back({Event::WindowEnd, 0, 0,
                             static_cast<std::uint32_t>(trace.touches.size())});
+  assert(run.parked.empty() && "every thread has left the loop");
   logging = wasLogging;
   loopRun = run.outer;
 }

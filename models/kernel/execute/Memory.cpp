@@ -1,8 +1,8 @@
 #include "models/kernel/execute/Memory.h"
 
+#include "models/base/Error.h"
 #include "models/kernel/execute/Arithmetic.h"
 #include "models/kernel/execute/Patterns.h"
-#include "models/base/Error.h"
 
 #include <cmath>
 #include <cstring>
@@ -118,7 +118,7 @@ Memory::Memory(const Kernel &kernel, const Plan &plan, const Launch &launch)
   for (ValueId id = 0; id < plan.data.code.size(); ++id)
     if (const Instruction &each = plan.data.code[id];
         each.op == Op::Argument && each.type.kind == Type::Integer &&
-        each.type.bits >= 32 && plan.dependence.steers[id] &&
+        each.type.bits >= 32 && plan.dependence.inSlice[id] &&
         preset(each) < (1U << 31))
       largest = std::max(largest, preset(each));
   blocks = launch.grid.volume();

@@ -1,10 +1,10 @@
 // The address space of a launch, and the values that its loads give.
 #pragma once
 
-#include "models/kernel/execute/Lanes.h"
 #include "models/formats/launch/Launch.h"
-#include "models/kernel/plan/Plan.h"
 #include "models/formats/program/Kernel.h"
+#include "models/kernel/execute/Lanes.h"
+#include "models/kernel/plan/Plan.h"
 
 #include <map>
 

@@ -1,8 +1,8 @@
 // The patterns that describe a buffer by a few numbers, and their elements.
 #pragma once
 
-#include "models/kernel/execute/Lanes.h"
 #include "models/formats/launch/Hints.h"
+#include "models/kernel/execute/Lanes.h"
 
 #include <span>
 #include <string_view>

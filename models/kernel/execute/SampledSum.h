@@ -2,8 +2,8 @@
 // of what the sampled iterations add to it.
 #pragma once
 
-#include "models/kernel/execute/Lanes.h"
 #include "models/formats/program/Program.h"
+#include "models/kernel/execute/Lanes.h"
 
 #include <functional>
 

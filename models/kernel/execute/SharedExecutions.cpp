@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t kMaxKnown = 256;
 
 auto fieldsOf(const Effort &effort) {
-  const auto &[thorough, most, sampling, exhaustive] = effort;
-  return std::tie(thorough, most, sampling, exhaustive);
+  const auto &[thorough, most, sampling, exhaustive, notes] = effort;
+  return std::tie(thorough, most, sampling, exhaustive, notes);
 }
 
 auto fieldsOf(const LineHint &hint) {
@@ -50,14 +50,14 @@ bool areEqual(const Launch &a, const Launch &b) {
 
 thread_local SharedExecutions *SharedExecutions::current = nullptr;
 
-Execution SharedExecutions::obtain(const Kernel &kernel, const Launch &launch,
-                                   const Effort &effort) {
+Execution SharedExecutions::obtain(const Kernel &kernel, const Plan &plan,
+                                   const Launch &launch, const Effort &effort) {
   if (current)
     for (const Known &each : current->known)
       if (each.kernel == &kernel && areEqual(each.launch, launch) &&
           fieldsOf(each.effort) == fieldsOf(effort))
         return each.execution;
-  Execution execution = execute(kernel, launch, effort);
+  Execution execution = execute(kernel, plan, launch, effort);
   if (current && current->known.size() < kMaxKnown)
     current->known.push_back({&kernel, launch, effort, execution});
   return execution;

@@ -17,8 +17,8 @@ public:
   SharedExecutions &operator=(const SharedExecutions &) = delete;
 
   /// As `execute`, whether or not one lives.
-  static Execution obtain(const Kernel &kernel, const Launch &launch,
-                          const Effort &effort);
+  static Execution obtain(const Kernel &kernel, const Plan &plan,
+                          const Launch &launch, const Effort &effort);
 
 private:
   struct Known {

@@ -1,8 +1,10 @@
 // What running one thread block leaves behind.
 #pragma once
 
-#include "models/kernel/execute/Lanes.h"
 #include "models/formats/program/ControlFlow.h"
+#include "models/kernel/execute/Lanes.h"
+
+#include <map>
 
 namespace gpufeat {
 
@@ -57,6 +59,13 @@ struct Event {
   double repeats = 1;      ///< How many times a window counts.
 };
 
+/// How a loop was sampled, the first time that a thread block skipped in it.
+struct LoopSample {
+  unsigned firstIterations = 0; ///< These were all run, as is the last.
+  double skipped = 0;           ///< How many lie between those.
+  std::vector<double> standIns; ///< The ones among them that were run, from 0.
+};
+
 struct Trace {
   std::vector<double> executions; ///< By basic block, then by warp.
   std::vector<double> lanes;      ///< By basic block: threads that ran it.
@@ -67,6 +76,7 @@ struct Trace {
   std::vector<Extent> read, written, onChip;
   std::vector<Event> events;
   std::vector<Touch> touches;
+  std::map<std::uint32_t, LoopSample> loopSamples; ///< By loop, if asked for.
   /// The budget ran out, so some loops or calls were cut short.
   bool truncated = false;
 };

@@ -161,17 +161,18 @@ private:
         continue;
       const double share = counts.sectors / sectors;
       features.dataAccessShare += share;
-      const SourceSet open = taint & guessedSources;
-      const std::vector<std::string> names = namesOf(open);
+      const SourceSet guessed = taint & guessedSources;
+      const std::vector<std::string> names = namesOf(guessed);
       const std::string target = nameOfBuffer(kernel, plan, data.rootOf(id));
-      note('a', open == 0 ? 0 : share, id,
+      note('a', guessed == 0 ? 0 : share, id,
            fmt::format("the address {}depends on {}: {}",
                        target.empty() ? "" : fmt::format("in '{}' ", target),
                        describe(taint),
-                       open == 0 ? "taken as given"
-                                 : fmt::format("assumed random, integers below "
-                                               "{:.0f} and floats in (0, 1)",
-                                               execution.indexRange)),
+                       guessed == 0
+                           ? "taken as given"
+                           : fmt::format("assumed random, integers below "
+                                         "{:.0f} and floats in (0, 1)",
+                                         execution.indexRange)),
            names.empty() ? ""
                          : fmt::format("{}=uniform(LOW,HIGH)", names.front()));
     }
@@ -242,14 +243,14 @@ private:
           sides[sides[0] == plan.dependence.joins[block] ? 1 : 0];
       const double entering =
           std::min(1.0, execution.lanes[side] / execution.lanes[block]);
-      const bool departs = data.code[id].has(Departs);
+      const bool exitsEarly = data.code[id].has(EarlyExit);
       note('b', known ? 0 : stake / total, id,
            fmt::format(
                "the branch depends on {}: {}", describe(taint),
                known ? "taken as given"
                      : fmt::format("assumed that {:.0f}% of the threads {}",
-                                   100 * (departs ? 1 - entering : entering),
-                                   departs ? "leave here" : "enter it")),
+                                   100 * (exitsEarly ? 1 - entering : entering),
+                                   exitsEarly ? "leave here" : "enter it")),
            known ? "" : fmt::format("probability:{}=P", locationOf(id).line));
     }
   }

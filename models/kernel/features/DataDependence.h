@@ -1,8 +1,8 @@
 // Where a launch's work depends on what its buffers hold, and what was assumed.
 #pragma once
 
-#include "models/kernel/execute/Execution.h"
 #include "models/formats/launch/Assumption.h"
+#include "models/kernel/execute/Execution.h"
 #include "models/kernel/features/Features.h"
 
 namespace gpufeat {

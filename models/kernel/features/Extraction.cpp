@@ -1,16 +1,14 @@
 #include "models/kernel/features/Extractor.h"
 
-#include "models/kernel/execute/SharedExecutions.h"
-
+#include <cassert>
 #include <cmath>
 
 namespace gpufeat {
 
-Extractor::Extractor(const Kernel &kernel, const Launch &launch,
-                     const Device &device, const Evidence &evidence,
-                     const Costs &costs)
-    : kernel(kernel), launch(launch), device(device),
-      plan(planOf(*kernel.program)), costs(costs),
+Extractor::Extractor(const Kernel &kernel, const Plan &plan,
+                     const Launch &launch, const Device &device,
+                     const Evidence &evidence, const Costs &costs)
+    : kernel(kernel), launch(launch), device(device), plan(plan), costs(costs),
       occupancy(evidence.occupancy), execution(evidence.execution),
       traffic(evidence.traffic) {}
 
@@ -25,6 +23,7 @@ Features Extractor::run() {
 }
 
 void Extractor::addGeometry() {
+  assert(occupancy.blocksPerSm > 0 && "the launch fits the GPU");
   f.blocks = static_cast<double>(launch.grid.volume());
   f.threadsPerBlock = static_cast<double>(launch.block.volume());
   f.warpsPerBlock = occupancy.warpsPerBlock;
@@ -46,33 +45,10 @@ void Extractor::addGeometry() {
   f.blockImbalance = execution.imbalance;
 }
 
-std::shared_ptr<const Evidence> gatherEvidence(const Kernel &kernel,
-                                               const Launch &launch,
-                                               const Device &device,
-                                               const Effort &effort) {
-  const Occupancy occupancy = findOccupancy(kernel, launch, device);
-  Execution execution = SharedExecutions::obtain(kernel, launch, effort);
-  Traffic traffic = findTraffic(planOf(*kernel.program), execution, launch,
-                                occupancy, device);
-  return std::make_shared<Evidence>(
-      Evidence{occupancy, std::move(execution), std::move(traffic)});
-}
-
-Features extractFeatures(const Kernel &kernel, const Launch &launch,
-                         const Device &device, const Evidence &evidence,
-                         const Costs &costs) {
-  return Extractor(kernel, launch, device, evidence, costs).run();
-}
-
-LaunchAnalysis analyseLaunch(const Kernel &kernel, const Launch &launch,
-                             const Device &device, const Effort &effort) {
-  auto evidence = gatherEvidence(kernel, launch, device, effort);
-  const Plan &plan = planOf(*kernel.program);
-  Features features =
-      extractFeatures(kernel, launch, device, *evidence, plan.costs);
-  DataDependence dependence =
-      findDataDependence(kernel, plan, evidence->execution, features);
-  return {features, std::move(dependence), std::move(evidence)};
+Features extractFeatures(const Kernel &kernel, const Plan &plan,
+                         const Launch &launch, const Device &device,
+                         const Evidence &evidence, const Costs &costs) {
+  return Extractor(kernel, plan, launch, device, evidence, costs).run();
 }
 
 } // namespace gpufeat

@@ -14,25 +14,9 @@ struct Evidence {
   Traffic traffic;
 };
 
-/// Throws for a launch that the GPU would refuse. The kernel needs a program.
-std::shared_ptr<const Evidence> gatherEvidence(const Kernel &kernel,
-                                               const Launch &launch,
-                                               const Device &device,
-                                               const Effort &effort = {});
-
 /// All features but those of data dependence. `costs` stand in for the plan's.
-Features extractFeatures(const Kernel &kernel, const Launch &launch,
-                         const Device &device, const Evidence &evidence,
-                         const Costs &costs);
-
-struct LaunchAnalysis {
-  Features features;
-  DataDependence dependence;
-  std::shared_ptr<const Evidence> evidence;
-};
-
-/// Throws as `gatherEvidence` does.
-LaunchAnalysis analyseLaunch(const Kernel &kernel, const Launch &launch,
-                             const Device &device, const Effort &effort = {});
+Features extractFeatures(const Kernel &kernel, const Plan &plan,
+                         const Launch &launch, const Device &device,
+                         const Evidence &evidence, const Costs &costs);
 
 } // namespace gpufeat

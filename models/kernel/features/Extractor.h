@@ -9,8 +9,8 @@ namespace gpufeat {
 
 class Extractor {
 public:
-  Extractor(const Kernel &kernel, const Launch &launch, const Device &device,
-            const Evidence &evidence, const Costs &costs);
+  Extractor(const Kernel &kernel, const Plan &plan, const Launch &launch,
+            const Device &device, const Evidence &evidence, const Costs &costs);
   Features run();
 
 private:

@@ -1,7 +1,7 @@
 #include "models/kernel/features/Occupancy.h"
 
-#include "models/kernel/execute/Lanes.h"
 #include "models/base/Error.h"
+#include "models/kernel/execute/Lanes.h"
 
 namespace gpufeat {
 namespace {

@@ -1,6 +1,6 @@
 #include "models/kernel/methods/Formulas.h"
 
-#include "models/analyses/roofline/Roofline.h"
+#include "models/kernel/bounds/Ceilings.h"
 
 #include <algorithm>
 

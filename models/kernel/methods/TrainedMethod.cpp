@@ -141,21 +141,27 @@ double warmTimeUs(const TrainedMethod &trained, const Features &features,
   return trained.regressor.predict(scaled);
 }
 
+class MethodInModel : public OtherMethod {
+public:
+  explicit MethodInModel(TrainedMethod trained) : trained(std::move(trained)) {}
+
+  Ranged timeUs(const Features &features, const Device &device,
+                const CodeProvenance &provenance,
+                double coldFactor) const override {
+    return withLogRange(
+        coldFactor * warmTimeUs(trained, features, device, provenance.identity),
+        std::hypot(trained.below, provenance.doubtBelow),
+        std::hypot(trained.above, provenance.doubtAbove));
+  }
+
+private:
+  TrainedMethod trained;
+};
+
 } // namespace
 
-Estimate TrainedMethod::estimate(const Constants &constants,
-                                 const Features &features, const Device &device,
-                                 const Circumstances &circumstances) const {
-  const CodeProvenance &provenance = circumstances.provenance;
-  const Limits limits =
-      findLimits(features, device, constants, circumstances.cache);
-  const double coldFactor =
-      limits.timeUs /
-      findLimits(features, device, constants, Cache::Warm).timeUs;
-  return {limits,
-          coldFactor * warmTimeUs(*this, features, device, provenance.identity),
-          -std::hypot(below, provenance.doubtBelow),
-          std::hypot(above, provenance.doubtAbove)};
+std::shared_ptr<const OtherMethod> asOtherMethod(TrainedMethod trained) {
+  return std::make_shared<const MethodInModel>(std::move(trained));
 }
 
 std::string serializeMethod(const TrainedMethod &trained) {

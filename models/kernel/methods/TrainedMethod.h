@@ -1,9 +1,9 @@
 // A method of the study after training: its answers, and its file.
 #pragma once
 
-#include "models/kernel/predict/Model.h"
 #include "models/kernel/methods/Formulas.h"
 #include "models/kernel/methods/Regressor.h"
+#include "models/kernel/predict/Model.h"
 
 #include <array>
 #include <filesystem>
@@ -40,13 +40,12 @@ struct TrainedMethod {
   double below = 0, above = 0;
   Regressor regressor;
   Lambdas lambdas;
-
-  /// The limits still name the cause, and say what a cold cache adds. Throws
-  /// where a learner is asked about another GPU.
-  Estimate estimate(const Constants &constants, const Features &features,
-                    const Device &device,
-                    const Circumstances &circumstances) const;
 };
+
+/// One that launches taught, as a model uses it. The bounds still name the
+/// cause, and say what a cold cache adds. It throws where a learner is asked
+/// about another GPU.
+std::shared_ptr<const OtherMethod> asOtherMethod(TrainedMethod trained);
 
 constexpr std::string_view kMethodFileName = "method.json";
 

@@ -89,7 +89,7 @@ void findTables(const Dataflow &data, const Dependence &dependence,
   for (ValueId id = 0; id < data.code.size(); ++id)
     if (const std::uint32_t loop = data.flow.blocks[data.flow.blockOf[id]].loop;
         loop != kNone && data.code[id].op == Op::Store &&
-        dependence.steers[id] && dependence.taint[id] == 0)
+        dependence.inSlice[id] && dependence.taint[id] == 0)
       loops[loop].fillsTable = true;
 }
 
@@ -116,7 +116,7 @@ void findCarriedValues(const Dataflow &data, const Dependence &dependence,
     LoopShape &shape = loops[number];
     for (ValueId phi = data.flow.blocks[loop.header].begin;
          data.code[phi].op == Op::Phi; ++phi) {
-      if (!dependence.steers[phi] || branch[phi] == kNone ||
+      if (!dependence.inSlice[phi] || branch[phi] == kNone ||
           std::ranges::binary_search(shape.inductions, phi))
         continue;
       const bool setsLength =

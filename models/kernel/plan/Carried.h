@@ -1,4 +1,4 @@
-// What a loop leaves behind that steers the kernel later, and so must not be
+// What a loop leaves behind for the slice to use later, and so must not be
 // lost when its iterations are skipped.
 #pragma once
 

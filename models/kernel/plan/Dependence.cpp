@@ -42,7 +42,7 @@ std::vector<ValueId> nearInputs(const Dataflow &data,
   return {found.begin(), found.end()};
 }
 
-std::vector<bool> findSteering(const Dataflow &data) {
+std::vector<bool> findSlice(const Dataflow &data) {
   std::vector<ValueId> seeds;
   for (const Instruction &each : data.code)
     if (each.op == Op::Texture)
@@ -122,20 +122,20 @@ void spreadTaint(const Program &program, const Dataflow &data,
   out.taint.resize(data.nodes);
   std::vector<ValueId> changed, stores;
   const auto add = [&](ValueId id, SourceSet sources) {
-    if ((sources & ~out.taint[id]) != 0 && out.steers[id]) {
+    if ((sources & ~out.taint[id]) != 0 && out.inSlice[id]) {
       out.taint[id] |= sources;
       changed.push_back(id);
     }
   };
   for (ValueId id = 0; id < data.code.size(); ++id) {
     const Instruction &each = data.code[id];
-    if (each.op == Op::Store && out.steers[id])
+    if (each.op == Op::Store && out.inSlice[id])
       stores.push_back(id);
     const bool copied = each.op == Op::Store && each.has(Async);
     const bool reads = isAccess(each.op) && each.op != Op::Store &&
                        !hasOwnContents(program, data, id) &&
                        !data.isDriversMemory(id);
-    if (!out.steers[id] || (!reads && !copied))
+    if (!out.inSlice[id] || (!reads && !copied))
       continue;
     const ValueId root = copied ? kNone : data.rootOf(id);
     const std::size_t source =
@@ -244,7 +244,7 @@ void findSorted(const Dataflow &data, Dependence &out) {
   };
   const auto sourceOf = [&](ValueId id) -> SourceSet {
     const ValueId load = data.loadOf(id);
-    if (load == kNone || !out.steers[id] || out.roles[id] != Role::Data ||
+    if (load == kNone || !out.inSlice[id] || out.roles[id] != Role::Data ||
         data.rootOf(load) == kNone)
       return 0;
     const auto index =
@@ -297,7 +297,7 @@ void guessRoles(const Dataflow &data, const std::vector<LoopShape> &loops,
   std::vector<ValueId> loaded, addresses;
   for (ValueId id = 0; id < data.code.size(); ++id) {
     const Instruction &each = data.code[id];
-    if (out.steers[id] && data.loadOf(id) != kNone && each.type.bits != 0 &&
+    if (out.inSlice[id] && data.loadOf(id) != kNone && each.type.bits != 0 &&
         each.type.kind == Type::Integer)
       loaded.push_back(id);
     if (isAccess(each.op) && out.taint[each.operands[0]] != 0)
@@ -356,16 +356,16 @@ void guessRoles(const Dataflow &data, const std::vector<LoopShape> &loops,
 
 Dependence::Dependence(const Program &program, const Dataflow &data,
                        const std::vector<LoopShape> &loops)
-    : steers(findSteering(data)), bounds(findBounds(data, loops)),
+    : inSlice(findSlice(data)), bounds(findBounds(data, loops)),
       perThread(findPerThread(data)), joins(findJoins(data.flow)) {
   for (ValueId id = 0; id < data.code.size(); ++id)
     if (data.code[id].op == Op::Branch)
-      steers[id] = true;
+      inSlice[id] = true;
   spreadTaint(program, data, *this);
   guessRoles(data, loops, *this);
   findSorted(data, *this);
   for (ValueId id = 0; id < data.code.size(); ++id)
-    if (steers[id] && data.code[id].type.kind == Type::Float &&
+    if (inSlice[id] && data.code[id].type.kind == Type::Float &&
         data.loadOf(id) != kNone && roles[id] == Role::Data &&
         isSignTested(data, id, true))
       roles[id] = Role::EitherSign;

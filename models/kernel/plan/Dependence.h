@@ -1,5 +1,5 @@
-// Which values steer a kernel, which of them come from buffers, and what such a
-// buffer is likely to hold.
+// Which values are in a kernel's slice, which of them come from buffers, and
+// what such a buffer is likely to hold.
 #pragma once
 
 #include "models/kernel/plan/Loops.h"
@@ -24,8 +24,9 @@ enum class Role : std::uint8_t {
 using SourceSet = std::uint64_t;
 
 struct Dependence {
-  /// Reaches an address or a branch, so the evaluator must work it out.
-  std::vector<bool> steers;
+  /// The *slice* is the values that reach an address or a branch. The evaluator
+  /// works out only those.
+  std::vector<bool> inSlice;
   /// Reaches the limit of a loop.
   std::vector<bool> bounds;
   /// May differ between the threads of a warp, as far as a compiler can tell.

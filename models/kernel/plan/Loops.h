@@ -29,7 +29,7 @@ struct LoopShape {
   std::vector<ValueId> sums;
   /// A phi that is no induction, nor data, sets the length of another loop.
   bool setsLength = false;
-  bool fillsTable = false; ///< It stores values that will steer the kernel.
+  bool fillsTable = false; ///< It stores values that the slice will load.
 };
 
 std::vector<LoopShape> findLoopShapes(const Dataflow &data);

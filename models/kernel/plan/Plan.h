@@ -1,9 +1,11 @@
 // Everything about a kernel that no launch changes, worked out once.
 #pragma once
 
-#include "models/kernel/plan/Costs.h"
 #include "models/kernel/plan/Carried.h"
+#include "models/kernel/plan/Costs.h"
 #include "models/kernel/plan/Steps.h"
+
+#include <cassert>
 
 namespace gpufeat {
 
@@ -19,15 +21,11 @@ struct Plan {
         dependence(program, data, loops), steps(data, dependence),
         costs(findCosts(data, loops, program.machineCode)) {
     findCarriedValues(data, dependence, loops);
+    assert(loops.size() == data.flow.loops.size() &&
+           costs.blocks.size() == data.flow.blocks.size() &&
+           dependence.inSlice.size() >= data.code.size() &&
+           "the parts number things alike");
   }
 };
-
-/// Safe to call from several threads.
-inline const Plan &planOf(const Program &program) {
-  const std::scoped_lock lock(program.cache->mutex);
-  if (!program.cache->plan)
-    program.cache->plan = std::make_shared<Plan>(program);
-  return *program.cache->plan;
-}
 
 } // namespace gpufeat

@@ -37,12 +37,12 @@ Lifetime lifetimeOf(const Dataflow &data, ValueId id, ValueId first) {
 }
 
 std::vector<Lifetime> findLifetimes(const Dataflow &data,
-                                    const std::vector<bool> &steers,
+                                    const std::vector<bool> &inSlice,
                                     ValueId first, ValueId end) {
   const ControlFlow &flow = data.flow;
   std::vector<Lifetime> lives(end - first);
   for (ValueId id = first; id < end; ++id)
-    if (steers[id])
+    if (inSlice[id])
       lives[id - first] = lifetimeOf(data, id, first);
   const auto use = [&](ValueId value, ValueId at) {
     ValueId &last = lives[value - first].end;
@@ -54,7 +54,7 @@ std::vector<Lifetime> findLifetimes(const Dataflow &data,
   };
   for (ValueId id = first; id < end; ++id) {
     const Instruction &each = data.code[id];
-    if (!steers[id] && !isAccess(each.op) && each.op != Op::Call &&
+    if (!inSlice[id] && !isAccess(each.op) && each.op != Op::Call &&
         each.op != Op::Return)
       continue;
     const auto &from = flow.blocks[flow.blockOf[id]].predecessors;
@@ -64,12 +64,12 @@ std::vector<Lifetime> findLifetimes(const Dataflow &data,
     if (each.op == Op::Part && data.loadOf(id) != kNone)
       use(data.code[each.operands[0]].operands[0], id);
   }
-  std::vector<Lifetime> steering;
+  std::vector<Lifetime> sliced;
   for (ValueId id = first; id < end; ++id)
-    if (steers[id])
-      steering.push_back(lives[id - first]);
-  std::ranges::stable_sort(steering, {}, &Lifetime::begin);
-  return steering;
+    if (inSlice[id])
+      sliced.push_back(lives[id - first]);
+  std::ranges::stable_sort(sliced, {}, &Lifetime::begin);
+  return sliced;
 }
 
 Steps::Frame allocate(const Dataflow &data, const std::vector<Lifetime> &lives,
@@ -142,7 +142,7 @@ Steps::Steps(const Dataflow &data, const Dependence &dependence)
     const BlockId entry = data.entries[function],
                   end = data.entries[function + 1];
     frames.push_back(allocate(data,
-                              findLifetimes(data, dependence.steers,
+                              findLifetimes(data, dependence.inSlice,
                                             flow.blocks[entry].begin,
                                             flow.blocks[end - 1].end),
                               slots));
@@ -156,7 +156,7 @@ Steps::Steps(const Dataflow &data, const Dependence &dependence)
             next.predecessors.begin();
         std::vector<Move> parallel;
         for (ValueId phi = next.begin; data.code[phi].op == Op::Phi; ++phi)
-          if (dependence.steers[phi])
+          if (dependence.inSlice[phi])
             parallel.push_back(
                 {slots[phi], slots[data.code[phi].operands[position]]});
         moves[block][side] =
@@ -169,7 +169,7 @@ Steps::Steps(const Dataflow &data, const Dependence &dependence)
       accessNumbers[id] = accesses.size();
       accesses.push_back(id);
     }
-    const bool computed = dependence.steers[id] && !Dataflow::isPreset(each) &&
+    const bool computed = dependence.inSlice[id] && !Dataflow::isPreset(each) &&
                           each.op != Op::Phi && !isTerminator(each.op) &&
                           (each.op != Op::Part || data.loadOf(id) != kNone);
     if (computed || isAccess(each.op) || each.op == Op::Call)

@@ -1,7 +1,5 @@
 #include "models/kernel/predict/Model.h"
 
-#include "models/kernel/methods/TrainedMethod.h"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -86,39 +84,47 @@ double clampCorrection(double correction) {
   return std::clamp(correction, -kMaxCorrection, kMaxCorrection);
 }
 
-Estimate estimate(const Model &model, const Features &features,
-                  const Device &device, const Circumstances &circumstances) {
-  if (model.otherMethod)
-    return model.otherMethod->estimate(model.constants, features, device,
-                                       circumstances);
-  Estimate result{
-      findLimits(features, device, model.constants, circumstances.cache)};
-  const std::vector<float> inputs =
-      treeInputs(features, result.limits, circumstances);
+Ranged correct(const Model &model, const Limits &limits,
+               const Features &features, const Device &device,
+               const Circumstances &circumstances) {
   const CodeProvenance &provenance = circumstances.provenance;
-  result.timeUs =
-      result.limits.timeUs *
+  if (model.otherMethod)
+    return model.otherMethod->timeUs(
+        features, device, provenance,
+        limits.timeUs /
+            findLimits(features, device, model.constants, Cache::Warm).timeUs);
+
+  const std::vector<float> inputs = treeInputs(features, limits, circumstances);
+  const double timeUs =
+      limits.timeUs *
       std::exp(clampCorrection(
           model.correction.predict(inputs) +
           (provenance.builtByNvcc ? model.nvccCorrection.predict(inputs) : 0)));
   const Model::Range &range = model.ranges[circumstances.dataDependent ? 1 : 0];
   const double error = std::exp(range.error.predict(inputs)),
                unknown = novelty(model, inputs);
-  result.below =
-      -std::hypot(error * range.low - unknown, provenance.doubtBelow);
-  result.above =
-      std::hypot(error * range.high + unknown, provenance.doubtAbove);
-  if (const RecordedKernel *recorded =
-          model.findRecorded(provenance.identity)) {
-    const auto [logFactor, doubtLeft] =
-        recorded->at(positionOf(features, result.limits, result.timeUs));
-    const double scatter =
-        std::max(kSpreadToRange * recorded->spread, kLeastRecordedRange);
-    result.timeUs *= std::exp(logFactor);
-    result.below = -std::hypot(doubtLeft * result.below, scatter);
-    result.above = std::hypot(doubtLeft * result.above, scatter);
-  }
-  return result;
+  const double below = std::hypot(error * range.low - unknown,
+                                  provenance.doubtBelow),
+               above = std::hypot(error * range.high + unknown,
+                                  provenance.doubtAbove);
+  const RecordedKernel *recorded = model.findRecorded(provenance.identity);
+  if (!recorded)
+    return withLogRange(timeUs, below, above);
+
+  const auto [logFactor, doubtLeft] =
+      recorded->correction.at(positionOf(features, limits, timeUs));
+  const double scatter = std::max(kSpreadToRange * recorded->correction.spread,
+                                  kLeastRecordedRange);
+  return withLogRange(timeUs * std::exp(logFactor),
+                      std::hypot(doubtLeft * below, scatter),
+                      std::hypot(doubtLeft * above, scatter));
+}
+
+Estimate estimate(const Model &model, const Features &features,
+                  const Device &device, const Circumstances &circumstances) {
+  const Limits limits =
+      findLimits(features, device, model.constants, circumstances.cache);
+  return {limits, correct(model, limits, features, device, circumstances)};
 }
 
 } // namespace gpufeat

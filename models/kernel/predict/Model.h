@@ -1,6 +1,7 @@
 // All that is learned from measurements, and its file.
 #pragma once
 
+#include "models/base/Ranged.h"
 #include "models/kernel/bounds/Limits.h"
 #include "models/kernel/predict/Forest.h"
 #include "models/kernel/predict/RecordedKernel.h"
@@ -10,7 +11,7 @@
 
 namespace gpufeat {
 
-struct TrainedMethod;
+class OtherMethod;
 
 struct Model {
   /// The range is the time times exp(expected error * each end).
@@ -27,7 +28,7 @@ struct Model {
   std::vector<float> lowest, highest;
   std::vector<RecordedKernel> recorded; ///< In the order of their identities.
   /// Where set, it gives the time and the range in place of the trees.
-  std::shared_ptr<const TrainedMethod> otherMethod;
+  std::shared_ptr<const OtherMethod> otherMethod;
 
   /// Null where there is none.
   const RecordedKernel *findRecorded(Identity identity) const;
@@ -48,15 +49,21 @@ struct Circumstances {
   CodeProvenance provenance;
 };
 
-struct Estimate {
-  Limits limits;
-  double timeUs = 0;
-  /// Logarithms of the range's ends over the time.
-  double below = 0, above = 0;
-
-  double lowUs() const { return timeUs * std::exp(below); }
-  double highUs() const { return timeUs * std::exp(above); }
+/// A way from features to a time that takes the place of the trees.
+class OtherMethod {
+public:
+  virtual ~OtherMethod() = default;
+  /// `coldFactor` is what the state of the cache multiplies the bounds' time
+  /// by.
+  virtual Ranged timeUs(const Features &features, const Device &device,
+                        const CodeProvenance &provenance,
+                        double coldFactor) const = 0;
 };
+
+/// `timeUs` with the range whose ends lie these logarithms below and above it.
+inline Ranged withLogRange(double timeUs, double below, double above) {
+  return {timeUs, timeUs * std::exp(-below), timeUs * std::exp(above)};
+}
 
 /// The names of the trees' inputs, and their values. None has a unit.
 const std::vector<std::string> &inputNames();
@@ -66,6 +73,17 @@ std::vector<float> treeInputs(const Features &features, const Limits &limits,
 /// The correction that the trees may make, as a logarithm.
 double clampCorrection(double correction);
 
+/// From the analytical time in `limits` to the predicted one.
+Ranged correct(const Model &model, const Limits &limits,
+               const Features &features, const Device &device,
+               const Circumstances &circumstances);
+
+struct Estimate {
+  Limits limits;
+  Ranged timeUs;
+};
+
+/// The bounds and their correction, for features that are already at hand.
 Estimate estimate(const Model &model, const Features &features,
                   const Device &device, const Circumstances &circumstances);
 

@@ -1,11 +1,10 @@
 // A model as one CBOR file, so that replacing it is one step.
-#include "models/kernel/predict/Model.h"
-#include "models/kernel/predict/Predictor.h"
-#include "models/kernel/methods/TrainedMethod.h"
 #include "models/base/Checksum.h"
 #include "models/base/Error.h"
 #include "models/base/Files.h"
 #include "models/base/Json.h"
+#include "models/kernel/predict/Model.h"
+#include "models/kernel/predict/Predictor.h"
 
 #include <nlohmann/json.hpp>
 
@@ -78,22 +77,23 @@ Forest unpackForest(const Json &json,
 }
 
 Json pack(const RecordedKernel &kernel) {
+  const Correction<Position> &correction = kernel.correction;
   return {{"name", kernel.identity.name},
           {"code", kernel.identity.code},
-          {"positions", pack(kernel.positions)},
-          {"weights", pack(kernel.weights)},
-          {"spread", kernel.spread}};
+          {"positions", pack(correction.places)},
+          {"weights", pack(std::vector<float>(correction.weights.begin(),
+                                              correction.weights.end()))},
+          {"spread", correction.spread}};
 }
 
 RecordedKernel unpackRecorded(const Json &json) {
+  const auto weights = unpack<float>(json.at("weights"));
   RecordedKernel kernel{{json.at("name"), asCount(json.at("code"), "code")},
-                        unpack<Position>(json.at("positions")),
-                        unpack<float>(json.at("weights")),
-                        json.at("spread")};
-  if (kernel.positions.size() != kernel.weights.size() ||
-      !allFinite(kernel.weights) ||
-      !allFinite(unpack<float>(json.at("positions"))) ||
-      !std::isfinite(kernel.spread))
+                        {{{weights.begin(), weights.end()}, json.at("spread")},
+                         unpack<Position>(json.at("positions"))}};
+  if (kernel.correction.places.size() != weights.size() ||
+      !allFinite(weights) || !allFinite(unpack<float>(json.at("positions"))) ||
+      !std::isfinite(kernel.correction.spread))
     throw Error("its recorded kernels are damaged");
   return kernel;
 }
@@ -191,12 +191,6 @@ std::shared_ptr<const Model> bundledModel() {
 
 std::shared_ptr<const Model> loadModel(const std::filesystem::path &folder) {
   const std::filesystem::path path = folder / kModelFileName;
-  if (std::error_code unreadable;
-      !exists(path, unreadable) && exists(folder / kMethodFileName, unreadable))
-    return std::make_shared<const Model>(
-        Model{.constants = bundledModel()->constants,
-              .otherMethod = std::make_shared<const TrainedMethod>(
-                  loadMethod(folder, TaughtBy::Launches))});
   const std::string bytes = readFile(path, kMaxModelBytes);
   try {
     return std::make_shared<const Model>(parseModel(bytes));

@@ -3,9 +3,11 @@
 #include "models/kernel/features/Extraction.h"
 
 #include "models/base/Error.h"
+#include "models/kernel/execute/SharedExecutions.h"
 
 #include <fmt/ranges.h>
 
+#include <cassert>
 #include <cmath>
 
 namespace gpufeat {
@@ -24,8 +26,7 @@ constexpr double kUnseenCallee = 1.5, kTruncated = 4;
 /// Unknown floats are like data: any ordinary value will do.
 constexpr double kUnknownFloat = 0.5;
 
-std::vector<unsigned> findUnset(const Kernel &kernel, Launch &launch) {
-  const Plan &plan = planOf(*kernel.program);
+std::vector<unsigned> findUnset(const Plan &plan, Launch &launch) {
   std::vector<unsigned> unset;
   for (const ValueId id : plan.steps.frames[0].presets) {
     const Instruction &each = plan.data.code[id];
@@ -56,23 +57,25 @@ std::vector<unsigned> findUnset(const Kernel &kernel, Launch &launch) {
 }
 
 void addDoubts(const Kernel &kernel, const Device &device,
-               const LaunchAnalysis &analysis, CodeProvenance &provenance,
-               std::vector<Assumption> &assumptions) {
+               const DataDependence &dependence, Prediction &prediction) {
+  CodeProvenance &provenance = prediction.provenance;
+  std::vector<Assumption> &assumptions = prediction.assumptions;
+  provenance.builtByNvcc = kernel.builtByNvcc;
   const auto widen = [&](double below, double above) {
     provenance.doubtBelow = std::hypot(provenance.doubtBelow, below);
     provenance.doubtAbove = std::hypot(provenance.doubtAbove, above);
   };
-  if (analysis.dependence.truncated) {
+  if (dependence.truncated) {
     widen(0, kTruncated);
     assumptions.insert(assumptions.begin(),
                        {kernel.location,
                         "its loops or recursion run longer than could be "
                         "followed: the time is a lower bound"});
   }
-  if (analysis.dependence.estimatesLength)
+  if (dependence.estimatesLength)
     widen(kEstimatedLength, kEstimatedLength);
   if (const auto &callees = kernel.program->unseenCallees;
-      analysis.dependence.callsUnseen && !callees.empty()) {
+      dependence.callsUnseen && !callees.empty()) {
     widen(0, kUnseenCallee);
     assumptions.push_back(
         {kernel.location, fmt::format("the time of {} is not counted",
@@ -87,7 +90,7 @@ void addDoubts(const Kernel &kernel, const Device &device,
   if (!kernel.resources)
     assumptions.push_back({{},
                            fmt::format("no cubin: assumed {} registers",
-                                       analysis.features.registers)});
+                                       prediction.features.registers)});
   if (kernel.architecture != device.architecture)
     widen(kOtherArchitecture, kOtherArchitecture);
   if (kernel.resources && kernel.resources->standsIn) {
@@ -97,7 +100,7 @@ void addDoubts(const Kernel &kernel, const Device &device,
   }
   if (kernel.builtByNvcc) {
     const double unlike =
-        kUnmatchedByNvcc * (1 - analysis.features.matchedShare);
+        kUnmatchedByNvcc * (1 - prediction.features.matchedShare);
     widen(unlike, unlike);
   }
   if (!device.calibrated)
@@ -110,7 +113,7 @@ void noteRecordings(const Model &model, Prediction &prediction) {
     prediction.assumptions.push_back(
         {{},
          fmt::format("corrected by its recorded launches ({})",
-                     recorded->weights.size())});
+                     recorded->correction.places.size())});
   else if (std::ranges::binary_search(
                model.recorded, identity.name, {},
                [](const RecordedKernel &each) { return each.identity.name; }))
@@ -120,54 +123,65 @@ void noteRecordings(const Model &model, Prediction &prediction) {
          "hints"});
 }
 
-} // namespace
-
-Prediction examine(const Kernel &kernel, const Launch &given,
-                   const Device &device) {
-  if (!kernel.program)
-    throw Error("{} could not be analysed: {}", kernel.name, kernel.failure);
-  // A refusal holds whatever the arguments are.
-  findOccupancy(kernel, given, device);
-  Launch launch = given;
-  Prediction prediction{.unsetParameters = findUnset(kernel, launch)};
-  if (!prediction.unsetParameters.empty())
-    return prediction;
-
-  LaunchAnalysis analysis = analyseLaunch(kernel, launch, device);
-  prediction.features = analysis.features;
-  prediction.dataDependent = analysis.dependence.flagged;
-  prediction.assumptions = std::move(analysis.dependence.assumptions);
-  prediction.provenance.builtByNvcc = kernel.builtByNvcc;
-  addDoubts(kernel, device, analysis, prediction.provenance,
-            prediction.assumptions);
-  prediction.launch = std::move(launch);
-  prediction.evidence = std::move(analysis.evidence);
-  return prediction;
+std::vector<Bound> largestFirst(const Limits &limits) {
+  std::vector<Bound> bounds;
+  for (unsigned limit = 0; limit < kLimits; ++limit)
+    bounds.push_back({kLimitNames[limit], limits.boundsUs[limit]});
+  std::ranges::stable_sort(bounds, std::greater(), &Bound::timeUs);
+  return bounds;
 }
 
-Prediction predict(const Kernel &kernel, const Launch &launch,
-                   const Device &device, const Model &model, Cache cache) {
-  Prediction prediction = examine(kernel, launch, device);
+} // namespace
+
+Prediction predict(const Kernel &kernel, const Plan &plan, const Launch &given,
+                   const Device &device, const Model *model, Cache cache,
+                   const Effort &effort) {
+  assert(kernel.program &&
+         plan.data.entries.size() == kernel.program->functions.size() + 1 &&
+         "the plan is of this kernel");
+
+  // Fit the launch to the GPU. A refusal holds whatever the arguments are.
+  const auto evidence =
+      std::make_shared<Evidence>(findOccupancy(kernel, given, device));
+  Launch launch = given;
+  Prediction prediction{.unsetParameters = findUnset(plan, launch)};
   if (!prediction.unsetParameters.empty())
     return prediction;
-  if (!model.recorded.empty() || model.otherMethod) {
+
+  // Execute a sample of its blocks and iterations.
+  evidence->execution = SharedExecutions::obtain(kernel, plan, launch, effort);
+  assert(evidence->execution.accesses.size() == plan.steps.accesses.size());
+
+  // Follow its accesses through the caches, and sum all up in features.
+  evidence->traffic = findTraffic(plan, evidence->execution, launch,
+                                  evidence->occupancy, device);
+  Features &features = prediction.features =
+      extractFeatures(kernel, plan, launch, device, *evidence, plan.costs);
+  DataDependence dependence =
+      findDataDependence(kernel, plan, evidence->execution, features);
+  prediction.dataDependent = dependence.flagged;
+  prediction.assumptions = std::move(dependence.assumptions);
+  addDoubts(kernel, device, dependence, prediction);
+  prediction.launch = std::move(launch);
+  prediction.evidence = evidence;
+  if (!model)
+    return prediction;
+
+  // Bound the time by each resource.
+  const Limits limits = findLimits(features, device, model->constants, cache);
+  prediction.bounds = largestFirst(limits);
+
+  // Correct it by the trees and by recorded launches, and give it a range.
+  if (!model->recorded.empty() || model->otherMethod) {
     prediction.provenance.identity =
-        identityOf(kernel, launch, device, prediction.dataDependent);
-    noteRecordings(model, prediction);
+        identityOf(kernel, given, device, prediction.dataDependent);
+    noteRecordings(*model, prediction);
   }
-  const Estimate result =
-      estimate(model, prediction.features, device,
-               {cache, prediction.dataDependent, prediction.provenance});
-  prediction.timeUs = result.timeUs;
-  prediction.lowUs = result.lowUs();
-  prediction.highUs = result.highUs();
-  if (!(prediction.lowUs > 0 && prediction.lowUs <= prediction.timeUs &&
-        prediction.timeUs <= prediction.highUs && prediction.highUs < INFINITY))
+  const auto [time, low, high] = prediction.timeUs =
+      correct(*model, limits, features, device,
+              {cache, prediction.dataDependent, prediction.provenance});
+  if (!(low > 0 && low <= time && time <= high && high < INFINITY))
     throw Error("no finite time follows from this kernel, device and model");
-  for (unsigned limit = 0; limit < kLimits; ++limit)
-    prediction.bounds.push_back(
-        {kLimitNames[limit], result.limits.boundsUs[limit]});
-  std::ranges::stable_sort(prediction.bounds, std::greater(), &Bound::timeUs);
   return prediction;
 }
 

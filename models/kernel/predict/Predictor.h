@@ -4,8 +4,9 @@
 #include "models/formats/hardware/Device.h"
 #include "models/formats/launch/Assumption.h"
 #include "models/formats/launch/Launch.h"
-#include "models/kernel/predict/Model.h"
 #include "models/formats/program/Kernel.h"
+#include "models/kernel/execute/Effort.h"
+#include "models/kernel/predict/Model.h"
 
 #include <filesystem>
 #include <memory>
@@ -13,6 +14,7 @@
 namespace gpufeat {
 
 struct Evidence;
+struct Plan;
 
 /// The model that is compiled in.
 std::shared_ptr<const Model> bundledModel();
@@ -30,7 +32,7 @@ struct Prediction {
   /// nothing else here is filled in.
   std::vector<unsigned> unsetParameters;
 
-  double timeUs = 0, lowUs = 0, highUs = 0;
+  Ranged timeUs;
   std::vector<Bound> bounds; ///< Largest first: the first is the limit.
   bool dataDependent = false;
   std::vector<Assumption> assumptions; ///< Weightiest first.
@@ -40,14 +42,13 @@ struct Prediction {
   std::shared_ptr<const Evidence> evidence; ///< Large: drop it if not needed.
 };
 
-/// All of a prediction that needs no model: everything but the times and the
-/// bounds. Throws as `predict` does.
-Prediction examine(const Kernel &kernel, const Launch &launch,
-                   const Device &device);
-
-/// Safe to call from several threads. Throws for a kernel without a program
-/// and for a launch that the GPU would refuse.
-Prediction predict(const Kernel &kernel, const Launch &launch,
-                   const Device &device, const Model &model, Cache cache);
+/// Runs the stages of a prediction, in order. Without a model it ends with the
+/// features, and leaves the time and the bounds empty.
+///
+/// `plan` is that of the kernel's program. Safe to call from several threads.
+/// Throws for a launch that the GPU would refuse.
+Prediction predict(const Kernel &kernel, const Plan &plan, const Launch &launch,
+                   const Device &device, const Model *model,
+                   Cache cache = Cache::Warm, const Effort &effort = {});
 
 } // namespace gpufeat

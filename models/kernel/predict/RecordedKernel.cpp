@@ -25,7 +25,7 @@ Position positionOf(const Features &features, const Limits &limits,
   double squares = 0;
   for (const double bound : limits.boundsUs)
     squares += bound * bound;
-  auto *next = position.begin();
+  auto *next = position.axes.begin();
   for (const double bound : limits.boundsUs)
     *next++ = static_cast<float>(bound * bound / squares);
   for (const double measure :
@@ -41,7 +41,8 @@ Position positionOf(const Features &features, const Limits &limits,
   return position;
 }
 
-double covariance(const Position &a, const Position &b) {
+double Position::covariance(const Position &other) const {
+  const auto &a = axes, &b = other.axes;
   double sharedLimits = 0, squares = 0;
   for (std::size_t axis = 0; axis < a.size(); ++axis) {
     const double step =
@@ -54,8 +55,8 @@ double covariance(const Position &a, const Position &b) {
          (1 + distance) * std::exp(-distance); // Matérn 3/2
 }
 
-double noiseAt(const Position &position) {
-  return kNoise + kLaunchNoise * position[static_cast<unsigned>(Limit::Launch)];
+double Position::noise() const {
+  return kNoise + kLaunchNoise * axes[static_cast<unsigned>(Limit::Launch)];
 }
 
 Identity identityOf(const Kernel &kernel, const Launch &launch,
@@ -74,21 +75,6 @@ Identity identityOf(const Kernel &kernel, const Launch &launch,
   return {checksum(device.id + " " + kernel.name),
           checksum({reinterpret_cast<const char *>(code.data()),
                     code.size() * sizeof code[0]})};
-}
-
-RecordedKernel::Correction RecordedKernel::at(const Position &position) const {
-  const double own = covariance(position, position);
-  double logFactor = 0, explained = 0;
-  for (std::size_t index = 0; index < positions.size(); ++index) {
-    const Position &timed = positions[index];
-    const double alike = covariance(position, timed);
-    logFactor += weights[index] * alike;
-    // The nearest launch alone gives a bound on the variance that is left.
-    explained =
-        std::max(explained, alike * alike / own /
-                                (covariance(timed, timed) + noiseAt(timed)));
-  }
-  return {logFactor, std::sqrt(1 - explained)};
 }
 
 } // namespace gpufeat

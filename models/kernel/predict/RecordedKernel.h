@@ -3,23 +3,26 @@
 #pragma once
 
 #include "models/formats/launch/Launch.h"
-#include "models/kernel/bounds/Limits.h"
 #include "models/formats/program/Kernel.h"
+#include "models/kernel/bounds/Limits.h"
+#include "models/kernel/predict/Correction.h"
 
 namespace gpufeat {
 
 /// Where a launch lies among those of its kernel: each limit's share of the
 /// time, then measures of its size and shape.
-using Position = std::array<float, kLimits + 9>;
+struct Position {
+  std::array<float, kLimits + 9> axes{};
+
+  /// How alike the model's errors at two launches of one kernel are.
+  double covariance(const Position &other) const;
+  /// The variance of a measurement, on the same scale.
+  double noise() const;
+};
 
 /// `timeUs` is the time that the trees give.
 Position positionOf(const Features &features, const Limits &limits,
                     double timeUs);
-
-/// How alike the model's errors at two launches of one kernel are.
-double covariance(const Position &a, const Position &b);
-/// The variance of a measurement, on the same scale.
-double noiseAt(const Position &position);
 
 struct Identity {
   std::uint32_t name = 0; ///< Of the kernel and the GPU.
@@ -34,16 +37,7 @@ Identity identityOf(const Kernel &kernel, const Launch &launch,
 
 struct RecordedKernel {
   Identity identity;
-  std::vector<Position> positions;
-  std::vector<float> weights; ///< One for each position.
-  /// The typical log error at a timed launch, predicted from the others.
-  double spread = 0;
-
-  struct Correction {
-    double logFactor = 0;
-    double doubtLeft = 1; ///< The share of the range that still applies.
-  };
-  Correction at(const Position &position) const;
+  Correction<Position> correction;
 };
 
 } // namespace gpufeat

@@ -1,10 +1,12 @@
 // Joins a launch or a bound site with settings and hints, and predicts it.
 #include "models/launches/answer/Answer.h"
 
-#include "models/formats/launch/Arguments.h"
 #include "models/base/Error.h"
+#include "models/formats/launch/Arguments.h"
+#include "models/kernel/methods/TrainedMethod.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cstdlib>
 
 namespace gpufeat {
@@ -39,15 +41,28 @@ void addNew(std::vector<Assumption> &all, const std::vector<Assumption> &more) {
 std::shared_ptr<const Model> chooseModel(std::string folder) {
   if (const char *named = std::getenv("GPUFEAT_MODEL"); named && folder.empty())
     folder = named;
-  return folder.empty() ? bundledModel() : loadModel(folder);
+  if (folder.empty())
+    return bundledModel();
+  const std::filesystem::path path = folder;
+  if (std::error_code unreadable; exists(path / kModelFileName, unreadable) ||
+                                  !exists(path / kMethodFileName, unreadable))
+    return loadModel(path);
+  return std::make_shared<const Model>(Model{
+      .constants = bundledModel()->constants,
+      .otherMethod = asOtherMethod(loadMethod(path, TaughtBy::Launches))});
 }
 
 std::string_view limitOf(const Prediction &prediction) {
   return prediction.bounds.empty() ? "" : prediction.bounds.front().limit;
 }
 
-Answerer::Answerer(const ReportSet &reports, const Question &question)
-    : reports(reports), question(question) {
+const Plan &Answer::plan() const {
+  assert(found.kernel && answerer);
+  return answerer->reports.plans().of(*found.kernel);
+}
+
+Answerer::Answerer(const ReportSet &reports, Question asked)
+    : reports(reports), question(std::move(asked)) {
   for (const Report &report : reports.reports()) {
     std::vector<UserHint> &hints = storedHints[&report];
     for (const StoredHint &hint : report.hints)
@@ -81,9 +96,11 @@ std::optional<Prediction> Answerer::predictOne(Answer &answer, Launch launch,
   const auto &[report, kernel] = answer.found;
   for (const auto *hints : {&storedHints.at(report), &question.hints})
     for (const UserHint &hint : *hints)
-      answer.unset.merge(hint.addTo(launch, *kernel, *report, settings));
+      answer.unset.merge(
+          hint.addTo(launch, answer.found, reports.plans(), settings));
   Prediction prediction =
-      predict(*kernel, launch, *answer.device, *question.model, question.cache);
+      predict(*kernel, reports.plans().of(*kernel), launch, *answer.device,
+              question.model.get(), question.cache);
   if (!question.keepsEvidence)
     prediction.evidence.reset();
   if (site)
@@ -157,7 +174,7 @@ Names Answerer::settableNames(const Subject &subject) const {
       names.insert(parameterName(*kernel, i));
   for (const auto *hints : {&storedHints.at(report), &question.hints})
     for (const UserHint &hint : *hints)
-      if (hint.appliesTo(*kernel, *report))
+      if (hint.appliesTo(subject.found, reports.plans()))
         names.insert(hint.names().begin(), hint.names().end());
   return names;
 }
@@ -174,11 +191,9 @@ void Answerer::predictSite(Answer &answer, const BoundSite &bound,
     if (!one)
       return;
     mean.timeUs += weight * one->timeUs;
-    mean.lowUs += weight * one->lowUs;
-    mean.highUs += weight * one->highUs;
     mean.dataDependent |= one->dataDependent;
-    if (weight * one->timeUs > largestShareUs) {
-      largestShareUs = weight * one->timeUs;
+    if (weight * one->timeUs.value > largestShareUs) {
+      largestShareUs = weight * one->timeUs.value;
       weightiest = std::move(*one);
     }
   }

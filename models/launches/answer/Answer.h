@@ -2,8 +2,9 @@
 // and the command's rows are both views of it.
 #pragma once
 
-#include "models/launches/input/UserHint.h"
+#include "models/kernel/predict/Predictor.h"
 #include "models/launches/input/ReportSet.h"
+#include "models/launches/input/UserHint.h"
 
 namespace gpufeat {
 
@@ -52,14 +53,18 @@ struct Answer {
   std::string note;                   ///< A reason that is nobody's fault.
   const Answerer *answerer = nullptr; ///< Set wherever `device` is.
   const LaunchSite *site = nullptr;
+
+  /// Of its kernel. Throws where that has no program.
+  const Plan &plan() const;
 };
 
-/// May be used from several threads. It and its answers borrow the reports and
-/// the question.
+/// May be used from several threads. It borrows the reports, and its answers
+/// borrow from both.
 class Answerer {
 public:
   /// Throws for a report with a malformed hint.
-  Answerer(const ReportSet &reports, const Question &question);
+  Answerer(const ReportSet &reports, Question asked);
+  Answerer(const Answerer &) = delete;
 
   /// Throws as `ReportSet::find` does.
   FoundKernel findKernel(std::string_view name, std::string_view source) const;
@@ -77,7 +82,7 @@ public:
   Names settableNames(const Subject &subject) const;
 
   const ReportSet &reports;
-  const Question &question;
+  const Question question;
 
 private:
   unsigned architecture() const;

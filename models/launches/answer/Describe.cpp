@@ -35,14 +35,13 @@ std::string describeTime(double microseconds) {
                      unit.name);
 }
 
-std::string describeRange(const Prediction &prediction) {
-  const Unit unit = unitFor(prediction.lowUs);
-  const bool sameUnit = unit.name == unitFor(prediction.highUs).name;
+std::string describeRange(const Ranged &timeUs) {
+  const Unit unit = unitFor(timeUs.low);
+  const bool sameUnit = unit.name == unitFor(timeUs.high).name;
   return fmt::format("{} to {}",
-                     sameUnit
-                         ? threeDigits(prediction.lowUs / unit.microseconds)
-                         : describeTime(prediction.lowUs),
-                     describeTime(prediction.highUs));
+                     sameUnit ? threeDigits(timeUs.low / unit.microseconds)
+                              : describeTime(timeUs.low),
+                     describeTime(timeUs.high));
 }
 
 std::string describeDimensions(const Dim3 &dimensions) {

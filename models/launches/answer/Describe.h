@@ -9,7 +9,7 @@ namespace gpufeat {
 std::string describeTime(double microseconds);
 
 /// "10.1 to 15.0 µs"
-std::string describeRange(const Prediction &prediction);
+std::string describeRange(const Ranged &timeUs);
 
 /// "4096" or "64x64".
 std::string describeDimensions(const Dim3 &dimensions);

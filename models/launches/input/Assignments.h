@@ -1,7 +1,9 @@
 // Reads `NAME=VALUE` settings, with their lists and ranges.
 #pragma once
 
-#include "models/launches/sites/Binding.h"
+#include "models/formats/launch/Settings.h"
+
+#include <vector>
 
 namespace gpufeat {
 

@@ -2,9 +2,9 @@
 // them.
 #include "models/launches/input/Condition.h"
 
-#include "models/formats/launch/Arguments.h"
 #include "models/base/Error.h"
 #include "models/base/Text.h"
+#include "models/formats/launch/Arguments.h"
 
 #include <algorithm>
 #include <cmath>

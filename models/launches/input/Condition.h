@@ -1,9 +1,9 @@
 // The numbers of a launch that a hint can name, and comparisons with them.
 #pragma once
 
-#include "models/launches/input/Formula.h"
 #include "models/formats/launch/Launch.h"
 #include "models/formats/program/Kernel.h"
+#include "models/launches/input/Formula.h"
 
 #include <optional>
 

@@ -1,9 +1,9 @@
 // Turns the rows of a table into launches.
 #include "models/launches/input/LaunchTable.h"
 
-#include "models/formats/launch/Arguments.h"
 #include "models/base/Error.h"
 #include "models/base/Text.h"
+#include "models/formats/launch/Arguments.h"
 
 namespace gpufeat {
 

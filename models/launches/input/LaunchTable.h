@@ -1,9 +1,9 @@
 // Tables with one launch a row.
 #pragma once
 
+#include "models/base/Table.h"
 #include "models/formats/launch/Launch.h"
 #include "models/formats/program/Kernel.h"
-#include "models/base/Table.h"
 
 namespace gpufeat {
 

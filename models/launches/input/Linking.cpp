@@ -1,7 +1,7 @@
 #include "models/launches/input/Linking.h"
 
-#include "models/launches/input/ReportSet.h"
 #include "models/base/Demangle.h"
+#include "models/launches/input/ReportSet.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -69,14 +69,14 @@ void link(Kernel &kernel, const std::string &source,
   Program program = *kernel.program;
   std::optional<Resources> resources = kernel.resources;
   std::unordered_map<std::string, std::uint32_t> linked;
-  std::vector<Program::Import> open;
+  std::vector<Program::Import> unresolved;
   std::size_t instructions = 0;
   // Splicing a function adds its own imports to the list.
   for (std::size_t next = 0; next < program.imports.size(); ++next) {
     const Program::Import wanted = program.imports[next];
     const auto found = definitions.find(wanted.symbol);
     if (found == definitions.end()) {
-      open.push_back(wanted);
+      unresolved.push_back(wanted);
       continue;
     }
     if (const auto [entry, isNew] =
@@ -107,8 +107,7 @@ void link(Kernel &kernel, const std::string &source,
   }
   for (const auto &entry : linked)
     std::erase(program.unseenCallees, demangle(entry.first));
-  program.imports = std::move(open);
-  program.cache = std::make_shared<Program::PlanCache>();
+  program.imports = std::move(unresolved);
   kernel.program = std::move(program);
   kernel.resources = std::move(resources);
 }

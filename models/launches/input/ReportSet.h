@@ -1,7 +1,9 @@
 // Several reports, and finding a kernel among them.
 #pragma once
 
+#include "models/formats/program/KernelNames.h"
 #include "models/formats/report/Report.h"
+#include "models/kernel/plan/PlanCache.h"
 
 #include <array>
 #include <unordered_map>
@@ -38,9 +40,12 @@ public:
     return byName.front().contains(mangledName);
   }
 
+  PlanCache &plans() const { return *planCache; }
+
 private:
+  std::unique_ptr<PlanCache> planCache = std::make_unique<PlanCache>();
   std::vector<Report> all;
-  /// From the most exact kind of name to the loosest.
+  /// By the kinds of `NameKeys`.
   std::array<std::unordered_map<std::string, std::vector<FoundKernel>>, 4>
       byName;
 };
@@ -49,18 +54,5 @@ private:
 /// newest that such a GPU could run, else the oldest. 0 asks for the newest.
 std::vector<const Kernel *> kernelsFor(const Report &report,
                                        unsigned architecture);
-
-/// Whether `name` is one of those that `ReportSet::find` knows `kernel` by.
-bool isNameOf(std::string_view name, const Kernel &kernel);
-
-/// Equal for Clang's and nvcc's names of one kernel, which differ in how they
-/// mark internal linkage.
-std::string signatureKey(std::string name);
-
-/// Drops what -fgpu-rdc appends to the name of a static kernel.
-std::string_view withoutInternalSuffix(std::string_view mangledName);
-
-/// How many trailing components two paths have in common.
-unsigned sharedPathTail(std::string_view a, std::string_view b);
 
 } // namespace gpufeat

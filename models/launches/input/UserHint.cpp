@@ -2,14 +2,14 @@
 // or `NAME=PATTERN(…)`, and resolves their names against a kernel.
 #include "models/launches/input/UserHint.h"
 
-#include "models/formats/launch/Arguments.h"
-#include "models/launches/input/BufferFile.h"
-#include "models/launches/input/Formula.h"
-#include "models/kernel/plan/Plan.h"
-#include "models/launches/input/ReportSet.h"
 #include "models/base/Error.h"
 #include "models/base/Files.h"
 #include "models/base/Text.h"
+#include "models/formats/launch/Arguments.h"
+#include "models/kernel/plan/Plan.h"
+#include "models/launches/input/BufferFile.h"
+#include "models/launches/input/Formula.h"
+#include "models/launches/input/ReportSet.h"
 
 #include <algorithm>
 #include <cmath>
@@ -33,9 +33,9 @@ size_t findOutermost(std::string_view text, char wanted) {
   return std::string_view::npos;
 }
 
-/// The jumps that line hints can steer: those that close a loop, or else those
-/// that depend on data.
-std::vector<ValueId> steerableJumps(const Plan &plan, bool ofLoops) {
+/// The jumps that line hints can apply to: those that close a loop, or else
+/// those that depend on data.
+std::vector<ValueId> hintableJumps(const Plan &plan, bool ofLoops) {
   const ControlFlow &flow = plan.data.flow;
   std::vector<ValueId> jumps;
   if (ofLoops)
@@ -168,14 +168,15 @@ void UserHint::parseContents(std::string_view value) {
 
 /// The file whose line is meant: the kernel's own, unless only a header that it
 /// uses has a loop or a branch on such a line.
-std::optional<std::string> UserHint::findFile(const Kernel &kernel) const {
+std::optional<std::string> UserHint::findFile(const Kernel &kernel,
+                                              PlanCache &plans) const {
   if (!kernel.program)
     return std::nullopt;
-  const Plan &plan = planOf(*kernel.program);
+  const Plan &plan = plans.of(kernel);
   const std::string ending =
       file.starts_with('/') || file.empty() ? file : "/" + file;
   std::optional<std::string> found;
-  for (const ValueId jump : steerableJumps(plan, kind == Kind::Trips))
+  for (const ValueId jump : hintableJumps(plan, kind == Kind::Trips))
     if (const SourceLocation &place =
             kernel.program->locations[plan.data.code[jump].location];
         place.line == line && ("/" + place.file).ends_with(ending) &&
@@ -214,25 +215,26 @@ std::optional<NamedBuffer> UserHint::findBuffer(const Kernel &kernel,
   return std::nullopt;
 }
 
-bool UserHint::appliesTo(const Kernel &kernel, const Report &report) const {
+bool UserHint::appliesTo(FoundKernel found, PlanCache &plans) const {
+  const Kernel &kernel = *found.kernel;
   return (scope.empty() || isNameOf(scope, kernel)) &&
          std::ranges::all_of(conditions,
                              [&](const Condition &condition) {
                                return condition.fits(kernel);
                              }) &&
-         (line ? findFile(kernel).has_value()
-               : findBuffer(kernel, report).has_value());
+         (line ? findFile(kernel, plans).has_value()
+               : findBuffer(kernel, *found.report).has_value());
 }
 
-bool UserHint::appliesTo(const Report &report) const {
+bool UserHint::appliesTo(const Report &report, PlanCache &plans) const {
   return std::ranges::any_of(report.kernels, [&](const Kernel &kernel) {
-    return appliesTo(kernel, report);
+    return appliesTo({&report, &kernel}, plans);
   });
 }
 
 bool UserHint::appliesTo(const ReportSet &reports) const {
   return std::ranges::any_of(reports.reports(), [&](const Report &report) {
-    return appliesTo(report);
+    return appliesTo(report, reports.plans());
   });
 }
 
@@ -263,26 +265,26 @@ Contents UserHint::contents(const std::vector<double> &values,
   return pattern->make(values);
 }
 
-Names UserHint::addTo(Launch &launch, const Kernel &kernel,
-                      const Report &report, const Settings &settings) const
-    try {
-  if (!appliesTo(kernel, report))
+Names UserHint::addTo(Launch &launch, FoundKernel found, PlanCache &plans,
+                      const Settings &settings) const try {
+  if (!appliesTo(found, plans))
     return {};
+  const Kernel &kernel = *found.kernel;
   Names unset;
-  bool open = false;
+  bool unknown = false;
   const ValueOfName valueOf = [&](std::string_view name) {
     if (const auto number = launchNumber(name, launch, kernel))
       return *number;
     if (const auto setting = settings.find(name); setting != settings.end())
       return setting->second;
     unset.emplace(name);
-    open = true;
+    unknown = true;
     return 1.0;
   };
   // One condition that is known to fail spares the user the other names.
   for (const Condition &condition : conditions) {
-    open = false;
-    if (!condition.holds(kernel, valueOf) && !open)
+    unknown = false;
+    if (!condition.holds(kernel, valueOf) && !unknown)
       return {};
   }
   std::vector<double> values;
@@ -295,7 +297,7 @@ Names UserHint::addTo(Launch &launch, const Kernel &kernel,
     throw Error("its value is not finite");
 
   if (!line) {
-    const NamedBuffer named = *findBuffer(kernel, report);
+    const NamedBuffer named = *findBuffer(kernel, *found.report);
     launch.hints.buffers.push_back(
         {named.parameter, named.offset, named.variable,
          contents(values, named.element), "the hint " + written.text});
@@ -304,7 +306,7 @@ Names UserHint::addTo(Launch &launch, const Kernel &kernel,
   if (values[0] < 0 || (kind == Kind::Probability && values[0] > 1))
     throw Error("{} is not {}", values[0],
                 kind == Kind::Trips ? "a trip count" : "between 0 and 1");
-  const LineHint hint{*findFile(kernel), line, values[0]};
+  const LineHint hint{*findFile(kernel, plans), line, values[0]};
   auto &hints =
       kind == Kind::Trips ? launch.hints.trips : launch.hints.probabilities;
   std::erase_if(hints, [&](const LineHint &earlier) {

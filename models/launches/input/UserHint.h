@@ -2,8 +2,8 @@
 // what they say about one launch.
 #pragma once
 
-#include "models/launches/input/Condition.h"
 #include "models/kernel/execute/Patterns.h"
+#include "models/launches/input/Condition.h"
 #include "models/launches/input/ReportSet.h"
 #include "models/launches/sites/Binding.h"
 
@@ -26,16 +26,16 @@ public:
   /// The names that its conditions and formulas use.
   const Names &names() const { return usedNames; }
 
-  bool appliesTo(const Kernel &kernel, const Report &report) const;
+  bool appliesTo(FoundKernel found, PlanCache &plans) const;
   /// Whether it applies to any kernel, and the words for when it does not.
-  bool appliesTo(const Report &report) const;
+  bool appliesTo(const Report &report, PlanCache &plans) const;
   bool appliesTo(const ReportSet &reports) const;
   std::string describeMismatch() const;
 
   /// Adds the hint to `launch`, where it applies and its conditions hold.
   /// Returns the names that have no value, and then adds nothing. Throws for a
   /// value out of its range.
-  Names addTo(Launch &launch, const Kernel &kernel, const Report &report,
+  Names addTo(Launch &launch, FoundKernel found, PlanCache &plans,
               const Settings &settings) const;
 
 private:
@@ -46,7 +46,8 @@ private:
   void parseScope(std::string_view text);
   void parseLine(std::string_view place, std::string_view value);
   void parseContents(std::string_view value);
-  std::optional<std::string> findFile(const Kernel &kernel) const;
+  std::optional<std::string> findFile(const Kernel &kernel,
+                                      PlanCache &plans) const;
   std::optional<NamedBuffer> findBuffer(const Kernel &kernel,
                                         const Report &report) const;
   Contents contents(const std::vector<double> &values,

@@ -2,9 +2,9 @@
 // and from a sample where a length or a branch depends on a counter.
 #include "models/launches/openacc/Counter.h"
 
+#include "models/base/Error.h"
 #include "models/launches/sites/Executions.h"
 #include "models/launches/sites/Inputs.h"
-#include "models/base/Error.h"
 
 #include <fmt/ranges.h>
 
@@ -100,7 +100,7 @@ Counter::Counter(const Function &function, const Settings &settings)
 double Counter::walk(unsigned loop, const std::vector<Branch> &branches,
                      const std::vector<Term> &terms,
                      const std::function<double()> &amount) {
-  SitePath path;
+  HostPath path;
   for (; loop != 0; loop = function.loops[loop].parent)
     path.loops.insert(path.loops.begin(),
                       {function.loops[loop].counter, function.loops[loop].trips,
@@ -117,11 +117,11 @@ double Counter::walk(unsigned loop, const std::vector<Branch> &branches,
                  [&](double times) { total += times * amount(); });
   if (evaluator->exhausted())
     throw Error("its loops take too long to follow");
-  for (const HostLoop &open : path.loops)
-    if (progress.openLoops.contains(open.counter))
-      assumed[open.location] = {
-          open.location, "this loop's length is unknown: it is counted once"};
-  for (const auto &[branch, condition] : progress.openBranches)
+  for (const HostLoop &each : path.loops)
+    if (progress.unknownLoops.contains(each.counter))
+      assumed[each.location] = {
+          each.location, "this loop's length is unknown: it is counted once"};
+  for (const auto &[branch, condition] : progress.unknownBranches)
     assumed[branch->location] = {
         branch->location, "both sides of this branch are counted",
         condition.missing.empty()

@@ -2,15 +2,16 @@
 // one collects their distinct launches, which are then thinned out.
 #include "models/launches/sites/Binding.h"
 
+#include "models/base/Error.h"
 #include "models/launches/sites/Executions.h"
 #include "models/launches/sites/Fills.h"
 #include "models/launches/sites/Inputs.h"
-#include "models/base/Error.h"
 
 #include <fmt/ranges.h>
 #include <utility>
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 #include <numeric>
 
@@ -74,11 +75,9 @@ public:
   Binder(const LaunchSite &site, const Kernel &kernel, const Device &device,
          const Settings &settings)
       : site(site), kernel(kernel), settings(settings),
-        spellings(spellingsOf(site)),
-        evaluator(
-            site.expressions,
-            [&](const Expression &node) { return lookUp(node, device); },
-            maxSteps) {
+        spellings(spellingsOf(site.expressions)),
+        evaluator(site.expressions,
+                  inputsOf(site.expressions, device, settings), maxSteps) {
     bound.parameterNeeds.resize(kernel.parameters.size());
     for (const SitePath &path : site.paths)
       for (const ArgumentPiece &piece : path.arguments)
@@ -120,17 +119,6 @@ private:
       throw Error("the host loops around this launch take too long to follow");
   }
 
-  MaybeBits lookUp(const Expression &node, const Device &device) const {
-    if (node.operation == Operation::Device) {
-      const auto property = deviceProperty(device, node.text);
-      return property ? fromDouble(*property, node.type) : std::nullopt;
-    }
-    for (const std::string &spelling : spellings.at(node.text))
-      if (const auto found = settings.find(spelling); found != settings.end())
-        return settingAs(spelling, found->second, node.type);
-    return std::nullopt;
-  }
-
   void assume(const SourceLocation &location, std::string text,
               const Names &settable) {
     if (!assumed.emplace(location, text).second)
@@ -146,8 +134,8 @@ private:
   static Names needsOf(const Provenance &provenance,
                        const ExecutionWalk &walk) {
     Names names = provenance.missing;
-    for (const auto &[counter, trips] : walk.openLoops)
-      if (provenance.openVariables.contains(counter))
+    for (const auto &[counter, trips] : walk.unknownLoops)
+      if (provenance.unknownVariables.contains(counter))
         names.insert(trips.missing.begin(), trips.missing.end());
     return names;
   }
@@ -165,10 +153,10 @@ private:
       if (executions == 0)
         continue;
       total += executions;
-      known &= walk.openLoops.empty();
-      for (auto &[counter, trips] : walk.openLoops)
+      known &= walk.unknownLoops.empty();
+      for (auto &[counter, trips] : walk.unknownLoops)
         bound.countNeeds.merge(trips.missing);
-      for (const auto &[branch, condition] : walk.openBranches)
+      for (const auto &[branch, condition] : walk.unknownBranches)
         assume(branch->location,
                "the host's condition here lets the launch run",
                condition.missing);
@@ -208,7 +196,7 @@ private:
     }
   }
 
-  /// NaN where the geometry is open, and `unset` then says why.
+  /// NaN where the geometry is unknown, and `unset` then says why.
   double threadsOf(const SitePath &path, const ExecutionWalk &walk,
                    bool first) {
     const std::vector<Term> geometry = geometryOf(path);
@@ -363,6 +351,7 @@ private:
     const double executions = std::transform_reduce(
         samples.begin(), samples.end(), 0., std::plus(),
         [](const Sample &sample) { return sample.executions; });
+    assert((samples.empty() || executions > 0) && "the weights add up to 1");
     for (const Sample &sample : samples)
       bound.launches.push_back(
           {launchOf(revisit(sample)), sample.executions / executions});
@@ -396,24 +385,47 @@ BoundSite bindSite(const LaunchSite &site, const Kernel &kernel,
   return Binder(site, kernel, device, settings).bind();
 }
 
-Names settableNames(const LaunchSite &site, const Kernel &kernel) {
+std::optional<BoundCopies> bindSite(const CopySite &site, const Device &device,
+                                    const Settings &settings) {
+  ExpressionEvaluator evaluator(
+      site.expressions, inputsOf(site.expressions, device, settings), maxSteps);
+  BoundCopies all;
+  for (const CopyPath &path : site.paths) {
+    ExecutionWalk walk{{&path.bytes, 1}, launchVisits};
+    walkExecutions(path, evaluator, walk, [&](double executions) {
+      all.count += executions;
+      all.bytes += executions * evaluator.real(path.bytes).value_or(NAN);
+    });
+    if (!walk.unknownLoops.empty() || std::isnan(all.bytes) ||
+        evaluator.exhausted())
+      return std::nullopt;
+  }
+  return all;
+}
+
+Names settableNames(const Expressions &expressions) {
   Names names;
-  for (const auto &[name, spellings] : spellingsOf(site))
+  for (const auto &[name, spellings] : spellingsOf(expressions))
     names.insert(spellings.begin(), spellings.end());
+  return names;
+}
+
+Names settableNames(const LaunchSite &site, const Kernel &kernel) {
+  Names names = settableNames(site.expressions);
   // A parameter's own name serves where the host's value may stay unknown.
-  std::vector<bool> open;
+  std::vector<bool> unknown;
   for (const Expression &node : site.expressions) {
     const auto *operands = node.operands.data();
-    open.push_back(node.operation == Operation::Unknown ||
-                   node.operation == Operation::Random ||
-                   node.operation == Operation::Variable ||
-                   std::any_of(operands,
-                               operands + operandCount(node.operation),
-                               [&](Term operand) { return open[operand]; }));
+    unknown.push_back(
+        node.operation == Operation::Unknown ||
+        node.operation == Operation::Random ||
+        node.operation == Operation::Variable ||
+        std::any_of(operands, operands + operandCount(node.operation),
+                    [&](Term operand) { return unknown[operand]; }));
   }
   for (const SitePath &path : site.paths)
     for (const ArgumentPiece &piece : path.arguments)
-      if (piece.parameter < kernel.parameters.size() && open[piece.value]) {
+      if (piece.parameter < kernel.parameters.size() && unknown[piece.value]) {
         const Parameter &parameter = kernel.parameters[piece.parameter];
         if (parameter.kind == Parameter::Kind::Integer ||
             parameter.kind == Parameter::Kind::Float)

@@ -1,17 +1,17 @@
 // From a launch site and the user's values to the launches that it makes.
 #pragma once
 
-#include "models/kernel/predict/Predictor.h"
+#include "models/formats/hardware/Device.h"
+#include "models/formats/launch/Assumption.h"
+#include "models/formats/launch/Launch.h"
+#include "models/formats/launch/Settings.h"
+#include "models/formats/program/Kernel.h"
 #include "models/formats/report/LaunchSite.h"
 
 #include <map>
 #include <set>
 
 namespace gpufeat {
-
-/// Values by the source's own names, as `--set` gives them.
-using Settings = std::map<std::string, double, std::less<>>;
-using Names = std::set<std::string>;
 
 struct WeightedLaunch {
   Launch launch;
@@ -23,7 +23,7 @@ struct BoundSite {
   /// there are no launches.
   Names unset;
 
-  /// How often the site runs. Where that is open, `countNeeds` says what to
+  /// How often the site runs. Where that is unknown, `countNeeds` says what to
   /// set; the launches may be known all the same.
   std::optional<std::uint64_t> count;
   Names countNeeds;
@@ -47,7 +47,17 @@ struct BoundSite {
 BoundSite bindSite(const LaunchSite &site, const Kernel &kernel,
                    const Device &device, const Settings &settings);
 
+struct BoundCopies {
+  double count = 0, bytes = 0; ///< The latter of all together.
+};
+
+/// Empty where either is unknown. Throws where a value does not fit its
+/// variable.
+std::optional<BoundCopies> bindSite(const CopySite &site, const Device &device,
+                                    const Settings &settings);
+
 /// Every name that has a meaning in `bindSite`'s settings.
+Names settableNames(const Expressions &expressions);
 Names settableNames(const LaunchSite &site, const Kernel &kernel);
 
 } // namespace gpufeat

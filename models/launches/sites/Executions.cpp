@@ -11,7 +11,7 @@ namespace {
 
 class Walker {
 public:
-  Walker(const SitePath &path, ExpressionEvaluator &evaluator,
+  Walker(const HostPath &path, ExpressionEvaluator &evaluator,
          ExecutionWalk &walk, const std::function<void(double)> &visit)
       : path(path), evaluator(evaluator), walk(walk), visit(visit),
         traced(path.loops.size() + path.branches.size()) {
@@ -35,8 +35,8 @@ public:
     const HostLoop &loop = path.loops[level];
     const MaybeBits known = evaluator.evaluate(loop.trips);
     if (!known) {
-      if (!walk.openLoops.contains(loop.counter))
-        evaluator.trace({&loop.trips, 1}, walk.openLoops[loop.counter]);
+      if (!walk.unknownLoops.contains(loop.counter))
+        evaluator.trace({&loop.trips, 1}, walk.unknownLoops[loop.counter]);
       evaluator.assign(loop.counter, std::nullopt);
       return enter(level + 1, executions, allowedVisits);
     }
@@ -98,15 +98,15 @@ private:
       const MaybeBits taken = evaluator.evaluate(branch.condition);
       if (taken)
         traceOnce(path.loops.size() + i, branch.condition);
-      else if (!walk.openBranches.contains(&branch))
-        evaluator.trace({&branch.condition, 1}, walk.openBranches[&branch]);
+      else if (!walk.unknownBranches.contains(&branch))
+        evaluator.trace({&branch.condition, 1}, walk.unknownBranches[&branch]);
       if (taken == 0)
         return false;
     }
     return true;
   }
 
-  const SitePath &path;
+  const HostPath &path;
   ExpressionEvaluator &evaluator;
   ExecutionWalk &walk;
   const std::function<void(double)> &visit;
@@ -116,7 +116,7 @@ private:
 
 } // namespace
 
-void walkExecutions(const SitePath &path, ExpressionEvaluator &evaluator,
+void walkExecutions(const HostPath &path, ExpressionEvaluator &evaluator,
                     ExecutionWalk &walk,
                     const std::function<void(double)> &visit) {
   Walker(path, evaluator, walk, visit)

@@ -16,16 +16,16 @@ struct ExecutionWalk {
 
   /// Loops whose trip count is unknown. Each counts as one iteration, with an
   /// unknown counter.
-  std::map<Term, Provenance> openLoops;
+  std::map<Term, Provenance> unknownLoops;
   /// Branches whose condition is unknown. They count as taken.
-  std::map<const HostBranch *, Provenance> openBranches;
+  std::map<const HostBranch *, Provenance> unknownBranches;
   Provenance control; ///< Of the conditions and trip counts that are known.
   bool sampled = false;
 };
 
 /// Calls `visit` in program order, with the counters assigned and the number
 /// of executions that this one stands for.
-void walkExecutions(const SitePath &path, ExpressionEvaluator &evaluator,
+void walkExecutions(const HostPath &path, ExpressionEvaluator &evaluator,
                     ExecutionWalk &walk,
                     const std::function<void(double executions)> &visit);
 

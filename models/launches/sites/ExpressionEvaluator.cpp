@@ -244,13 +244,13 @@ void ExpressionEvaluator::trace(std::span<const Term> terms,
     const auto value = real(term);
     provenance.guessedLoopExit |= value && slots[term].guessed;
     if (node.operation == Variable && !value)
-      provenance.openVariables.insert(term);
+      provenance.unknownVariables.insert(term);
     if (node.operation == Named) {
       std::set<Term> below;
       const bool defaulted = restsOnDefault(node.operands[0], below);
       if (value && defaulted)
         provenance.defaults.emplace(node.text, *value);
-      // A default such as `m = n` is open only for want of `n`.
+      // A default such as `m = n` is unknown only for want of `n`.
       if (!value && nodes[node.operands[0]].operation != Default) {
         provenance.missing.insert(node.text);
         continue;

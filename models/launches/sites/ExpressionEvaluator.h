@@ -2,6 +2,7 @@
 // says which names a value lacks or took a default for.
 #pragma once
 
+#include "models/formats/launch/Settings.h"
 #include "models/launches/sites/Arithmetic.h"
 
 #include <functional>
@@ -11,12 +12,10 @@
 
 namespace gpufeat {
 
-using Names = std::set<std::string>;
-
 /// Why a value is unknown, or what it rests on.
 struct Provenance {
   Names missing;
-  std::set<Term> openVariables;
+  std::set<Term> unknownVariables;
   std::map<std::string, double> defaults;
   bool guessedLoopExit = false;
 };

@@ -8,9 +8,9 @@
 namespace gpufeat {
 
 std::map<std::string, std::vector<std::string>>
-spellingsOf(const LaunchSite &site) {
+spellingsOf(const Expressions &expressions) {
   std::map<std::string, Names> endingIn;
-  for (const Expression &node : site.expressions)
+  for (const Expression &node : expressions)
     if (node.operation == Operation::Named)
       endingIn[node.text.substr(node.text.rfind('.') + 1)].insert(node.text);
   std::map<std::string, std::vector<std::string>> spellings;
@@ -65,6 +65,22 @@ std::optional<double> deviceProperty(const Device &device,
   const auto found = properties.find(name);
   return found == properties.end() ? std::nullopt
                                    : std::optional(found->second);
+}
+
+ExpressionEvaluator::Lookup inputsOf(const Expressions &expressions,
+                                     const Device &device,
+                                     const Settings &settings) {
+  return [&device, &settings, spellings = spellingsOf(expressions)](
+             const Expression &node) -> MaybeBits {
+    if (node.operation == Operation::Device) {
+      const auto property = deviceProperty(device, node.text);
+      return property ? fromDouble(*property, node.type) : std::nullopt;
+    }
+    for (const std::string &spelling : spellings.at(node.text))
+      if (const auto found = settings.find(spelling); found != settings.end())
+        return settingAs(spelling, found->second, node.type);
+    return std::nullopt;
+  };
 }
 
 } // namespace gpufeat

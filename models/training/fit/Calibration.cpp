@@ -2,10 +2,10 @@
 // smoothly. So they stand still during a fit, and are renewed between fits.
 #include "models/training/fit/Calibration.h"
 
+#include "models/base/Error.h"
 #include "models/formats/hardware/DeviceFile.h"
 #include "models/training/fit/Fitting.h"
 #include "models/training/fit/LeastSquares.h"
-#include "models/base/Error.h"
 
 #include <algorithm>
 #include <cmath>
@@ -77,9 +77,9 @@ public:
         const Estimate guess = estimate(model, sample.features, device,
                                         sample.circumstances(cache));
         observations.push_back({&sample, cache, 1});
-        corrections.push_back(guess.timeUs / guess.limits.timeUs);
+        corrections.push_back(guess.timeUs.value / guess.limits.timeUs);
         if (cache == Cache::Warm && sample.measuredUs >= kShortestScoredUs)
-          outcomes.push_back({sample.measuredUs, guess.timeUs});
+          outcomes.push_back({sample.measuredUs, {guess.timeUs.value}});
       }
     if (observations.size() < kLeastObservations)
       throw Error("there are {} usable times of probes, and a fit needs {}",
@@ -191,7 +191,7 @@ Calibration calibrate(const Device &start, const Model &model,
   std::vector<Figure> figures, waiting(kWidths.begin(), kWidths.end());
   waiting.insert(waiting.end(), kOtherFigures.begin(), kOtherFigures.end());
   const auto refit = [&](double usualError) {
-    // One wrong figure can hide the probes of another until it is mended.
+    // One wrong figure can hide the probes of another until it is fixed.
     std::erase_if(waiting, [&](Figure figure) {
       if (!evidence.bearsOn(figure, device))
         return false;

@@ -1,9 +1,9 @@
 // Fits a GPU's rates and latencies to the times that the probes took on it.
 #pragma once
 
+#include "models/formats/recording/Recording.h"
 #include "models/training/fit/Samples.h"
 #include "models/training/fit/Scores.h"
-#include "models/formats/recording/Recording.h"
 
 #include <functional>
 

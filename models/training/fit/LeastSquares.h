@@ -8,7 +8,7 @@
 namespace gpufeat {
 
 /// The scale of Cauchy's loss. Errors far beyond it hardly count: they come
-/// from features that are wrong, which no parameter can mend.
+/// from features that are wrong, which no parameter can fix.
 constexpr double kUsualLogError = 0.08;
 
 struct FittedParameter {

@@ -1,7 +1,5 @@
 #include "models/training/fit/RecordedKernels.h"
 
-#include <Eigen/Cholesky>
-
 #include <map>
 
 namespace gpufeat {
@@ -9,28 +7,17 @@ namespace {
 
 RecordedKernel fit(const std::vector<const Sample *> &launches,
                    const Model &model) {
-  RecordedKernel kernel{launches.front()->provenance.identity};
-  const auto count = static_cast<Eigen::Index>(launches.size());
-  Eigen::VectorXd errors(count);
-  Eigen::MatrixXd covariances(count, count);
-  for (Eigen::Index row = 0; row < count; ++row) {
-    const Sample &sample = *launches[row];
-    const Estimate guess = estimate(model, sample.features, *sample.ownDevice,
-                                    sample.circumstances(Cache::Warm));
-    errors[row] = std::log(sample.measuredUs / guess.timeUs);
-    const Position &position = kernel.positions.emplace_back(
-        positionOf(sample.features, guess.limits, guess.timeUs));
-    for (Eigen::Index column = 0; column <= row; ++column)
-      covariances(row, column) = covariance(position, kernel.positions[column]);
-    covariances(row, row) += noiseAt(position);
+  std::vector<Position> positions;
+  std::vector<double> errors;
+  for (const Sample *sample : launches) {
+    const auto [limits, timeUs] =
+        estimate(model, sample->features, *sample->ownDevice,
+                 sample->circumstances(Cache::Warm));
+    errors.push_back(std::log(sample->measuredUs / timeUs.value));
+    positions.push_back(positionOf(sample->features, limits, timeUs.value));
   }
-  const Eigen::MatrixXd inverse =
-      covariances.llt().solve(Eigen::MatrixXd::Identity(count, count));
-  const Eigen::VectorXd weights = inverse * errors;
-  kernel.weights.assign(weights.begin(), weights.end());
-  // A weight over its diagonal entry is the error with that launch left out.
-  kernel.spread = weights.cwiseQuotient(inverse.diagonal()).cwiseAbs().mean();
-  return kernel;
+  return {launches.front()->provenance.identity,
+          Correction<Position>::fit(std::move(positions), errors)};
 }
 
 } // namespace

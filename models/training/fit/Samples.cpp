@@ -1,12 +1,12 @@
 #include "models/training/fit/Samples.h"
 
-#include "models/formats/launch/Arguments.h"
-#include "models/launches/input/LaunchTable.h"
-#include "models/launches/input/UserHint.h"
-#include "models/kernel/predict/Predictor.h"
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
 #include "models/base/Text.h"
+#include "models/formats/launch/Arguments.h"
+#include "models/kernel/predict/Predictor.h"
+#include "models/launches/input/LaunchTable.h"
+#include "models/launches/input/UserHint.h"
 
 #include <cmath>
 
@@ -22,9 +22,9 @@ double numberIn(const Table &table, const Table::Row &row,
   return static_cast<double>(number.value_or(0));
 }
 
-void Sample::examine(const Kernel &code, const Launch &launch,
+void Sample::examine(const Kernel &code, const Plan &plan, const Launch &launch,
                      const Device &device) {
-  const Prediction seen = gpufeat::examine(code, launch, device);
+  const Prediction seen = predict(code, plan, launch, device, nullptr);
   if (!seen.unsetParameters.empty())
     throw Error("{} needs a value for {}", code.name,
                 parameterName(code, seen.unsetParameters.front()));
@@ -52,14 +52,15 @@ std::vector<Sample> makeSamples(const Table &table, const ReportSet &reports,
       Launch launch = launchOfRow(table, row, *kernel);
       for (const StoredHint &hint :
            options.useHints ? report->hints : std::vector<StoredHint>())
-        UserHint(hint).addTo(launch, *kernel, *report, {});
+        UserHint(hint).addTo(launch, {report, kernel}, reports.plans(), {});
       std::optional<Kernel> asRecorded;
       if (const auto registers =
               static_cast<unsigned>(numberIn(table, row, "registers"));
           options.recordedRegisters && registers != 0 && kernel->resources &&
           kernel->resources->registers != registers)
         asRecorded.emplace(*kernel).resources->registers = registers;
-      sample.examine(asRecorded ? *asRecorded : *kernel, launch, device);
+      sample.examine(asRecorded ? *asRecorded : *kernel,
+                     reports.plans().of(*kernel), launch, device);
     } catch (const Error &error) {
       sample.error = error.what();
     }

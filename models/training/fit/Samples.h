@@ -1,9 +1,9 @@
 // Measured launches with their features: what training and scoring work on.
 #pragma once
 
+#include "models/base/Table.h"
 #include "models/kernel/predict/Model.h"
 #include "models/launches/input/ReportSet.h"
-#include "models/base/Table.h"
 
 namespace gpufeat {
 
@@ -29,7 +29,8 @@ struct Sample {
   }
 
   /// Fills in what a prediction would see. Throws where there would be none.
-  void examine(const Kernel &code, const Launch &launch, const Device &device);
+  void examine(const Kernel &code, const Plan &plan, const Launch &launch,
+               const Device &device);
 };
 
 struct SampleOptions {

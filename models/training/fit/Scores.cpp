@@ -1,20 +1,11 @@
 #include "models/training/fit/Scores.h"
 
+#include "models/base/Quantile.h"
+
 #include <algorithm>
 #include <cmath>
 
 namespace gpufeat {
-
-double quantile(std::vector<double> values, double share) {
-  if (values.empty())
-    return 0;
-  std::ranges::sort(values);
-  const double position = share * static_cast<double>(values.size() - 1);
-  const auto below = static_cast<std::size_t>(position);
-  return std::lerp(values[below],
-                   values[std::min(below + 1, values.size() - 1)],
-                   position - std::floor(position));
-}
 
 Scores score(const std::vector<Outcome> &outcomes) {
   Scores scores{outcomes.size()};
@@ -22,14 +13,15 @@ Scores score(const std::vector<Outcome> &outcomes) {
   std::vector<double> errors, widths;
   for (const Outcome &outcome : outcomes) {
     const double error = errors.emplace_back(
-        std::abs(outcome.predicted - outcome.actual) / outcome.actual);
+        std::abs(outcome.predicted.value - outcome.actual) / outcome.actual);
     scores.mean += each * error;
     scores.withinQuarter += error <= 0.25 ? each : 0;
-    scores.inRange +=
-        outcome.low <= outcome.actual && outcome.actual <= outcome.high ? each
-                                                                        : 0;
-    if (outcome.low > 0)
-      widths.push_back(outcome.high / outcome.low);
+    scores.inRange += outcome.predicted.low <= outcome.actual &&
+                              outcome.actual <= outcome.predicted.high
+                          ? each
+                          : 0;
+    if (outcome.predicted.low > 0)
+      widths.push_back(outcome.predicted.high / outcome.predicted.low);
   }
   scores.median = quantile(errors, 0.5);
   scores.p90 = quantile(errors, 0.9);

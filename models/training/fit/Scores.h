@@ -1,6 +1,8 @@
 // Error as the project states it: relative, in real time, failures counted.
 #pragma once
 
+#include "models/base/Ranged.h"
+
 #include <vector>
 
 namespace gpufeat {
@@ -10,7 +12,7 @@ constexpr double kShortestScoredUs = 5;
 
 struct Outcome {
   double actual = 0;
-  double predicted = 0, low = 0, high = 0; ///< 0 without a prediction.
+  Ranged predicted; ///< 0 without a prediction.
 };
 
 /// Errors and shares are fractions.
@@ -22,8 +24,5 @@ struct Scores {
 };
 
 Scores score(const std::vector<Outcome> &outcomes);
-
-/// Interpolates between the two nearest values; 0 where there are none.
-double quantile(std::vector<double> values, double share);
 
 } // namespace gpufeat

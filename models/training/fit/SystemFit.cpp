@@ -2,8 +2,9 @@
 // sides.
 #include "models/training/fit/SystemFit.h"
 
-#include "models/training/fit/LeastSquares.h"
 #include "models/base/Parallel.h"
+#include "models/base/Quantile.h"
+#include "models/training/fit/LeastSquares.h"
 
 #include <algorithm>
 #include <cmath>
@@ -94,19 +95,10 @@ double factorOf(const std::vector<Validation> &all,
   for (const Validation &one : all)
     for (const double ratio : one.*ratios)
       factors.push_back(std::max(ratio, 1 / ratio));
-  return factors.empty() ? otherwise : quantileOf(factors, rangeShare);
+  return factors.empty() ? otherwise : quantile(factors, rangeShare);
 }
 
 } // namespace
-
-double quantileOf(std::vector<double> values, double share) {
-  if (values.empty())
-    return 0;
-  std::ranges::sort(values);
-  const double position = share * static_cast<double>(values.size() - 1);
-  return std::lerp(values[std::floor(position)], values[std::ceil(position)],
-                   position - std::floor(position));
-}
 
 System fitSystem(System system, const std::vector<Benchmark> &benchmarks,
                  const Benchmark *leftOut) {

@@ -38,7 +38,4 @@ struct Validation {
 std::vector<Validation> validate(System &system,
                                  const std::vector<Benchmark> &benchmarks);
 
-/// The value that `share` of them are not above; 0 for none.
-double quantileOf(std::vector<double> values, double share);
-
 } // namespace gpufeat::offload

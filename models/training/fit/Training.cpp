@@ -1,10 +1,11 @@
 #include "models/training/fit/Training.h"
 
+#include "models/base/Error.h"
+#include "models/base/Quantile.h"
 #include "models/training/fit/Boosting.h"
 #include "models/training/fit/Fitting.h"
 #include "models/training/fit/RecordedKernels.h"
 #include "models/training/fit/Scores.h"
-#include "models/base/Error.h"
 
 #include <algorithm>
 #include <cmath>

@@ -90,8 +90,9 @@ Scores scoreSamples(const std::vector<Sample> &samples,
         !sample.isProbe() && timeUs > 0 && timeUs >= scoring.shortestUs &&
         belongs(sample))
       outcomes.push_back(
-          {timeUs, scoring.analytical ? guess.limits.timeUs : guess.timeUs,
-           guess.lowUs(), guess.highUs()});
+          {timeUs,
+           {scoring.analytical ? guess.limits.timeUs : guess.timeUs.value,
+            guess.timeUs.low, guess.timeUs.high}});
   }
   return score(outcomes);
 }

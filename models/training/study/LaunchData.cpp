@@ -1,9 +1,9 @@
 #include "models/training/study/LaunchData.h"
 
+#include "models/base/Error.h"
+#include "models/kernel/methods/Formulas.h"
 #include "models/training/fit/Scores.h"
 #include "models/training/fit/Training.h"
-#include "models/kernel/methods/Formulas.h"
-#include "models/base/Error.h"
 
 #include <algorithm>
 
@@ -32,7 +32,7 @@ struct ShippedTimes {
       const auto [sample, device] = rows[row];
       times.push_back(estimate(model, sample->features, *device,
                                sample->circumstances(Cache::Warm))
-                          .timeUs);
+                          .timeUs.value);
     }
     return times;
   }

@@ -1,8 +1,8 @@
 #include "models/training/study/Learners.h"
 
+#include "models/base/Error.h"
 #include "models/training/fit/Boosting.h"
 #include "models/training/study/Splits.h"
-#include "models/base/Error.h"
 
 #include <Eigen/Cholesky>
 #include <svm.h>

@@ -1,8 +1,8 @@
 // The six learners. Each learns the logarithm of the time, with fixed settings.
 #pragma once
 
-#include "models/training/study/Selection.h"
 #include "models/kernel/methods/TrainedMethod.h"
+#include "models/training/study/Selection.h"
 
 namespace gpufeat {
 

@@ -1,8 +1,8 @@
 // Scales the inputs and chooses among them, from the given rows alone.
 #pragma once
 
-#include "models/training/study/Dataset.h"
 #include "models/kernel/methods/Regressor.h"
+#include "models/training/study/Dataset.h"
 
 #include <array>
 

@@ -1,7 +1,7 @@
 #include "models/training/study/Splits.h"
 
-#include "models/training/fit/Training.h"
 #include "models/base/Error.h"
+#include "models/training/fit/Training.h"
 
 #include <algorithm>
 #include <map>

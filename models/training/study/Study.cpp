@@ -1,8 +1,9 @@
 #include "models/training/study/Study.h"
 
+#include "models/base/Parallel.h"
+#include "models/base/Quantile.h"
 #include "models/training/fit/Scores.h"
 #include "models/training/study/Learners.h"
-#include "models/base/Parallel.h"
 
 #include <algorithm>
 #include <cmath>
@@ -209,15 +210,15 @@ std::map<std::string, Errors> errorsOf(const Dataset &data,
   std::vector<Outcome> &all = outcomes[""];
   for (std::size_t row = 0; row < data.rows.size(); ++row)
     if (trial.predicted[row] > 0)
-      outcomes[data.rows[row].application].push_back(
-          all.emplace_back(Outcome{data.rows[row].time, trial.predicted[row]}));
+      outcomes[data.rows[row].application].push_back(all.emplace_back(
+          Outcome{data.rows[row].time, {trial.predicted[row]}}));
   std::map<std::string, Errors> errors;
   for (const auto &[application, own] : outcomes) {
     double sum = 0, count = 0;
     for (const Outcome &each : own)
       if (const double logTime = std::log(each.actual * data.logTimeFactor);
           logTime != 0) {
-        sum += std::abs(std::log(each.predicted / each.actual) / logTime);
+        sum += std::abs(std::log(each.predicted.value / each.actual) / logTime);
         ++count;
       }
     const Scores scores = score(own);

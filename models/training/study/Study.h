@@ -2,9 +2,9 @@
 // for use.
 #pragma once
 
+#include "models/kernel/methods/TrainedMethod.h"
 #include "models/training/study/Selection.h"
 #include "models/training/study/Splits.h"
-#include "models/kernel/methods/TrainedMethod.h"
 
 namespace gpufeat {
 

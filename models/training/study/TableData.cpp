@@ -1,10 +1,10 @@
 #include "models/training/study/TableData.h"
 
-#include "models/training/study/Splits.h"
-#include "models/kernel/methods/InputCell.h"
 #include "models/base/Error.h"
-#include "models/base/Text.h"
 #include "models/base/Table.h"
+#include "models/base/Text.h"
+#include "models/kernel/methods/InputCell.h"
+#include "models/training/study/Splits.h"
 
 #include <algorithm>
 #include <cmath>
@@ -146,7 +146,7 @@ public:
     mark(layout.ofBsp, &Dataset::Column::ofBsp);
     for (Candidate &each : candidates)
       if (each.hasNumbers && !each.firstText.empty())
-        throw Error("{}, but other rows have numbers: mend it, or leave "
+        throw Error("{}, but other rows have numbers: fix it, or leave "
                     "the column out with --ignore",
                     each.firstText);
       else if (each.hasNumbers)

@@ -1,7 +1,8 @@
 // The entry that libFuzzer and the replay share, and the targets' helpers.
-#include "models/kernel/predict/Predictor.h"
 #include "models/base/Error.h"
 #include "models/base/Files.h"
+#include "models/kernel/plan/PlanCache.h"
+#include "models/kernel/predict/Predictor.h"
 #include "test/fuzz/Fuzz.h"
 
 #include <cmath>
@@ -58,14 +59,16 @@ void predictSoundly(const Kernel &kernel, const Launch &launch,
                     const Device *device, const Model *model) {
   static const Device &h100 = bundledDevice("h100");
   const Prediction prediction =
-      predict(kernel, launch, device ? *device : h100,
-              model ? *model : *bundledModel(), Cache::Warm);
+      predict(kernel, PlanCache().of(kernel), launch, device ? *device : h100,
+              model ? model : bundledModel().get());
   require(!prediction.unsetParameters.empty() ||
-              (prediction.lowUs > 0 && prediction.lowUs <= prediction.timeUs &&
-               prediction.timeUs <= prediction.highUs &&
-               std::isfinite(prediction.highUs)),
+              (prediction.timeUs.low > 0 &&
+               prediction.timeUs.low <= prediction.timeUs.value &&
+               prediction.timeUs.value <= prediction.timeUs.high &&
+               std::isfinite(prediction.timeUs.high)),
           fmt::format("{} µs lies in a finite range: {} to {}",
-                      prediction.timeUs, prediction.lowUs, prediction.highUs));
+                      prediction.timeUs.value, prediction.timeUs.low,
+                      prediction.timeUs.high));
 }
 
 } // namespace gpufeat

@@ -1,7 +1,7 @@
 // gpufeat analyze: reports for files or for a whole build, without touching it.
 #include "utils/gpufeat/compile/Analyze.h"
-#include "models/launches/answer/Describe.h"
 #include "models/base/Error.h"
+#include "models/launches/answer/Describe.h"
 #include "utils/gpufeat/commands/Commands.h"
 
 #include <fmt/ranges.h>

@@ -1,8 +1,8 @@
 // gpufeat apply: a learner that was trained on a table, on the rows of another.
-#include "models/kernel/methods/InputCell.h"
-#include "models/kernel/methods/TrainedMethod.h"
 #include "models/base/Error.h"
 #include "models/base/Table.h"
+#include "models/kernel/methods/InputCell.h"
+#include "models/kernel/methods/TrainedMethod.h"
 #include "utils/gpufeat/commands/Commands.h"
 
 namespace gpufeat {

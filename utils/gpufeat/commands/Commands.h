@@ -1,10 +1,7 @@
-// The subcommands, one to a file, and the options that they share.
+// The subcommands, one to a file.
 #pragma once
 
-#include "utils/gpufeat/query/Query.h"
-#include "utils/gpufeat/console/Console.h"
-
-#include <CLI/CLI.hpp>
+#include "utils/gpufeat/options/SharedOptions.h"
 
 namespace gpufeat {
 
@@ -16,6 +13,7 @@ void addFeatures(CLI::App &app);
 void addRoofline(CLI::App &app);
 void addExplain(CLI::App &app);
 void addTune(CLI::App &app);
+void addDump(CLI::App &app);
 void addDiff(CLI::App &app);
 void addOffload(CLI::App &app);
 void addDevices(CLI::App &app);
@@ -26,42 +24,5 @@ void addExport(CLI::App &app);
 void addCompare(CLI::App &app);
 void addApply(CLI::App &app);
 void addExtrapolate(CLI::App &app);
-
-CLI::App &addSubcommand(CLI::App &app, const std::string &name,
-                        const std::string &purpose, const std::string &example);
-
-struct OutputOptions {
-  std::string formatName, file;
-
-  /// As named; else by the file's extension; else text.
-  Format format() const;
-  /// Likewise. `format` is then `Text`, which gives the sheets for a person.
-  bool isHtml() const;
-  bool isSarif() const;
-  void write(std::string_view text) const { writeOutput(file, text); }
-};
-
-/// What every command takes that asks about the launches of reports.
-struct AskingOptions {
-  std::vector<std::string> reports;
-  LaunchOptions launch;
-  QuestionOptions question;
-  OutputOptions output;
-  Silence silence;
-};
-
-/// --format and -o.
-void addOutputOptions(CLI::App &command, OutputOptions &options,
-                      const std::vector<std::string> &extraFormats = {});
-/// --device, --set, --hint, --model and --cache.
-void addQuestionOptions(CLI::App &command, QuestionOptions &options);
-/// After those: lets --device take several.
-void allowDeviceSweep(CLI::App &command, QuestionOptions &options);
-/// --silence.
-void addSilenceOption(CLI::App &command, Silence &silence);
-/// REPORT…
-void addReportArguments(CLI::App &command, std::vector<std::string> &paths);
-/// --launches, or --kernel with its geometry.
-void addLaunchOptions(CLI::App &command, LaunchOptions &options);
 
 } // namespace gpufeat

@@ -1,6 +1,6 @@
 // gpufeat compare: predicted beside measured, for each kernel of a run.
-#include "models/launches/input/Assignments.h"
 #include "models/base/Error.h"
+#include "models/launches/input/Assignments.h"
 #include "utils/gpufeat/commands/Commands.h"
 #include "utils/gpufeat/pages/AnswersPage.h"
 #include "utils/gpufeat/views/ComparisonViews.h"
@@ -33,18 +33,19 @@ void compare(Options options) {
   if (parseSettings(options.question.assignments).size() > 1)
     throw Error("compare takes one value for each --set");
 
-  Inquiry inquiry(options.paths, options.question);
+  Query query(options.paths, options.question);
   if (options.output.isHtml()) {
-    const Answers answers = inquiry.askAboutRun(run);
+    const Answers answers = query.ask({.table = run}, {.aboutRun = true});
     checkMeasured(answers, run);
     return options.output.write(renderAnswersPage(
-        answers, inquiry.adviseOnRun(run, options.silence), options.silence));
+        answers, query.adviseOnRun(run, options.silence), options.silence));
   }
   Comparison comparison;
-  inquiry.askAboutRunInParts(run, [&](const Answers &part) {
-    checkMeasured(part, run);
-    comparison.add(part);
-  });
+  query.ask({.table = run},
+            {.aboutRun = true, .eachPart = [&](const Answers &part) {
+               checkMeasured(part, run);
+               comparison.add(part);
+             }});
   const Format format = options.output.format();
   options.output.write(render(comparison.sheet(format), format));
 }

@@ -30,13 +30,13 @@ Gate parseGate(std::string_view threshold) {
 
 void run(const Options &options) {
   const Gate gate = parseGate(options.threshold);
-  const Inquiry oldBuild({options.before}, options.question);
-  const Inquiry newBuild({options.after}, options.question);
-  const Answers before = oldBuild.ask(options.launch);
-  const Answers after = newBuild.ask(options.launch);
+  Query oldBuild({options.before}, options.question);
+  Query newBuild({options.after}, options.question);
+  const Answers before = oldBuild.ask(options.launch, {.checks = false});
+  const Answers after = newBuild.ask(options.launch, {.checks = false});
   // What the old build got wrong, or lacks, is no fault of this change.
-  Inquiry::reportBadRows(after);
-  Inquiry::reportUnusedOptions({{&oldBuild, &before}, {&newBuild, &after}});
+  Query::reportBadRows(after);
+  Query::reportUnusedOptions({{&oldBuild, &before}, {&newBuild, &after}});
 
   const std::vector<Change> changes = findChanges(before, after);
   options.output.write(

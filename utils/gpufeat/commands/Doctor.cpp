@@ -3,10 +3,10 @@
 #include "models/base/Error.h"
 #include "models/base/Files.h"
 #include "models/base/Text.h"
+#include "utils/gpufeat/commands/Commands.h"
 #include "utils/gpufeat/compile/Analyze.h"
 #include "utils/gpufeat/compile/Process.h"
 #include "utils/gpufeat/compile/Toolchain.h"
-#include "utils/gpufeat/commands/Commands.h"
 
 #include <dlfcn.h>
 

@@ -2,6 +2,7 @@
 // block shape would take less.
 #include "models/base/Error.h"
 #include "utils/gpufeat/commands/Commands.h"
+#include "utils/gpufeat/commands/SiteOrLaunch.h"
 #include "utils/gpufeat/pages/AnswersPage.h"
 #include "utils/gpufeat/views/ExplanationViews.h"
 #include "utils/gpufeat/views/TuningViews.h"
@@ -16,60 +17,15 @@ struct Options : AskingOptions {
 
 std::shared_ptr<Options> addOptions(CLI::App &command) {
   auto options = std::make_shared<Options>();
-  addReportArguments(command, options->reports);
-  addLaunchOptions(command, options->launch);
-  CLI::Option *kernel = command.get_option("--kernel"),
-              *grid = command.get_option("--grid"),
-              *block = command.get_option("--block");
-  kernel->description("Only this kernel's launch sites; with --grid and "
-                      "--block, that launch of it");
-  kernel->remove_needs(grid);
-  kernel->remove_needs(block);
-  block->needs(grid->needs(block));
-  for (const char *name : {"--shared", "--args"})
-    command.get_option(name)->needs(grid);
-  addQuestionOptions(command, options->question);
+  addSiteOrLaunchOptions(command, *options);
   return options;
-}
-
-void keepKernel(const Inquiry &inquiry, const LaunchOptions &options,
-                Answers &answers) {
-  std::erase_if(answers.rows, [&](const AnswerRow &row) {
-    const auto [report, kernel] = row.answer.found;
-    return !kernel || !isNameOf(options.kernel, *kernel) ||
-           !(report->source.ends_with(options.source) ||
-             kernel->location.file.ends_with(options.source));
-  });
-  if (std::ranges::none_of(answers.rows, [](const AnswerRow &row) {
-        return row.answer.site || !row.answer.error.empty();
-      }))
-    throw Error(
-        "{} has no launch site in these reports: give --grid and --block",
-        inquiry.answerer()
-            .findKernel(options.kernel, options.source)
-            .kernel->name);
-}
-
-/// A kernel without a geometry stands for its launch sites.
-Answers ask(const Inquiry &inquiry, const LaunchOptions &options) {
-  if (!options.table.empty() || !options.grid.empty())
-    return inquiry.askAndCheck(options);
-  Answers answers = inquiry.ask({});
-  if (!options.kernel.empty())
-    keepKernel(inquiry, options, answers);
-  for (const Report &report : inquiry.reportSet().reports())
-    for (const LaunchSite &copy : report.copies)
-      answers.settable.merge(settableNames(copy, {}));
-  Inquiry::reportBadRows(answers);
-  Inquiry::reportUnusedOptions({{&inquiry, &answers}});
-  return answers;
 }
 
 void runExplain(const Options &options) {
   const Silence &silence = options.silence;
-  const Inquiry inquiry(options.reports, options.question);
-  const Answers answers = ask(inquiry, options.launch);
-  const auto ofRun = inquiry.adviseOnRun(options.launch.table, silence);
+  Query query(options.reports, options.question);
+  const Answers answers = askSitesOrLaunch(query, options.launch);
+  const auto ofRun = query.adviseOnRun(options.launch.table, silence);
   if (options.output.isHtml())
     return options.output.write(renderAnswersPage(answers, ofRun, silence));
   Diagnosis diagnosis = diagnose(answers, silence);
@@ -83,8 +39,8 @@ void runExplain(const Options &options) {
 }
 
 void runTune(const Options &options) {
-  const Inquiry inquiry(options.reports, options.question);
-  const Answers answers = ask(inquiry, options.launch);
+  Query query(options.reports, options.question);
+  const Answers answers = askSitesOrLaunch(query, options.launch);
   std::vector<Tuning> tunings;
   for (const AnswerRow &row : answers.rows)
     tunings.push_back(tune(row.answer, row.settings));

@@ -42,10 +42,10 @@ void useReports(scaling::Extrapolation &extrapolation, Options &options) {
   if (nearest.launches.empty())
     throw Error("reports are given, but {} has no kernel launches",
                 nearest.source);
-  Inquiry inquiry(options.reports, options.question);
+  Query query(options.reports, options.question);
   if (scaling::predictKernels(
           extrapolation,
-          inquiry.answererForRunOn(nearest.launches.front().gpu)) == 0)
+          query.answererForRunOn(nearest.launches.front().gpu)) == 0)
     reportFailure(
         "the reports gave the time of no kernel, so all are by their curves");
 }

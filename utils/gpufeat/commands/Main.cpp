@@ -1,8 +1,8 @@
 // The gpufeat command: lists the subcommands, and is the boundary at which
 // errors become a message and an exit status.
 #include "models/base/Error.h"
-#include "utils/gpufeat/options/CommandLine.h"
 #include "utils/gpufeat/commands/Commands.h"
+#include "utils/gpufeat/options/CommandLine.h"
 
 #include <cstring>
 #include <unistd.h>
@@ -53,6 +53,7 @@ void run(int count, char **arguments) {
   addOffload(app);
   addDevices(app);
   addDoctor(app);
+  addDump(app);
   for (const auto &[name, purpose] : learningCommands)
     app.add_subcommand(name, purpose);
 

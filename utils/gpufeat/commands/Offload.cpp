@@ -1,12 +1,12 @@
 // gpufeat offload: host or GPU at each size, the crossover, and the fix-it.
-#include "models/launches/answer/Describe.h"
-#include "models/launches/input/Assignments.h"
 #include "models/analyses/offload/Describe.h"
-#include "models/formats/report/OpenAcc.h"
-#include "models/launches/openacc/Sizes.h"
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
 #include "models/base/Text.h"
+#include "models/formats/report/OpenAcc.h"
+#include "models/launches/answer/Describe.h"
+#include "models/launches/input/Assignments.h"
+#include "models/launches/openacc/Sizes.h"
 #include "utils/gpufeat/commands/Commands.h"
 #include "utils/gpufeat/views/OffloadViews.h"
 
@@ -27,17 +27,13 @@ struct Options {
   OutputOptions output;
 };
 
-std::vector<Offloadable> chooseFunctions(const ReportSet &reports,
-                                         const std::string &name,
-                                         const Answerer &answerer,
-                                         const Question &question) {
-  std::vector<Offloadable> found =
-      findFunctions(reports, name, answerer, question);
+std::vector<Offloadable> chooseFunctions(const Answerer &answerer,
+                                         const std::string &name) {
+  std::vector<Offloadable> found = findFunctions(answerer, name);
   if (!found.empty())
     return found;
   std::vector<std::string> names;
-  for (const Offloadable &other :
-       findFunctions(reports, "", answerer, question))
+  for (const Offloadable &other : findFunctions(answerer, ""))
     names.push_back(other.function->name);
   if (names.empty())
     throw Error("no function in the reports has an OpenACC compute region");
@@ -78,12 +74,12 @@ void run(const Options &options) {
   System system = findSystem(options.system);
   if (options.threads)
     system.threads = options.threads;
-  const Inquiry inquiry(options.reports, options.question);
-  Question question = inquiry.question();
+  const Query query(options.reports, options.question);
+  Question question = query.question();
   question.device = system.device = question.device.value_or(system.device);
-  const Answerer answerer(inquiry.reportSet(), question);
-  const std::vector<Offloadable> subjects = chooseFunctions(
-      inquiry.reportSet(), options.function, answerer, question);
+  const Answerer answerer(query.reportSet(), question);
+  const std::vector<Offloadable> subjects =
+      chooseFunctions(answerer, options.function);
   const std::vector<Settings> settings =
       parseSettings(options.question.assignments);
   if (settings.size() > maxRows)
@@ -95,7 +91,7 @@ void run(const Options &options) {
   checkNames(subjects, {options.varied.begin(), options.varied.end()},
              "--vary");
   for (const UserHint &hint : question.hints)
-    if (!hint.appliesTo(inquiry.reportSet()))
+    if (!hint.appliesTo(query.reportSet()))
       throw Error("{}", hint.describeMismatch());
 
   std::vector<Decision> decisions(subjects.size());

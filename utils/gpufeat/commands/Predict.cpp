@@ -4,6 +4,7 @@
 #include "utils/gpufeat/commands/Commands.h"
 #include "utils/gpufeat/pages/AnswersPage.h"
 #include "utils/gpufeat/views/AdviceViews.h"
+#include "utils/gpufeat/views/AnswerViews.h"
 
 #include <utility>
 
@@ -20,12 +21,12 @@ std::shared_ptr<AskingOptions> addOptions(CLI::App &command) {
 
 void printAnswers(const AskingOptions &options,
                   std::string (*render)(const Answers &, SheetPrinter &)) {
-  const Inquiry inquiry(options.reports, options.question);
+  Query query(options.reports, options.question);
   writeOutput(options.output.file, [&](const Print &print) {
     SheetPrinter printer(options.output.format());
-    inquiry.askInParts(options.launch, [&](const Answers &part) {
-      print(render(part, printer));
-    });
+    query.ask(options.launch, {.eachPart = [&](const Answers &part) {
+                print(render(part, printer));
+              }});
     print(printer.finish());
   });
 }
@@ -33,14 +34,13 @@ void printAnswers(const AskingOptions &options,
 void showTimes(const AskingOptions &options) {
   if (!options.output.isHtml() && !options.output.isSarif())
     return printAnswers(options, printTimes);
-  Inquiry inquiry(options.reports, options.question);
+  Query query(options.reports, options.question);
   if (options.output.isSarif())
     return options.output.write(renderAdviceSarif(
-        diagnose(inquiry.askAndCheck(options.launch), options.silence),
-        GPUFEAT_VERSION));
+        diagnose(query.ask(options.launch), options.silence), GPUFEAT_VERSION));
   options.output.write(renderAnswersPage(
-      inquiry.askAboutApplication(options.launch),
-      inquiry.adviseOnRun(options.launch.table, options.silence),
+      query.ask(options.launch, {.aboutRun = true}),
+      query.adviseOnRun(options.launch.table, options.silence),
       options.silence));
 }
 

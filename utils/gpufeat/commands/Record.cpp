@@ -1,10 +1,10 @@
 // gpufeat record: runs a program with the recorder, or, where it cannot be
 // recorded, says why and runs it all the same.
-#include "models/formats/recording/Rank.h"
 #include "models/base/Error.h"
-#include "utils/gpufeat/compile/Toolchain.h"
+#include "models/formats/recording/Rank.h"
 #include "utils/gpufeat/commands/ChildProgram.h"
 #include "utils/gpufeat/commands/Commands.h"
+#include "utils/gpufeat/compile/Toolchain.h"
 #include "utils/gpufeat/views/RecordingViews.h"
 
 #include <dlfcn.h>

@@ -31,11 +31,11 @@ std::string printRoofline(const Answers &answers, SheetPrinter &printer) {
 }
 
 void run(const Options &options) {
-  Inquiry inquiry(options.reports, options.question);
-  const Answers answers = inquiry.askAboutApplication(options.launch);
+  Query query(options.reports, options.question);
+  const Answers answers = query.ask(options.launch, {.aboutRun = true});
   if (options.output.isHtml())
     return options.output.write(renderAnswersPage(
-        answers, inquiry.adviseOnRun(options.launch.table, options.silence),
+        answers, query.adviseOnRun(options.launch.table, options.silence),
         options.silence));
   SheetPrinter printer(options.output.format());
   std::string text;

@@ -1,12 +1,12 @@
 // A launch table is one run for each combination of its param_ columns.
 #include "utils/gpufeat/commands/RunInput.h"
 
-#include "models/formats/recording/Symbol.h"
 #include "models/analyses/scaling/ExtraP.h"
 #include "models/base/Error.h"
 #include "models/base/Text.h"
-#include "utils/gpufeat/query/LaunchInput.h"
+#include "models/formats/recording/Symbol.h"
 #include "utils/gpufeat/console/Console.h"
+#include "utils/gpufeat/query/LaunchInput.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
 // Compiles what has changed, in parallel, and keeps the folder of reports true.
 #include "utils/gpufeat/compile/Analyze.h"
 
-#include "models/formats/report/Report.h"
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
 #include "models/base/Text.h"
+#include "models/formats/report/Report.h"
 #include "utils/gpufeat/compile/Stamp.h"
 #include "utils/gpufeat/compile/Unit.h"
 

@@ -46,7 +46,7 @@ struct Source {
 /// nvcc never runs a __shared__ object's constructor; Clang refuses to have
 /// one. So `__shared__ T a[4];` becomes a typedef, shared bytes and a
 /// reference.
-void mendSharedObject(Source &source, size_t offset) {
+void fixSharedObject(Source &source, size_t offset) {
   constexpr std::string_view Shared = "__shared__";
   constexpr std::string_view Static = "static ";
   const std::string &text = source.text;
@@ -113,7 +113,7 @@ void closeUpChevrons(Source &source, size_t offset) {
 }
 
 constexpr std::pair<std::string_view, void (*)(Source &, size_t)> Mends[] = {
-    {"initialization is not supported for __shared__", mendSharedObject},
+    {"initialization is not supported for __shared__", fixSharedObject},
     {"' in 'cudaDeviceProp'", replaceDeviceProperty},
     {"expected expression", closeUpChevrons},
     {"missing 'typename' prior to", addTypename},
@@ -124,11 +124,11 @@ constexpr std::pair<std::string_view, void (*)(Source &, size_t)> Mends[] = {
 
 } // namespace
 
-bool mendSources(MendedFiles &files, std::string_view output,
-                 const std::filesystem::path &directory) {
+bool fixSources(FixedSources &files, std::string_view output,
+                const std::filesystem::path &directory) {
   std::map<std::string, Source> sources;
   for (const std::string_view line : splitWords(output, "\n"))
-    for (const auto &[complaint, mend] : Mends) {
+    for (const auto &[complaint, fix] : Mends) {
       const size_t found = line.find(": error: ");
       const auto place = splitWords(line.substr(0, found), ":");
       if (line.find(complaint, found) == Nowhere || place.size() != 3)
@@ -138,8 +138,8 @@ bool mendSources(MendedFiles &files, std::string_view output,
       if (source.text.empty())
         source.text =
             files.contains(file) ? files[file] : readFile(file, MaxSourceBytes);
-      mend(source, source.offsetOf(parseCount(place[1], "the line"),
-                                   parseCount(place[2], "the column")));
+      fix(source, source.offsetOf(parseCount(place[1], "the line"),
+                                  parseCount(place[2], "the column")));
     }
   std::erase_if(sources,
                 [](auto &entry) { return entry.second.edits.empty(); });
@@ -151,7 +151,7 @@ bool mendSources(MendedFiles &files, std::string_view output,
   return !sources.empty();
 }
 
-bool hideMacros(MendedFiles &files, std::string_view output,
+bool hideMacros(FixedSources &files, std::string_view output,
                 const std::vector<std::string> &flags) {
   const std::string first = nvccDialectFolder() / "builtins.h",
                     last = nvccDialectFolder() / "prelude.h";

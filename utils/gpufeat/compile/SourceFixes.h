@@ -10,17 +10,17 @@
 namespace gpufeat {
 
 /// The edited text of files, by absolute path. Lines keep their numbers.
-using MendedFiles = std::map<std::string, std::string>;
+using FixedSources = std::map<std::string, std::string>;
 
-/// Mends each error of a known kind in Clang's `output`, whose paths start at
+/// Fixes each error of a known kind in Clang's `output`, whose paths start at
 /// `directory`. Returns whether there was one.
-bool mendSources(MendedFiles &files, std::string_view output,
-                 const std::filesystem::path &directory);
+bool fixSources(FixedSources &files, std::string_view output,
+                const std::filesystem::path &directory);
 
 /// Clang reads headers before the source that nvcc does not, and a macro such
 /// as N breaks them. If `output` shows that, this hides the macros that `flags`
 /// define from those headers. Returns whether it did.
-bool hideMacros(MendedFiles &files, std::string_view output,
+bool hideMacros(FixedSources &files, std::string_view output,
                 const std::vector<std::string> &flags);
 
 } // namespace gpufeat

@@ -1,6 +1,7 @@
 // A stamp is a text file: a version, three fields, then one input a line.
 #include "utils/gpufeat/compile/Stamp.h"
 
+#include "models/base/Checksum.h"
 #include "models/base/Files.h"
 
 #include <fmt/ranges.h>
@@ -53,7 +54,7 @@ std::string FileStates::digest(const std::string &command,
       state = stateOf(input);
     text += state;
   }
-  return fmt::to_string(std::hash<std::string>()(text));
+  return fmt::to_string(checksum<std::uint64_t>(text));
 }
 
 bool anyChangedSince(const std::set<std::string> &files,

@@ -2,13 +2,13 @@
 // ptxas for its resources; host code is only parsed, for its launch sites.
 #include "utils/gpufeat/compile/Unit.h"
 
-#include "models/launches/input/UserHint.h"
 #include "models/base/Error.h"
 #include "models/base/Files.h"
 #include "models/base/Text.h"
-#include "utils/gpufeat/compile/SourceFixes.h"
+#include "models/launches/input/UserHint.h"
 #include "utils/gpufeat/compile/OpenAccFlags.h"
 #include "utils/gpufeat/compile/Process.h"
+#include "utils/gpufeat/compile/SourceFixes.h"
 #include "utils/gpufeat/compile/Stamp.h"
 
 #include <fmt/ranges.h>
@@ -25,7 +25,7 @@ constexpr std::string_view DefaultArchitecture = "sm_90";
 constexpr unsigned Cuda13 = 13000;
 constexpr size_t MostErrorsShown = 3;
 /// One error can hide the next, and the host's come only after the device's.
-constexpr unsigned MaxMendingRounds = 5;
+constexpr unsigned MaxFixRounds = 5;
 
 void append(std::vector<std::string> &words,
             const std::vector<std::string> &more) {
@@ -58,10 +58,10 @@ std::string summarise(std::string_view output) {
 
 /// Clang reads the copies, but still calls them by the originals' names.
 ProcessResult runOnCopies(std::vector<std::string> words,
-                          const fs::path &directory, const MendedFiles &mended,
+                          const fs::path &directory, const FixedSources &fixed,
                           const fs::path &scratch) {
   std::vector<std::string> copies;
-  for (const auto &[file, text] : mended) {
+  for (const auto &[file, text] : fixed) {
     copies.push_back(fmt::format("{}.{}", scratch.string(), copies.size()));
     writeFileAtomically(copies.back(), text);
     append(words,
@@ -185,14 +185,14 @@ Compiled Unit::run(const fs::path &file,
   append(words, {"-Xclang", "-header-include-file", "-Xclang", headerList,
                  "-Xclang", "-sys-header-deps", "-c", file});
   ProcessResult process = runProcess(words, command.directory);
-  MendedFiles mended;
+  FixedSources fixed;
   for (unsigned round = 0;
-       isNvcc && round < MaxMendingRounds &&
+       isNvcc && round < MaxFixRounds &&
        ((file == source &&
-         hideMacros(mended, process.output, translated.flags)) ||
-        mendSources(mended, process.output, command.directory));
+         hideMacros(fixed, process.output, translated.flags)) ||
+        fixSources(fixed, process.output, command.directory));
        ++round)
-    process = runOnCopies(words, command.directory, mended, scratch);
+    process = runOnCopies(words, command.directory, fixed, scratch);
 
   Compiled result;
   std::ifstream headers(headerList);

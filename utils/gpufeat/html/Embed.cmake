@@ -6,10 +6,6 @@ foreach(prefix ${CMAKE_PREFIX_PATH} ${CMAKE_SYSTEM_PREFIX_PATH})
 endforeach()
 find_file(GPUFEAT_PLOTLY NAMES plotly.min.js plotly.js HINTS ${plotlyFolders}
   DOC "Plotly's JavaScript bundle, version 2 or later" REQUIRED)
-# Laying out a page needs no speed, and compiles much faster so.
-file(GLOB pageSources html/*.cpp html/*/*.cpp)
-set_source_files_properties(${pageSources} PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 file(GLOB pageFiles html/*.js html/*.css html/*.html)
 set_source_files_properties(html/Page.cpp PROPERTIES
   COMPILE_DEFINITIONS

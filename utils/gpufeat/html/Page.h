@@ -2,8 +2,8 @@
 // shown as text, never as markup.
 #pragma once
 
+#include "models/base/Sheet.h"
 #include "utils/gpufeat/html/Plot.h"
-#include "utils/gpufeat/views/SheetPrinter.h"
 
 namespace gpufeat {
 

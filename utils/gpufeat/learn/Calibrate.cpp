@@ -1,12 +1,12 @@
 // gpufeat calibrate: a device file, from the probes' times on that GPU.
-#include "models/formats/hardware/DeviceFile.h"
-#include "models/training/fit/Calibration.h"
 #include "models/base/Error.h"
 #include "models/base/Files.h"
+#include "models/formats/hardware/DeviceFile.h"
+#include "models/training/fit/Calibration.h"
 #include "utils/gpufeat/learn/CalibrateSystem.h"
 #include "utils/gpufeat/learn/Learn.h"
 #include "utils/gpufeat/learn/Probes.h"
-#include "utils/gpufeat/views/RecordingViews.h"
+#include "utils/gpufeat/query/RecordedLaunches.h"
 
 #include <regex>
 #include <unistd.h>

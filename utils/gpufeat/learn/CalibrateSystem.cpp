@@ -2,11 +2,12 @@
 // its error on each function while that function is left out.
 #include "utils/gpufeat/learn/CalibrateSystem.h"
 
-#include "models/training/fit/SystemFit.h"
-#include "models/formats/report/OpenAccGeometry.h"
 #include "models/base/Error.h"
 #include "models/base/Files.h"
 #include "models/base/Parallel.h"
+#include "models/base/Quantile.h"
+#include "models/formats/report/OpenAccGeometry.h"
+#include "models/training/fit/SystemFit.h"
 #include "utils/gpufeat/compile/Analyze.h"
 #include "utils/gpufeat/learn/Benchmarks.h"
 #include "utils/gpufeat/learn/Learn.h"
@@ -135,7 +136,7 @@ Cell share(double part, double whole) {
 }
 
 Cell percent(const std::vector<double> &errors) {
-  return share(quantileOf(errors, 0.5), !errors.empty());
+  return share(quantile(errors, 0.5), !errors.empty());
 }
 
 std::vector<double> errorsOf(std::vector<double> ratios) {
@@ -198,7 +199,7 @@ void fit(System &system, const SystemOptions &options,
   const Question question{system.device, chooseModel(options.model)};
   const Answerer answerer(reports, question);
   const std::vector<Benchmark> benchmarks =
-      join(findFunctions(reports, "", answerer, question), timings, system);
+      join(findFunctions(answerer, ""), timings, system);
   writeOutput("", render(describe(validate(system, benchmarks)), Format::Text));
   system = fitSystem(std::move(system), benchmarks);
   // What was timed on another machine says nothing about this one.

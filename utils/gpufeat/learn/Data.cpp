@@ -1,6 +1,7 @@
 // Finds the bundled measurements, and the reports of the corpus they belong to.
-#include "models/launches/input/LaunchTable.h"
 #include "models/base/Error.h"
+#include "models/base/Text.h"
+#include "models/launches/input/LaunchTable.h"
 #include "utils/gpufeat/compile/Analyze.h"
 #include "utils/gpufeat/learn/Learn.h"
 
@@ -44,12 +45,11 @@ compileCorpus(const std::filesystem::path &data, bool byNvcc) {
                            byNvcc ? " as nvcc does" : ""));
   };
   std::vector<std::filesystem::path> reports;
-  for (const Analysis &each :
-       analyze(commands,
-               {.folder = cacheFolder() / "gpufeat" /
-                          fmt::format("{}-{:x}", byNvcc ? "nvcc" : "corpus",
-                                      std::filesystem::hash_value(corpus)),
-                .progress = show})) {
+  for (const Analysis &each : analyze(
+           commands, {.folder = cacheFolder() / "gpufeat" /
+                                fmt::format("{}-{}", byNvcc ? "nvcc" : "corpus",
+                                            shortHash(corpus.string())),
+                      .progress = show})) {
     if (!each.error.empty())
       throw Error("cannot compile {}: {}", each.source.string(), each.error);
     reports.push_back(each.report);

@@ -1,11 +1,11 @@
 // gpufeat evaluate: how far predictions and features are from measurements.
 #include "models/launches/input/LaunchTable.h"
 
-#include "models/training/fit/Validation.h"
-#include "models/kernel/predict/Predictor.h"
 #include "models/base/Error.h"
 #include "models/base/Files.h"
 #include "models/base/Text.h"
+#include "models/kernel/predict/Predictor.h"
+#include "models/training/fit/Validation.h"
 #include "utils/gpufeat/learn/ErrorCells.h"
 #include "utils/gpufeat/learn/Study.h"
 
@@ -66,7 +66,8 @@ void writeRows(const std::string &file, const Table &table,
                             table.rows[index].cells.end());
     cells.insert(
         cells.end(),
-        {each.timeUs, each.lowUs(), each.highUs(), each.limits.timeUs,
+        {each.timeUs.value, each.timeUs.low, each.timeUs.high,
+         each.limits.timeUs,
          std::string(
              kLimitNames[std::ranges::max_element(bounds) - bounds.begin()]),
          samples[index].flagged, samples[index].error});
@@ -98,7 +99,7 @@ Sheet scoreCounters(const Options &options, const Table &table,
           counter > (feature.unit == "percent" ? 0 : kSmallestScoredCount) &&
           !split.dependsOnData(samples[index]) &&
           feature.field != &Features::registers)
-        outcomes.push_back({counter, samples[index].features.*feature.field});
+        outcomes.push_back({counter, {samples[index].features.*feature.field}});
     if (!outcomes.empty())
       sheet.rows.push_back(
           {errorCells(std::string(feature.name), score(outcomes))});

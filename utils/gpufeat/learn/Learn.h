@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/training/fit/Samples.h"
-#include "utils/gpufeat/commands/Commands.h"
+#include "utils/gpufeat/options/SharedOptions.h"
 
 namespace gpufeat {
 

@@ -1,7 +1,7 @@
 // gpufeat-learn, which `gpufeat calibrate`, `train` and `evaluate` hand over
 // to.
-#include "utils/gpufeat/options/CommandLine.h"
 #include "utils/gpufeat/learn/Learn.h"
+#include "utils/gpufeat/options/CommandLine.h"
 
 int main(int count, char **arguments) {
   using namespace gpufeat;

@@ -2,14 +2,15 @@
 // `gpufeat record` times them.
 #include "utils/gpufeat/learn/Probes.h"
 
-#include "models/training/fit/Scores.h"
 #include "models/base/Error.h"
 #include "models/base/Files.h"
 #include "models/base/Parallel.h"
+#include "models/base/Quantile.h"
+#include "models/training/fit/Scores.h"
 #include "utils/gpufeat/compile/Process.h"
 #include "utils/gpufeat/compile/Toolchain.h"
 #include "utils/gpufeat/learn/Learn.h"
-#include "utils/gpufeat/views/RecordingViews.h"
+#include "utils/gpufeat/query/RecordedLaunches.h"
 
 #include <dlfcn.h>
 

@@ -2,8 +2,8 @@
 // reading their times out of a recording.
 #pragma once
 
-#include "models/formats/recording/Recording.h"
 #include "models/base/Table.h"
+#include "models/formats/recording/Recording.h"
 
 namespace gpufeat {
 

@@ -1,11 +1,11 @@
 #include "utils/gpufeat/learn/Runs.h"
 
-#include "models/launches/input/UserHint.h"
-#include "models/formats/recording/Manifest.h"
 #include "models/base/Demangle.h"
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
 #include "models/base/Text.h"
+#include "models/formats/recording/Manifest.h"
+#include "models/launches/input/UserHint.h"
 #include "utils/gpufeat/console/Console.h"
 
 #include <set>
@@ -18,6 +18,7 @@ struct Runs::Row {
   FoundKernel found;
   const Device *device;
   double measuredUs;
+  PlanCache *plans;
 
   const Table::Row &cells() const { return run->input.table.rows[index]; }
 };
@@ -149,7 +150,7 @@ std::vector<Runs::Row> Runs::usableRows(const Run &run,
         rows.push_back({&run, index,
                         findKernel(reports, table, row, device.architecture)
                             .value_or(*any),
-                        &device, timeUs});
+                        &device, timeUs, &reports.plans()});
     } catch (const Error &error) {
       reportFailure(fmt::format("{}: {}", run.path, error.what()));
     }
@@ -214,9 +215,8 @@ std::vector<Sample> Runs::samples(const ReportSet &corpus) {
       if (!sampled)
         launch.hints = {};
       for (const StoredHint &hint : report->hints)
-        UserHint(hint).addTo(launch, *kernel, *report, {});
-      sample.examine(*kernel, launch, *row->device);
-
+        UserHint(hint).addTo(launch, row->found, *row->plans, {});
+      sample.examine(*kernel, row->plans->of(*kernel), launch, *row->device);
     } catch (const Error &error) {
       sample.error =
           fmt::format("line {}: {}", row->cells().line, error.what());

@@ -1,9 +1,9 @@
 // gpufeat evaluate --study: methods, feature sets and splits, side by side.
 #include "utils/gpufeat/learn/Study.h"
 
-#include "models/launches/input/LaunchTable.h"
-#include "models/kernel/predict/Predictor.h"
 #include "models/base/Error.h"
+#include "models/kernel/predict/Predictor.h"
+#include "models/launches/input/LaunchTable.h"
 #include "utils/gpufeat/learn/StudyData.h"
 #include "utils/gpufeat/learn/StudyViews.h"
 

@@ -1,7 +1,7 @@
 // gpufeat train: a new model from measured times, and its held-out error.
-#include "models/training/fit/Validation.h"
 #include "models/base/Error.h"
 #include "models/base/Files.h"
+#include "models/training/fit/Validation.h"
 #include "utils/gpufeat/learn/ErrorCells.h"
 #include "utils/gpufeat/learn/Runs.h"
 #include "utils/gpufeat/learn/Study.h"

@@ -1,7 +1,7 @@
 // gpufeat train --learner: one of the study's methods, as a model to use.
-#include "models/launches/input/LaunchTable.h"
 #include "models/base/Error.h"
 #include "models/base/Files.h"
+#include "models/launches/input/LaunchTable.h"
 #include "utils/gpufeat/learn/Study.h"
 #include "utils/gpufeat/learn/StudyData.h"
 #include "utils/gpufeat/learn/StudyViews.h"

@@ -1,9 +1,9 @@
 // Completions come from the definitions that parse, so they cannot go stale.
 #include "utils/gpufeat/options/CommandLine.h"
 
-#include "models/formats/hardware/Device.h"
 #include "models/base/Error.h"
 #include "models/base/Text.h"
+#include "models/formats/hardware/Device.h"
 
 #include <CLI/CLI.hpp>
 

@@ -1,5 +1,5 @@
 // Declares the options that several subcommands take.
-#include "utils/gpufeat/commands/Commands.h"
+#include "utils/gpufeat/options/SharedOptions.h"
 
 namespace gpufeat {
 

@@ -81,13 +81,14 @@ void addSummary(Page &page, const Survey &survey, const Answers &answers) {
   const Application::Upgrade &upgrade = survey.application.upgrades.front();
   const unsigned bound = survey.total.mainBound();
   std::vector<Figure> figures = {
-      {"Time in kernels", describeTime(survey.total.timeUs),
-       describeRange(survey.total)},
+      {"Time in kernels", describeTime(survey.total.timeUs.value),
+       describeRange(survey.total.timeUs)},
       {"Costliest kernel",
-       describeShare(costliest.total.timeUs / survey.total.timeUs),
+       describeShare(costliest.total.timeUs.value / survey.total.timeUs.value),
        costliest.label},
       {"Mostly bound by", std::string(kBoundClasses[bound]),
-       describeShare(survey.total.usByBound[bound] / survey.total.timeUs) +
+       describeShare(survey.total.usByBound[bound] /
+                     survey.total.timeUs.value) +
            " of the time"}};
   if (const auto measured = measuredFigure(survey))
     figures.insert(figures.begin() + 1, *measured);
@@ -97,7 +98,7 @@ void addSummary(Page &page, const Survey &survey, const Answers &answers) {
                        std::string(survey.advice.front().id)});
   figures.push_back(
       {"Best hardware change",
-       describeRatio(survey.application.total.timeUs / upgrade.timeUs),
+       describeRatio(survey.application.total.timeUs.value / upgrade.timeUs),
        std::string(upgrade.description)});
   page.addFigures(figures);
 }
@@ -124,14 +125,13 @@ void addKernels(Page &page, const Survey &survey, bool measured) {
     const Answer &answer = kernel.main().answer;
     const Total &total = kernel.total;
     Sheet::Row &row = sheet.rows.emplace_back(Sheet::Row{{kernel.label}});
-    if (total.timeUs > 0)
+    if (total.timeUs.value > 0)
       row.cells.insert(
           row.cells.end(),
-          {describeShare(total.timeUs / survey.total.timeUs),
-           describeTime(total.timeUs), total.launches,
-           describeTime(total.timeUs / total.launches),
-           describeRange(Total{.lowUs = total.lowUs / total.launches,
-                               .highUs = total.highUs / total.launches}),
+          {describeShare(total.timeUs.value / survey.total.timeUs.value),
+           describeTime(total.timeUs.value), total.launches,
+           describeTime(total.timeUs.value / total.launches),
+           describeRange(1 / total.launches * total.timeUs),
            describeBound(*answer.prediction),
            kernel.advice.empty()
                ? ""
@@ -139,7 +139,7 @@ void addKernels(Page &page, const Survey &survey, bool measured) {
     else
       row.notes = {answer.prediction ? describeCount(answer)
                                      : describeMissingTime(answer, "--set ")};
-    if (total.timeUs > 0 && answer.prediction->dataDependent)
+    if (total.timeUs.value > 0 && answer.prediction->dataDependent)
       row.notes = {"depends on data"};
     row.cells.resize(8);
     if (kernel.measuredUs > 0)
@@ -147,7 +147,8 @@ void addKernels(Page &page, const Survey &survey, bool measured) {
     if (std::ranges::all_of(kernel.rows, [](const AnswerRow *each) {
           return each->measured && each->answer.prediction;
         }))
-      row.cells.emplace_back(describeError(total.timeUs, kernel.measuredUs));
+      row.cells.emplace_back(
+          describeError(total.timeUs.value, kernel.measuredUs));
     row.cells.resize(sheet.columns.size());
     if (answer.found.kernel)
       row.cells.back() = fileAndLine(answer.found.kernel->location);
@@ -155,7 +156,7 @@ void addKernels(Page &page, const Survey &survey, bool measured) {
   }
   page.addHeading("Kernels");
   page.addTable(sheet, links);
-  if (survey.total.timeUs > 0) {
+  if (survey.total.timeUs.value > 0) {
     page.addPlot(kernelSharesPlot(survey));
     page.addPlot(limitSharesPlot(survey));
   }
@@ -199,7 +200,7 @@ void addSweeps(Page &page, const Survey &survey, const Answers &answers) {
   page.addHeading("Sweeps");
   for (const std::string &name : sweptNames(answers))
     page.addPlot(totalSweepPlot(answers, name));
-  if (answers.deviceCount > 1 && survey.total.timeUs > 0)
+  if (answers.deviceCount > 1 && survey.total.timeUs.value > 0)
     page.addPlot(deviceSweepPlot(survey, answers.deviceCount));
   if (answers.rows.size() > MaxSweepRows)
     return page.addText(
@@ -226,7 +227,7 @@ std::string renderAnswersPage(const Answers &answers,
                               const std::vector<Advice> &ofRun,
                               const Silence &silence) {
   const Survey survey = surveyAnswers(answers, ofRun, silence);
-  const bool timed = survey.application.device && survey.total.timeUs > 0;
+  const bool timed = survey.application.device && survey.total.timeUs.value > 0;
   Page page(titleOf(survey));
   if (timed) {
     addSummary(page, survey, answers);

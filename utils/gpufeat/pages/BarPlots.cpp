@@ -45,13 +45,14 @@ Plot limitsPlot(const Prediction &prediction) {
 Plot kernelSharesPlot(const Survey &survey) {
   Plot plot = emptyBars("By kernel", "time of all launches");
   for (const KernelSurvey &kernel : survey.kernels)
-    if (kernel.total.timeUs > 0 && plot.y.categories.size() < MaxPlottedKernels)
-      addBoundBar(
-          plot, kernel.label,
-          {.x = kernel.total.timeUs,
-           .link = kernel.anchor,
-           .label = describeShare(kernel.total.timeUs / survey.total.timeUs)},
-          kernel.total.mainBound());
+    if (kernel.total.timeUs.value > 0 &&
+        plot.y.categories.size() < MaxPlottedKernels)
+      addBoundBar(plot, kernel.label,
+                  {.x = kernel.total.timeUs.value,
+                   .link = kernel.anchor,
+                   .label = describeShare(kernel.total.timeUs.value /
+                                          survey.total.timeUs.value)},
+                  kernel.total.mainBound());
   return plot;
 }
 
@@ -68,16 +69,17 @@ Plot limitSharesPlot(const Survey &survey) {
   limits.resize(std::min(limits.size(), MaxLimits));
   Plot plot = emptyBars("By limit", "time of all launches");
   for (const auto &[limit, us] : limits)
-    addBoundBar(plot, std::string(limit),
-                {.x = us, .label = describeShare(us / survey.total.timeUs)},
-                boundClassOf(limit));
+    addBoundBar(
+        plot, std::string(limit),
+        {.x = us, .label = describeShare(us / survey.total.timeUs.value)},
+        boundClassOf(limit));
   return plot;
 }
 
 Plot upgradesPlot(const Application &application) {
   Plot plot =
       emptyBars(application.device->name + " with", "time of all launches");
-  const double allUs = application.total.timeUs;
+  const double allUs = application.total.timeUs.value;
   for (const auto &[id, description, timeUs] : application.upgrades)
     addBar(plot, std::string(description),
            {.x = timeUs, .label = describeRatio(allUs / timeUs)}, "",
@@ -90,9 +92,9 @@ Plot rankingPlot(const Application &application) {
   for (const auto &[device, total, obstacle] : application.devices)
     if (obstacle.empty())
       addBar(plot, device->id,
-             {.x = total->timeUs,
-              .note = device->name + "\n" + describeRange(*total),
-              .label = describeTime(total->timeUs)},
+             {.x = total->timeUs.value,
+              .note = device->name + "\n" + describeRange(total->timeUs),
+              .label = describeTime(total->timeUs.value)},
              device->calibrated ? "calibrated" : "from a data sheet",
              device->calibrated ? MainColour : GreyColour);
   return plot;

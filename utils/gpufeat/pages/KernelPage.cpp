@@ -2,8 +2,8 @@
 // The other launches follow as a table.
 #include "utils/gpufeat/pages/KernelPage.h"
 
-#include "models/launches/answer/Describe.h"
 #include "models/formats/report/SourceText.h"
+#include "models/launches/answer/Describe.h"
 #include "utils/gpufeat/pages/Plots.h"
 #include "utils/gpufeat/views/AdviceViews.h"
 #include "utils/gpufeat/views/RooflineViews.h"
@@ -28,8 +28,8 @@ std::vector<Figure> figuresOf(const AnswerRow &row) {
   const Features &features = prediction.features;
   const RooflinePoint point = placeOnRoofline(row.answer);
   std::vector<Figure> figures = {
-      {"One launch", describeTime(prediction.timeUs),
-       describeRange(prediction)},
+      {"One launch", describeTime(prediction.timeUs.value),
+       describeRange(prediction.timeUs)},
       {"Bound by", std::string(kBoundClasses[boundClassOf(prediction)]),
        fmt::format("the limit is {}", limitOf(prediction))},
       {"Of the nearest roof", describeShare(point.roofUs / point.timeUs),
@@ -39,10 +39,10 @@ std::vector<Figure> figuresOf(const AnswerRow &row) {
       {"Registers", fmt::to_string(features.registers),
        describeAmount(features.sharedBytes, "B") + " shared"}};
   if (row.measured)
-    figures.insert(
-        figures.begin() + 1,
-        {"Measured", describeTime(row.measured->typicalUs),
-         "error " + describeError(prediction.timeUs, row.measured->typicalUs)});
+    figures.insert(figures.begin() + 1,
+                   {"Measured", describeTime(row.measured->typicalUs),
+                    "error " + describeError(prediction.timeUs.value,
+                                             row.measured->typicalUs)});
   return figures;
 }
 
@@ -134,13 +134,13 @@ Sheet launchesSheet(const KernelSurvey &kernel) {
     cells = {fileAndLine(row->location)};
     if (const auto &prediction = answer.prediction) {
       const RooflinePoint point = placeOnRoofline(answer);
-      cells.insert(cells.end(),
-                   {describeDimensions(prediction->launch.grid),
-                    describeDimensions(prediction->launch.block),
-                    answer.count ? Cell(*answer.count) : Cell(),
-                    describeTime(prediction->timeUs),
-                    describeRange(*prediction), describeBound(*prediction),
-                    describeRoof(point, point.timeUs)});
+      cells.insert(cells.end(), {describeDimensions(prediction->launch.grid),
+                                 describeDimensions(prediction->launch.block),
+                                 answer.count ? Cell(*answer.count) : Cell(),
+                                 describeTime(prediction->timeUs.value),
+                                 describeRange(prediction->timeUs),
+                                 describeBound(*prediction),
+                                 describeRoof(point, point.timeUs)});
     } else {
       notes = notesOf(answer);
     }
@@ -148,8 +148,8 @@ Sheet launchesSheet(const KernelSurvey &kernel) {
     if (row->measured)
       cells.emplace_back(describeTime(row->measured->typicalUs));
     if (row->measured && answer.prediction)
-      cells.emplace_back(
-          describeError(answer.prediction->timeUs, row->measured->typicalUs));
+      cells.emplace_back(describeError(answer.prediction->timeUs.value,
+                                       row->measured->typicalUs));
     cells.resize(sheet.columns.size());
   }
   return sheet;

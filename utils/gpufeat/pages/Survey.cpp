@@ -1,10 +1,10 @@
 // Groups rows by kernel, then explains, advises and sweeps on all cores.
 #include "utils/gpufeat/pages/Survey.h"
 
-#include "models/launches/answer/Describe.h"
 #include "models/analyses/explain/Inspection.h"
 #include "models/base/Demangle.h"
 #include "models/base/Parallel.h"
+#include "models/launches/answer/Describe.h"
 #include "utils/gpufeat/views/AdviceViews.h"
 #include "utils/gpufeat/views/ApplicationViews.h"
 
@@ -44,7 +44,7 @@ std::vector<KernelSurvey> groupByKernel(const Answers &answers) {
                        row->answer.prediction.has_value());
     });
   std::ranges::stable_sort(kernels, std::greater(), [](const auto &kernel) {
-    return std::pair(kernel.total.timeUs, kernel.measuredUs);
+    return std::pair(kernel.total.timeUs.value, kernel.measuredUs);
   });
   std::map<std::string, unsigned> uses;
   for (KernelSurvey &kernel : kernels) {
@@ -60,9 +60,8 @@ void addStep(Sweep &sweep, double value, const Answer &answer) {
     return;
   const Prediction &prediction = *answer.prediction;
   sweep.device = answer.device;
-  sweep.steps.push_back({value, prediction.timeUs, prediction.lowUs,
-                         prediction.highUs, limitOf(prediction),
-                         placeOnRoofline(answer)});
+  sweep.steps.push_back(
+      {value, prediction.timeUs, limitOf(prediction), placeOnRoofline(answer)});
 }
 
 /// `last` is the row of the last combination and the first device.
@@ -104,8 +103,9 @@ Sweep sweepUnasked(const AnswerRow &row) {
       sweep.name = name;
     }
   }
-  const int below = answer.prediction->timeUs < ShortLaunchUs ? StepsBelowShort
-                                                              : StepsBelowLong;
+  const int below = answer.prediction->timeUs.value < ShortLaunchUs
+                        ? StepsBelowShort
+                        : StepsBelowLong;
   for (int step = 0; !sweep.name.empty() && step < UnaskedSteps; ++step) {
     const double value =
         std::floor(std::ldexp(sizes.at(sweep.name), step - below));

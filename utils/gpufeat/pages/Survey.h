@@ -11,7 +11,8 @@ namespace gpufeat {
 /// One launch or site on one device, as one name takes its values.
 struct Sweep {
   struct Step {
-    double value = 0, timeUs = 0, lowUs = 0, highUs = 0;
+    double value = 0;
+    Ranged timeUs;
     std::string_view limit;
     RooflinePoint point;
   };

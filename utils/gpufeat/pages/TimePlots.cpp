@@ -44,9 +44,9 @@ Point Plotted::at(double x, double y) const {
   const Prediction &prediction = *row->answer.prediction;
   return {.x = x,
           .y = y,
-          .note =
-              fmt::format("{}\n{}, limited by {}", describeLaunch(*row),
-                          describeTime(prediction.timeUs), limitOf(prediction)),
+          .note = fmt::format("{}\n{}, limited by {}", describeLaunch(*row),
+                              describeTime(prediction.timeUs.value),
+                              limitOf(prediction)),
           .link = kernel->anchor,
           .weight = share};
 }
@@ -55,7 +55,7 @@ std::vector<Plotted> plottedLaunches(std::span<const KernelSurvey> kernels) {
   std::vector<Plotted> launches;
   double allUs = 0;
   for (const KernelSurvey &kernel : kernels)
-    allUs += kernel.total.timeUs;
+    allUs += kernel.total.timeUs.value;
   for (const KernelSurvey &kernel : kernels)
     for (const AnswerRow *row : kernel.rows)
       if (const double us = totalUsOf(row->answer); us > 0)
@@ -97,7 +97,7 @@ std::vector<Plot> sweepPlots(std::span<const KernelSurvey> kernels) {
           {alone ? sweep.device->id : kernel.label, Style::LineAndPoints});
       for (const Sweep::Step &step : sweep.steps)
         lines.back().points.push_back(
-            {step.value, step.timeUs, step.lowUs, step.highUs,
+            {step.value, step.timeUs.value, step.timeUs.low, step.timeUs.high,
              fmt::format("limited by {}", step.limit), kernel.anchor});
     }
   std::vector<Plot> plots;
@@ -122,10 +122,10 @@ Plot totalSweepPlot(const Answers &answers, const std::string &name) {
           lines[device].name = row->answer.device->id;
       }
       // Without a refused launch, the total would pass for a shorter one.
-      if (total.timeUs > 0 && !refused)
+      if (total.timeUs.value > 0 && !refused)
         lines[device].points.push_back(
-            {answers.combinations[combination].at(name), total.timeUs,
-             total.lowUs, total.highUs});
+            {answers.combinations[combination].at(name), total.timeUs.value,
+             total.timeUs.low, total.timeUs.high});
     }
   return linesPlot("Total time against " + name, name, "time of all launches",
                    std::move(lines));
@@ -134,7 +134,8 @@ Plot totalSweepPlot(const Answers &answers, const std::string &name) {
 Plot deviceSweepPlot(const Survey &survey, size_t deviceCount) {
   Plot plot{"Time by device", timeAxis("time of all launches")};
   for (const KernelSurvey &kernel : survey.kernels) {
-    if (kernel.total.timeUs == 0 || plot.series.size() == MaxPlottedKernels)
+    if (kernel.total.timeUs.value == 0 ||
+        plot.series.size() == MaxPlottedKernels)
       break;
     plot.series.push_back({kernel.label, Style::Points});
     plot.y.categories.resize(deviceCount);
@@ -173,7 +174,8 @@ Plot measuredPlot(const Survey &survey) {
   double low = INFINITY, high = 0;
   const auto place = [&](const Plotted &launch, std::optional<double>) {
     const Prediction &prediction = *launch.row->answer.prediction;
-    Point point = launch.at(launch.row->measured->typicalUs, prediction.timeUs);
+    Point point =
+        launch.at(launch.row->measured->typicalUs, prediction.timeUs.value);
     low = std::min({low, point.x, point.y});
     high = std::max({high, point.x, point.y});
     return point;

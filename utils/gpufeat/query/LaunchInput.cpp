@@ -3,7 +3,7 @@
 
 #include "models/base/Error.h"
 #include "models/base/Text.h"
-#include "utils/gpufeat/views/RecordingViews.h"
+#include "utils/gpufeat/query/RecordedLaunches.h"
 
 namespace gpufeat {
 namespace {

@@ -1,8 +1,8 @@
 // What --launches names: a table, or a recording with its sampled buffers.
 #pragma once
 
+#include "models/launches/answer/Answers.h"
 #include "models/launches/input/LaunchTable.h"
-#include "utils/gpufeat/views/AnswerViews.h"
 
 namespace gpufeat {
 

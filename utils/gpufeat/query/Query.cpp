@@ -2,17 +2,17 @@
 // on all cores.
 #include "utils/gpufeat/query/Query.h"
 
-#include "models/launches/answer/Describe.h"
-#include "models/kernel/execute/SharedExecutions.h"
-#include "models/formats/launch/Arguments.h"
-#include "models/launches/input/Formula.h"
-#include "models/launches/input/Assignments.h"
-#include "models/formats/recording/Recording.h"
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
 #include "models/base/Text.h"
-#include "utils/gpufeat/query/LaunchInput.h"
+#include "models/formats/launch/Arguments.h"
+#include "models/formats/recording/Recording.h"
+#include "models/kernel/execute/SharedExecutions.h"
+#include "models/launches/answer/Describe.h"
+#include "models/launches/input/Assignments.h"
+#include "models/launches/input/Formula.h"
 #include "utils/gpufeat/console/Console.h"
+#include "utils/gpufeat/query/LaunchInput.h"
 
 #include <algorithm>
 #include <mutex>
@@ -127,10 +127,18 @@ bool lacksKernel(const AnswerRow &row) {
   return !row.answer.found.kernel && !row.answer.error.empty();
 }
 
+/// The names that can be set, a row with a kernel and a row without.
+void keepForChecks(Answers &part, Answers &kept) {
+  kept.settable.merge(part.settable);
+  for (const AnswerRow &row : part.rows)
+    if (std::ranges::count(kept.rows, lacksKernel(row), lacksKernel) == 0)
+      kept.rows.push_back(row);
+}
+
 } // namespace
 
-Inquiry::Inquiry(const std::vector<std::string> &reportPaths,
-                 const QuestionOptions &options)
+Query::Query(const std::vector<std::string> &reportPaths,
+             const QuestionOptions &options)
     : settings(parseSettings(options.assignments)) {
   Question question = questionOf(options);
   const auto devices = devicesOf(options);
@@ -141,57 +149,47 @@ Inquiry::Inquiry(const std::vector<std::string> &reportPaths,
   }
 }
 
-Answers Inquiry::ask(const LaunchOptions &options) const {
-  if (!options.table.empty())
-    return tableRows(LaunchInput(options.table, MaxAnswers), options.table,
-                     /*onOwnGpu=*/false);
-  return options.empty() ? sites() : oneLaunch(options);
+Answers Query::ask(const LaunchOptions &launches, const Asking &asking) {
+  const std::string &path = launches.table;
+  const bool aboutRun = asking.aboutRun && !path.empty();
+  Answers kept;
+  const auto take = [&](Answers part) {
+    if (asking.checks && !aboutRun)
+      reportBadRows(part);
+    if (!asking.eachPart) {
+      kept = std::move(part);
+      return;
+    }
+    asking.eachPart(part);
+    keepForChecks(part, kept);
+  };
+  const auto answerTable = [&](const LaunchInput &input) {
+    take(aboutRun ? rowsOfRun(input, path)
+                  : tableRows(input, path, /*onOwnGpu=*/false));
+  };
+
+  if (path.empty())
+    take(launches.empty() ? sites() : oneLaunch(launches));
+  else if (!asking.eachPart)
+    answerTable(LaunchInput(path, MaxAnswers));
+  else
+    LaunchInput::readInParts(
+        path,
+        std::max<size_t>(1, AnswersInPart / (settings.size() * chosen.size())),
+        answerTable);
+
+  if (aboutRun && std::ranges::all_of(kept.rows, lacksKernel))
+    reportFailure(fmt::format("no kernel of {} is in these reports", path));
+  if (asking.checks)
+    reportUnusedOptions({{this, &kept}});
+  return kept;
 }
 
-Answers Inquiry::askAndCheck(const LaunchOptions &options) const {
-  Answers answers = ask(options);
-  reportBadRows(answers);
-  reportUnusedOptions({{this, &answers}});
-  return answers;
-}
-
-Answers Inquiry::answerInParts(
-    const std::string &path,
-    const std::function<Answers(const LaunchInput &)> &answer,
-    const UseAnswers &use) const {
-  Answers seen;
-  const size_t answersPerRow = settings.size() * chosen.size();
-  LaunchInput::readInParts(
-      path, std::max<size_t>(1, AnswersInPart / answersPerRow),
-      [&](const LaunchInput &part) {
-        Answers answers = answer(part);
-        use(answers);
-        seen.settable.merge(answers.settable);
-        for (const AnswerRow &row : answers.rows)
-          if (std::ranges::count(seen.rows, lacksKernel(row), lacksKernel) == 0)
-            seen.rows.push_back(row);
-      });
-  return seen;
-}
-
-void Inquiry::askInParts(const LaunchOptions &options,
-                         const UseAnswers &use) const {
-  if (options.table.empty())
-    return use(askAndCheck(options));
-  const Answers seen = answerInParts(
-      options.table,
-      [&](const LaunchInput &part) {
-        Answers answers = tableRows(part, options.table, /*onOwnGpu=*/false);
-        reportBadRows(answers);
-        return answers;
-      },
-      use);
-  reportUnusedOptions({{this, &seen}});
-}
-
-void Inquiry::addGpuOfRun(const std::string &gpu) {
-  if (byGpuOfRun.contains(gpu))
-    return;
+const Answerer &Query::answererForRunOn(const std::string &gpu) {
+  if (question().device)
+    return answerer();
+  if (const auto known = byGpuOfRun.find(gpu); known != byGpuOfRun.end())
+    return known->second;
   Question asked = question();
   try {
     if (!gpu.empty())
@@ -203,21 +201,14 @@ void Inquiry::addGpuOfRun(const std::string &gpu) {
                "name it with --device, or add it with 'gpufeat calibrate'\n",
                gpu);
   }
-  byGpuOfRun.try_emplace(gpu, reports, std::move(asked));
+  return byGpuOfRun.try_emplace(gpu, reports, std::move(asked)).first->second;
 }
 
-const Answerer &Inquiry::answererForRunOn(const std::string &gpu) {
-  if (question().device)
-    return answerer();
-  addGpuOfRun(gpu);
-  return byGpuOfRun.at(gpu).answerer;
-}
-
-Answers Inquiry::rowsOfRun(const LaunchInput &run, const std::string &path) {
+Answers Query::rowsOfRun(const LaunchInput &run, const std::string &path) {
   const bool onOwnGpu = !question().device;
   if (onOwnGpu)
     for (const Table::Row &row : run.table.rows)
-      addGpuOfRun(std::string(run.table.cell(row, "gpu")));
+      answererForRunOn(std::string(run.table.cell(row, "gpu")));
   Answers answers = tableRows(run, path, onOwnGpu);
   for (AnswerRow &row : answers.rows)
     try {
@@ -238,53 +229,27 @@ Answers Inquiry::rowsOfRun(const LaunchInput &run, const std::string &path) {
   return answers;
 }
 
-void Inquiry::checkRun(const Answers &answers, const std::string &path) const {
-  if (std::ranges::all_of(answers.rows, lacksKernel))
-    reportFailure(fmt::format("no kernel of {} is in these reports", path));
-  reportUnusedOptions({{this, &answers}});
-}
-
-Answers Inquiry::askAboutRun(const std::string &path) {
-  Answers answers = rowsOfRun(LaunchInput(path, MaxAnswers), path);
-  checkRun(answers, path);
-  return answers;
-}
-
-void Inquiry::askAboutRunInParts(const std::string &path,
-                                 const UseAnswers &use) {
-  checkRun(answerInParts(
-               path,
-               [&](const LaunchInput &part) { return rowsOfRun(part, path); },
-               use),
-           path);
-}
-
-Answers Inquiry::askAboutApplication(const LaunchOptions &options) {
-  return options.table.empty() ? askAndCheck(options)
-                               : askAboutRun(options.table);
-}
-
-std::vector<Advice> Inquiry::adviseOnRun(const std::string &path,
-                                         const Silence &silence) const {
+std::vector<Advice> Query::adviseOnRun(const std::string &path,
+                                       const Silence &silence) const {
   if (!isRecording(path))
     return {};
   return adviseOnRecording(readRecording(path), answerer(), silence);
 }
 
-void Inquiry::reportBadRows(const Answers &answers) {
+void Query::reportBadRows(const Answers &answers) {
   std::ranges::for_each(answers.rows, reportBadRow);
 }
 
-void Inquiry::reportUnusedOptions(
-    const std::vector<std::pair<const Inquiry *, const Answers *>> &asked) {
+void Query::reportUnusedOptions(
+    const std::vector<std::pair<const Query *, const Answers *>> &asked) {
   Names settable;
-  for (const auto &[inquiry, answers] : asked) {
+  for (const auto &[query, answers] : asked) {
     settable.merge(Names(answers->settable));
     // A kernel that was not found might have had a use for them.
     if (std::ranges::any_of(answers->rows, lacksKernel))
       return;
   }
-  const Inquiry &first = *asked.front().first;
+  const Query &first = *asked.front().first;
   for (const auto &[name, value] : first.settings.front())
     if (!settable.contains(name))
       reportFailure(fmt::format(
@@ -299,7 +264,7 @@ void Inquiry::reportUnusedOptions(
 }
 
 /// The device changes fastest from row to row, then the settings.
-Answers Inquiry::answerEach(size_t count, const AnswerOne &answerOne) const {
+Answers Query::answerEach(size_t count, const AnswerOne &answerOne) const {
   const size_t answersEach = settings.size() * chosen.size();
   if (count * answersEach > MaxAnswers)
     throw Error("more than {} rows are asked for", MaxAnswers);
@@ -325,11 +290,11 @@ Answers Inquiry::answerEach(size_t count, const AnswerOne &answerOne) const {
   return answers;
 }
 
-Answers Inquiry::sites() const {
+Answers Query::sites() const {
   // The lists differ only in which build of a kernel they hold.
   std::vector<std::vector<Subject>> subjects;
-  for (const Asker &asker : chosen)
-    subjects.push_back(asker.answerer.subjects());
+  for (const Answerer &answerer : chosen)
+    subjects.push_back(answerer.subjects());
   Answers answers = answerEach(subjects[0].size(), [&](size_t device,
                                                        AnswerRow &row,
                                                        Names &names) {
@@ -339,7 +304,7 @@ Answers Inquiry::sites() const {
         inertPath(shortPath(row.location.file.empty() ? subject.report->source
                                                       : row.location.file));
     names = answerer().settableNames(subject);
-    row.answer = chosen[device].answerer.answer(subject, row.settings);
+    row.answer = chosen[device].answer(subject, row.settings);
     row.name = subject.name();
     row.leading =
         launchCells(subject.site ? subject.site->kernel : "", row.answer);
@@ -355,27 +320,27 @@ Answers Inquiry::sites() const {
   return answers;
 }
 
-Answers Inquiry::oneLaunch(const LaunchOptions &options) const {
-  Answers answers = answerEach(1, [&](size_t device, AnswerRow &row,
-                                      Names &names) {
-    row.name = options.kernel;
-    const auto build = [&](const Kernel &kernel) {
-      return Launch{
-          parseDimensions(options.grid, "--grid", row.settings, names),
-          parseDimensions(options.block, "--block", row.settings, names),
-          parseExtent(options.sharedBytes, "--shared", row.settings, names),
-          parseArguments(options.arguments, kernel)};
-    };
-    answerLaunch(chosen[device].answerer, row, names, options.source, build);
-    row.leading = launchCells(options.kernel, row.answer);
-  });
+Answers Query::oneLaunch(const LaunchOptions &options) const {
+  Answers answers =
+      answerEach(1, [&](size_t device, AnswerRow &row, Names &names) {
+        row.name = options.kernel;
+        const auto build = [&](const Kernel &kernel) {
+          return Launch{
+              parseDimensions(options.grid, "--grid", row.settings, names),
+              parseDimensions(options.block, "--block", row.settings, names),
+              parseExtent(options.sharedBytes, "--shared", row.settings, names),
+              parseArguments(options.arguments, kernel)};
+        };
+        answerLaunch(chosen[device], row, names, options.source, build);
+        row.leading = launchCells(options.kernel, row.answer);
+      });
   answers.leadingColumns = launchColumns();
   return answers;
 }
 
 /// Rows that ask the same are answered once.
-Answers Inquiry::tableRows(const LaunchInput &launches, const std::string &path,
-                           bool onOwnGpu) const {
+Answers Query::tableRows(const LaunchInput &launches, const std::string &path,
+                         bool onOwnGpu) const {
   const Table &table = launches.table;
   const std::vector<size_t> firstAlike = launches.firstAlike();
   Answers answers = answerEach(
@@ -387,11 +352,11 @@ Answers Inquiry::tableRows(const LaunchInput &launches, const std::string &path,
         if (firstAlike[i] != i)
           return;
         row.name = table.cell(input, "kernel");
-        const Asker &asker =
+        const Answerer &answerer =
             onOwnGpu ? byGpuOfRun.find(table.cell(input, "gpu"))->second
                      : chosen[device];
         answerLaunch(
-            asker.answerer, row, names, table.cell(input, "source"),
+            answerer, row, names, table.cell(input, "source"),
             [&](const Kernel &kernel) { return launches.launchOf(i, kernel); });
       });
   const size_t answersEach = settings.size() * chosen.size();

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/analyses/advice/Advice.h"
-#include "utils/gpufeat/views/AnswerViews.h"
+#include "models/launches/answer/Answers.h"
 
 #include <deque>
 #include <functional>
@@ -25,58 +25,48 @@ struct LaunchOptions {
   bool empty() const { return table.empty() && kernel.empty(); }
 };
 
+/// How to read the launches, and what to do with their answers.
+struct Asking {
+  /// Where there is a table, it is of a run: each row has a count and perhaps a
+  /// measured time, and is by default predicted for the GPU that it ran on.
+  bool aboutRun = false;
+  /// Reports bad rows, and options that had no effect.
+  bool checks = true;
+  /// If set, it gets the answers, those of a long table a part at a time.
+  std::function<void(const Answers &)> eachPart;
+};
+
 /// A bad report or row is reported as a failure and the rest is answered. The
 /// answers borrow from this object.
-class Inquiry {
+class Query {
 public:
-  using UseAnswers = std::function<void(const Answers &)>;
-
   /// Throws for a bad option, and where no report can be read.
-  Inquiry(const std::vector<std::string> &reportPaths,
-          const QuestionOptions &options);
-  Inquiry(const Inquiry &) = delete;
-  Inquiry &operator=(const Inquiry &) = delete;
+  Query(const std::vector<std::string> &reportPaths,
+        const QuestionOptions &options);
+  Query(const Query &) = delete;
+  Query &operator=(const Query &) = delete;
 
-  /// About those launches; about the source's own where `options` is empty.
-  Answers ask(const LaunchOptions &options) const;
-  /// As `ask`, and reports bad rows and options that had no effect.
-  Answers askAndCheck(const LaunchOptions &options) const;
-  /// As `askAndCheck`, but a long table is answered a part at a time.
-  void askInParts(const LaunchOptions &options, const UseAnswers &use) const;
-  /// As `askAndCheck`, with each launch's count and measured time, and by
-  /// default on the GPU that it ran on.
-  Answers askAboutRun(const std::string &path);
-  /// The same, a part at a time.
-  void askAboutRunInParts(const std::string &path, const UseAnswers &use);
-  /// `askAboutRun` for a table or a recording, else `askAndCheck`.
-  Answers askAboutApplication(const LaunchOptions &options);
+  /// About those launches; about the source's own where `launches` is empty.
+  /// With `eachPart`, the result holds only what the checks need.
+  Answers ask(const LaunchOptions &launches, const Asking &asking = {});
 
   /// About what the host did, where `path` is a recording; else none.
   std::vector<Advice> adviseOnRun(const std::string &path,
                                   const Silence &silence) const;
 
   static void reportBadRows(const Answers &answers);
-  /// Reports each --set and --hint that none of these inquiries has a use for.
+  /// Reports each --set and --hint that none of these queries has a use for.
   static void reportUnusedOptions(
-      const std::vector<std::pair<const Inquiry *, const Answers *>> &asked);
+      const std::vector<std::pair<const Query *, const Answers *>> &asked);
 
   const ReportSet &reportSet() const { return reports; }
   /// These two are for the first device.
   const Question &question() const { return chosen.front().question; }
-  const Answerer &answerer() const { return chosen.front().answerer; }
+  const Answerer &answerer() const { return chosen.front(); }
   /// For the chosen device, else for the GPU of that name.
   const Answerer &answererForRunOn(const std::string &gpu);
 
 private:
-  /// The question for one device. It cannot move, as its answerer borrows it.
-  struct Asker {
-    Asker(const ReportSet &reports, Question asked)
-        : question(std::move(asked)), answerer(reports, question) {}
-    Asker(const Asker &) = delete;
-
-    Question question;
-    Answerer answerer;
-  };
   using AnswerOne = std::function<void(size_t device, AnswerRow &, Names &)>;
 
   Answers sites() const;
@@ -84,20 +74,12 @@ private:
   Answers tableRows(const LaunchInput &launches, const std::string &path,
                     bool onOwnGpu) const;
   Answers rowsOfRun(const LaunchInput &run, const std::string &path);
-  void checkRun(const Answers &answers, const std::string &path) const;
-  /// Returns what the checks need of all parts: the names that can be set, a
-  /// row with a kernel and a row without.
-  Answers
-  answerInParts(const std::string &path,
-                const std::function<Answers(const LaunchInput &)> &answer,
-                const UseAnswers &use) const;
   Answers answerEach(size_t count, const AnswerOne &answerOne) const;
-  void addGpuOfRun(const std::string &gpu);
 
   std::vector<Settings> settings;
   ReportSet reports{std::vector<Report>()};
-  std::deque<Asker> chosen;
-  std::map<std::string, Asker, std::less<>> byGpuOfRun;
+  std::deque<Answerer> chosen;
+  std::map<std::string, Answerer, std::less<>> byGpuOfRun;
 };
 
 } // namespace gpufeat

@@ -1,9 +1,9 @@
 // Gathers the advice of many launches, and lists it.
 #include "utils/gpufeat/views/AdviceViews.h"
 
-#include "models/launches/answer/Describe.h"
 #include "models/analyses/explain/Inspection.h"
 #include "models/base/Parallel.h"
+#include "models/launches/answer/Describe.h"
 #include "utils/gpufeat/views/Sarif.h"
 
 #include <fmt/format.h>

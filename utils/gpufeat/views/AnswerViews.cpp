@@ -2,9 +2,8 @@
 // input's columns, then the results in microseconds.
 #include "utils/gpufeat/views/AnswerViews.h"
 
-#include "models/launches/answer/Describe.h"
-#include "models/formats/launch/Arguments.h"
 #include "models/base/Text.h"
+#include "models/launches/answer/Describe.h"
 
 #include <fmt/ranges.h>
 
@@ -14,10 +13,6 @@ namespace gpufeat {
 namespace {
 
 using Column = AnswerColumn;
-
-Cell textCell(std::string text) {
-  return text.empty() ? Cell() : Cell(std::move(text));
-}
 
 Column predicted(std::string name,
                  std::function<Cell(const Prediction &)> read) {
@@ -155,33 +150,6 @@ Sheet featureList(const AnswerRow &row) {
 
 } // namespace
 
-std::vector<const AnswerRow *> Answers::rowsAt(size_t combination,
-                                               size_t device) const {
-  std::vector<const AnswerRow *> found;
-  for (size_t i = combination * deviceCount + device; i < rows.size();
-       i += combinations.size() * deviceCount)
-    found.push_back(&rows[i]);
-  return found;
-}
-
-std::vector<std::string> launchColumns() {
-  return {"kernel",  "grid_x",  "grid_y",  "grid_z",
-          "block_x", "block_y", "block_z", "dynamic_shared_bytes",
-          "args"};
-}
-
-std::vector<Cell> launchCells(const std::string &kernel, const Answer &answer) {
-  const Kernel *found = answer.found.kernel;
-  std::vector<Cell> cells = {textCell(found ? found->mangledName : kernel)};
-  if (const auto &launch = answer.launch)
-    cells.insert(cells.end(), {launch->grid.x, launch->grid.y, launch->grid.z,
-                               launch->block.x, launch->block.y,
-                               launch->block.z, launch->dynamicSharedBytes,
-                               formatArguments(launch->arguments, *found)});
-  cells.resize(launchColumns().size());
-  return cells;
-}
-
 std::string describeLaunch(const AnswerRow &row) {
   std::string text = shortName(row.name);
   if (const auto &launch = row.answer.launch)
@@ -210,9 +178,9 @@ std::vector<std::string> notesOf(const Answer &answer) {
 
 std::vector<Column> timeColumns(Format format) {
   if (isForPrograms(format))
-    return {predicted("predicted_us", &Prediction::timeUs),
-            predicted("low_us", &Prediction::lowUs),
-            predicted("high_us", &Prediction::highUs),
+    return {predicted("predicted_us", [](auto &p) { return p.timeUs.value; }),
+            predicted("low_us", [](auto &p) { return p.timeUs.low; }),
+            predicted("high_us", [](auto &p) { return p.timeUs.high; }),
             predicted("limit", [](auto &p) { return std::string(limitOf(p)); }),
             predicted("data_dependent", &Prediction::dataDependent)};
   const auto part = [](std::string (*describe)(const Prediction &)) {
@@ -220,8 +188,8 @@ std::vector<Column> timeColumns(Format format) {
       return row.answer.prediction ? describe(*row.answer.prediction) : "-";
     };
   };
-  return {{"time", part([](auto &p) { return describeTime(p.timeUs); })},
-          {"90% range", part(describeRange)},
+  return {{"time", part([](auto &p) { return describeTime(p.timeUs.value); })},
+          {"90% range", part([](auto &p) { return describeRange(p.timeUs); })},
           {"limit", part([](auto &p) { return std::string(limitOf(p)); })}};
 }
 

@@ -1,59 +1,13 @@
 // Answers as sheets: times or features, for a person or for a program.
 #pragma once
 
-#include "models/launches/answer/Answer.h"
+#include "models/launches/answer/Answers.h"
 #include "utils/gpufeat/views/SheetPrinter.h"
 
 #include <algorithm>
 #include <functional>
 
 namespace gpufeat {
-
-/// What a run says about the launches of one row.
-struct Measurement {
-  double typicalUs = 0, totalUs = 0;
-  std::string gpu; ///< Its full name; may be empty.
-};
-
-struct AnswerRow {
-  std::vector<Cell> leading; ///< The cells that say what was asked.
-  std::string name;          ///< Of the kernel, even where it is unknown.
-  SourceLocation location;   ///< Of the site or the table's row.
-  Settings settings;
-  Answer answer;
-  size_t subject = 0; ///< The rows of a sweep over one site or launch share it.
-  std::optional<Measurement> measured;
-
-  /// "k.cu:12"; empty for a launch from the command line.
-  std::string place() const {
-    return location.file.empty()
-               ? ""
-               : location.file + ":" + std::to_string(location.line);
-  }
-};
-
-struct Answers {
-  std::vector<std::string> leadingColumns;
-  std::vector<AnswerRow> rows;
-  Names settable; ///< The names that a setting could have changed them by.
-  Cache cache = Cache::Warm;
-  bool areSites = false;
-  /// Each subject has a row for each combination, and within it each device.
-  size_t deviceCount = 1;
-  std::vector<Settings> combinations{1};
-
-  /// One row for each subject.
-  std::vector<const AnswerRow *> rowsAt(size_t combination,
-                                        size_t device = 0) const;
-  bool hasMeasurements() const {
-    return std::ranges::any_of(
-        rows, [](const AnswerRow &row) { return row.measured.has_value(); });
-  }
-};
-
-/// `kernel`, the geometry and `args`, and the cells for them.
-std::vector<std::string> launchColumns();
-std::vector<Cell> launchCells(const std::string &kernel, const Answer &answer);
 
 /// "axpy<<<64, 256>>>"
 std::string describeLaunch(const AnswerRow &row);

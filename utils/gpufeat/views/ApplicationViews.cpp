@@ -26,23 +26,24 @@ Sheet sheetForPrograms(const Application &application,
         std::ranges::count(sheet.columns, name) ? "set_" + name : name);
   if (!application.device)
     return sheet;
-  const double allUs = application.total.timeUs;
+  const double allUs = application.total.timeUs.value;
   const auto add = [&](std::string kind, std::string_view name,
                        const Device &device, const std::optional<Total> &total,
                        const std::string &notes = "") {
     std::vector<Cell> cells = {kind, std::string(name), device.id};
     if (total)
-      cells.emplace_back(total->timeUs);
+      cells.emplace_back(total->timeUs.value);
     if (total && total->launches > 0)
       cells.insert(cells.end(),
-                   {total->lowUs, total->highUs, total->launches,
+                   {total->timeUs.low, total->timeUs.high, total->launches,
                     std::string(kBoundClasses[total->mainBound()])});
     cells.resize(8);
     const bool isOtherHardware = kind == "upgrade" || kind == "device";
     cells.insert(
         cells.end(),
-        {total && !isOtherHardware ? Cell(100 * total->timeUs / allUs) : Cell(),
-         total && isOtherHardware ? Cell(allUs / total->timeUs) : Cell(),
+        {total && !isOtherHardware ? Cell(100 * total->timeUs.value / allUs)
+                                   : Cell(),
+         total && isOtherHardware ? Cell(allUs / total->timeUs.value) : Cell(),
          notes.empty() ? Cell() : Cell(notes)});
     for (const auto &[setName, value] : settings)
       cells.emplace_back(value);
@@ -55,9 +56,9 @@ Sheet sheetForPrograms(const Application &application,
     add("kernel", kernel->name, device, total);
   for (size_t i = 0; i < kBoundClasses.size(); ++i)
     add("bound", kBoundClasses[i], device,
-        Total{.timeUs = application.total.usByBound[i]});
+        Total{.timeUs = {application.total.usByBound[i]}});
   for (const auto &[id, description, timeUs] : application.upgrades)
-    add("upgrade", id, device, Total{.timeUs = timeUs},
+    add("upgrade", id, device, Total{.timeUs = {timeUs}},
         std::string(description));
   for (const auto &[other, total, obstacle] : application.devices)
     add("device", other->name, *other, total, obstacle);
@@ -82,8 +83,8 @@ Sheet kernelSharesSheet(const Application &application,
   const auto add = [&](const Total &total, std::string bound,
                        std::string name) {
     sheet.rows.push_back(
-        {{describeShare(total.timeUs / application.total.timeUs),
-          describeTime(total.timeUs), total.launches, std::move(bound),
+        {{describeShare(total.timeUs.value / application.total.timeUs.value),
+          describeTime(total.timeUs.value), total.launches, std::move(bound),
           std::move(name)}});
   };
   Total rest;
@@ -92,8 +93,7 @@ Sheet kernelSharesSheet(const Application &application,
       add(total, std::string(kBoundClasses[total.mainBound()]),
           shortName(kernel->name));
     } else {
-      rest.timeUs += total.timeUs;
-      rest.launches += total.launches;
+      rest += total;
     }
   if (rest.launches > 0)
     add(rest, "",
@@ -102,7 +102,8 @@ Sheet kernelSharesSheet(const Application &application,
   std::vector<std::string> &notes = sheet.rows.back().notes =
       caveatsOf(application);
   notes.insert(notes.begin(),
-               fmt::format("{}; bound by {}", describeRange(application.total),
+               fmt::format("{}; bound by {}",
+                           describeRange(application.total.timeUs),
                            describeBounds(application.total)));
   return sheet;
 }
@@ -111,8 +112,9 @@ Sheet upgradesSheet(const Application &application) {
   Sheet sheet{.title = "What would help",
               .columns = {"speed-up", "time", "this GPU with"}};
   for (const auto &[id, description, timeUs] : application.upgrades)
-    sheet.rows.push_back({{describeRatio(application.total.timeUs / timeUs),
-                           describeTime(timeUs), std::string(description)}});
+    sheet.rows.push_back(
+        {{describeRatio(application.total.timeUs.value / timeUs),
+          describeTime(timeUs), std::string(description)}});
   return sheet;
 }
 
@@ -126,8 +128,10 @@ Sheet devicesSheet(const Application &application) {
                     device->name}};
     if (total)
       std::ranges::copy(
-          std::array{describeRatio(application.total.timeUs / total->timeUs),
-                     describeTime(total->timeUs), describeRange(*total),
+          std::array{describeRatio(application.total.timeUs.value /
+                                   total->timeUs.value),
+                     describeTime(total->timeUs.value),
+                     describeRange(total->timeUs),
                      std::string(kBoundClasses[total->mainBound()])},
           row.cells.begin() + 1);
     if (!obstacle.empty())
@@ -164,13 +168,8 @@ std::string describeBounds(const Total &total) {
     if (total.usByBound[i] > 0)
       parts.push_back(
           fmt::format("{} {}", kBoundClasses[i],
-                      describeShare(total.usByBound[i] / total.timeUs)));
+                      describeShare(total.usByBound[i] / total.timeUs.value)));
   return fmt::to_string(fmt::join(parts, ", "));
-}
-
-std::string describeRange(const Total &total) {
-  return describeRange(
-      Prediction{.lowUs = total.lowUs, .highUs = total.highUs});
 }
 
 std::string describeRatio(double ratio) {

@@ -21,7 +21,6 @@ std::string printApplication(const Application &application,
 
 /// "memory 80%, launch 20%"
 std::string describeBounds(const Total &total);
-std::string describeRange(const Total &total);
 /// "1.85x"
 std::string describeRatio(double ratio);
 /// What the totals leave out or assume.

@@ -16,11 +16,12 @@ const Prediction *predictionOf(const AnswerRow *row) {
 }
 
 std::string timeText(const AnswerRow *row) {
-  return predictionOf(row) ? describeTime(predictionOf(row)->timeUs) : "-";
+  return predictionOf(row) ? describeTime(predictionOf(row)->timeUs.value)
+                           : "-";
 }
 
 Cell timeCell(const AnswerRow *row) {
-  return predictionOf(row) ? Cell(predictionOf(row)->timeUs) : Cell();
+  return predictionOf(row) ? Cell(predictionOf(row)->timeUs.value) : Cell();
 }
 
 std::string nameOf(const Change &change) {

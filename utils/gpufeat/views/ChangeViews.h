@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/analyses/diff/Changes.h"
+#include "utils/gpufeat/views/SheetPrinter.h"
 
 namespace gpufeat {
 

@@ -1,8 +1,8 @@
 // Each launch is predicted as it ran, and counts as often as it ran.
 #include "utils/gpufeat/views/ComparisonViews.h"
 
-#include "models/launches/answer/Describe.h"
 #include "models/base/Demangle.h"
+#include "models/launches/answer/Describe.h"
 #include "utils/gpufeat/views/RooflineViews.h"
 
 #include <fmt/format.h>
@@ -16,7 +16,7 @@ namespace {
 using Sum = Comparison::Sum;
 
 double errorPercent(const Sum &sum) {
-  return 100 * (sum.predictedUs / sum.measuredUs - 1);
+  return 100 * (sum.predictedUs.value / sum.measuredUs - 1);
 }
 
 std::string mainLimit(const Sum &sum) {
@@ -26,17 +26,14 @@ std::string mainLimit(const Sum &sum) {
 }
 
 Sheet::Row rowForPrograms(const Sum &sum, const char *kind) {
-  const auto text = [](const std::string &value) {
-    return value.empty() ? Cell() : Cell(value);
-  };
   const auto predicted = [&](Cell cell) {
     return sum.whyUnpredicted.empty() ? std::move(cell) : Cell();
   };
-  return {{kind, text(sum.name), text(sum.device), sum.launches, sum.measuredUs,
-           predicted(sum.predictedUs), predicted(sum.lowUs),
-           predicted(sum.highUs), predicted(errorPercent(sum)),
-           text(mainLimit(sum)), predicted(sum.dataDependent),
-           text(sum.whyUnpredicted)}};
+  return {{kind, textCell(sum.name), textCell(sum.device), sum.launches,
+           sum.measuredUs, predicted(sum.predictedUs.value),
+           predicted(sum.predictedUs.low), predicted(sum.predictedUs.high),
+           predicted(errorPercent(sum)), textCell(mainLimit(sum)),
+           predicted(sum.dataDependent), textCell(sum.whyUnpredicted)}};
 }
 
 Sheet::Row rowForPeople(const Sum &sum) {
@@ -49,12 +46,10 @@ Sheet::Row rowForPeople(const Sum &sum) {
     return row;
   }
   row.cells.insert(row.cells.end(),
-                   {describeTime(sum.predictedUs),
-                    describeError(sum.predictedUs, sum.measuredUs),
-                    describeRange({.timeUs = sum.predictedUs,
-                                   .lowUs = sum.lowUs,
-                                   .highUs = sum.highUs}),
-                    mainLimit(sum), sum.device});
+                   {describeTime(sum.predictedUs.value),
+                    describeError(sum.predictedUs.value, sum.measuredUs),
+                    describeRange(sum.predictedUs), mainLimit(sum),
+                    sum.device});
   if (sum.dataDependent && !sum.name.empty())
     row.notes.emplace_back("depends on data");
   return row;
@@ -89,9 +84,8 @@ void Comparison::add(const AnswerRow &answered) {
   }
   const Prediction &prediction = *answer.prediction;
   sum.predictedUs += times * prediction.timeUs;
-  sum.lowUs += times * prediction.lowUs;
-  sum.highUs += times * prediction.highUs;
-  sum.usByLimit[std::string(limitOf(prediction))] += times * prediction.timeUs;
+  sum.usByLimit[std::string(limitOf(prediction))] +=
+      times * prediction.timeUs.value;
   sum.dataDependent |= prediction.dataDependent;
 }
 
@@ -106,9 +100,8 @@ Sheet Comparison::sheet(Format format) const {
       continue;
     total.launches += sum.launches;
     total.dataDependent |= sum.dataDependent;
-    for (const auto time :
-         {&Sum::measuredUs, &Sum::predictedUs, &Sum::lowUs, &Sum::highUs})
-      total.*time += sum.*time;
+    total.measuredUs += sum.measuredUs;
+    total.predictedUs += sum.predictedUs;
   }
   std::ranges::stable_sort(kernels, std::greater(), [](const Sum &sum) {
     const bool predicted = sum.whyUnpredicted.empty();

@@ -10,7 +10,8 @@ public:
   struct Sum {
     std::string name, device;
     std::uint64_t launches = 0;
-    double measuredUs = 0, predictedUs = 0, lowUs = 0, highUs = 0;
+    double measuredUs = 0;
+    Ranged predictedUs;
     std::map<std::string, double> usByLimit;
     bool dataDependent = false;
     std::string whyUnpredicted; ///< Empty where it has a prediction.

@@ -2,9 +2,9 @@
 // assumptions, each cut to what a screen holds. JSON has them all in full.
 #include "utils/gpufeat/views/ExplanationViews.h"
 
-#include "models/launches/answer/Describe.h"
-#include "models/formats/report/SourceText.h"
 #include "models/base/Text.h"
+#include "models/formats/report/SourceText.h"
+#include "models/launches/answer/Describe.h"
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -62,7 +62,7 @@ void addLimits(Screen &screen, const Prediction &prediction) {
   std::vector<std::string> bounds;
   for (const Bound &bound : prediction.bounds)
     if (bounds.size() < kMostBounds &&
-        bound.timeUs >= kLeastShown * prediction.timeUs)
+        bound.timeUs >= kLeastShown * prediction.timeUs.value)
       bounds.push_back(
           fmt::format("{} {}", bound.limit, describeTime(bound.timeUs)));
   for (size_t first = 0; first < bounds.size(); first += kMostBounds / 2)
@@ -162,8 +162,8 @@ std::string screenOf(const Answers &answers, const AnswerRow &row,
   screen.begin("Time");
   const std::string count = describeCount(answer);
   screen.add(fmt::format("{} ({}), limited by {}{}{}",
-                         describeTime(prediction.timeUs),
-                         describeRange(prediction), limitOf(prediction),
+                         describeTime(prediction.timeUs.value),
+                         describeRange(prediction.timeUs), limitOf(prediction),
                          count.empty() ? "" : "; ", count));
   if (answer.launchesDiffer)
     screen.add(fmt::format("the rest is of the weightiest, <<<{}, {}>>>",

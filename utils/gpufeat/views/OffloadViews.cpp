@@ -2,8 +2,8 @@
 // wide table in plain units.
 #include "utils/gpufeat/views/OffloadViews.h"
 
-#include "models/launches/answer/Describe.h"
 #include "models/analyses/offload/Describe.h"
+#include "models/launches/answer/Describe.h"
 #include "utils/gpufeat/html/Page.h"
 
 #include <fmt/ranges.h>
@@ -64,9 +64,9 @@ void addTimes(std::map<std::string, Cell> &cells, const Estimate &estimate) {
                 {"reduction_us", times.reductionUs},
                 {"flops", numberCell(std::round(flops))},
                 {"memory_bytes", numberCell(estimate.demand.peakBytes)},
-                {"copied_bytes",
-                 numberCell(std::round(estimate.demand.uploadedBytes +
-                                       estimate.demand.downloadedBytes))},
+                {"copied_bytes", numberCell(std::round(
+                                     estimate.demand.copies.uploadedBytes +
+                                     estimate.demand.copies.downloadedBytes))},
                 {"data_dependent", estimate.demand.dataDependent},
                 {"reason", describeReason(estimate)}});
 }

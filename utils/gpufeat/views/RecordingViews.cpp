@@ -22,37 +22,6 @@ template <class List> List joined(List first, const List &second) {
   return first;
 }
 
-double microseconds(Count nanoseconds) {
-  return static_cast<double>(nanoseconds) / 1e3;
-}
-
-Columns launchColumns() {
-  return {"kernel",      "name",      "grid_x",
-          "grid_y",      "grid_z",    "block_x",
-          "block_y",     "block_z",   "dynamic_shared_bytes",
-          "args",        "registers", "static_shared_bytes",
-          "local_bytes", "gpu"};
-}
-
-Cells launchCells(const Recording &recording, size_t index) {
-  const Recording::DistinctLaunch &launch = recording.launches[index];
-  const Recording::Build &build = recording.buildOf(index);
-  return {build.kernel,
-          build.name,
-          launch.grid.x,
-          launch.grid.y,
-          launch.grid.z,
-          launch.block.x,
-          launch.block.y,
-          launch.block.z,
-          Count{launch.dynamicSharedBytes},
-          launch.args,
-          Count{build.registers},
-          Count{build.staticSharedBytes},
-          Count{build.localBytes},
-          recording.gpus[build.gpu].name};
-}
-
 Cell rankCell(int rank) { return rank < 0 ? Cell{} : Cell{Count(rank)}; }
 
 Columns spanColumns() {
@@ -69,25 +38,6 @@ Cells spanCells(const Recording &recording, const Recording::Span &span) {
           Count{span.stream},
           microseconds(span.startNs - recording.originNs),
           microseconds(span.durationNs)};
-}
-
-/// The prefix keeps a label named `count` or `source` from being read as such.
-Sheet withParameters(Sheet sheet, const Recording &recording) {
-  for (const auto &[name, text] : recording.manifest.parameters) {
-    sheet.columns.push_back("param_" + name);
-    for (Sheet::Row &row : sheet.rows)
-      row.cells.emplace_back(text);
-  }
-  return sheet;
-}
-
-Count totalOf(std::span<const Count> ns) {
-  return std::reduce(ns.begin(), ns.end());
-}
-
-double medianUs(std::span<const Count> sortedNs) {
-  const size_t count = sortedNs.size();
-  return microseconds(sortedNs[count / 2] + sortedNs[(count - 1) / 2]) / 2;
 }
 
 /// Libraries' kernels have names and arguments of thousands of characters.
@@ -138,7 +88,7 @@ void printLaunchesForPeople(const Recording &recording,
   using Total = std::pair<Count, size_t>;
   std::vector<Total> totals(recording.launches.size());
   for (size_t launch = 0; launch < totals.size(); ++launch)
-    totals[launch] = {totalOf(launches.durationsOf(launch)), launch};
+    totals[launch] = {launches.totalNs(launch), launch};
   std::ranges::stable_sort(totals, std::greater(), &Total::first);
   printInBatches(
       totals.size(),
@@ -150,7 +100,7 @@ void printLaunchesForPeople(const Recording &recording,
           const auto ns = launches.durationsOf(index);
           batch.rows.push_back(
               {{shortened(recording.buildOf(index).name),
-                describeTime(medianUs(ns)), Count{ns.size()},
+                describeTime(launches.medianUs(index)), Count{ns.size()},
                 describeTime(microseconds(totalNs)),
                 describeDimensions(launch.grid),
                 describeDimensions(launch.block), shortened(launch.args)}});
@@ -173,39 +123,6 @@ std::string traceLabel(const Recording &recording, size_t index) {
 }
 
 } // namespace
-
-DistinctLaunches::DistinctLaunches(const Recording &recording)
-    : recording(recording), starts(recording.launches.size() + 1),
-      durations(recording.runs.size()) {
-  for (const Recording::KernelRun &run : recording.runs)
-    ++starts[run.launch];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  for (const Recording::KernelRun &run : recording.runs)
-    durations[--starts[run.launch]] = run.span.durationNs;
-  for (size_t launch = 0; launch < recording.launches.size(); ++launch)
-    std::sort(durations.data() + starts[launch],
-              durations.data() + starts[launch + 1]);
-}
-
-std::span<const Count> DistinctLaunches::durationsOf(size_t launch) const {
-  return {durations.data() + starts[launch],
-          durations.data() + starts[launch + 1]};
-}
-
-Sheet DistinctLaunches::sheet(size_t first, size_t end) const {
-  Sheet sheet{.kind = "gpufeat-recorded-launches",
-              .columns =
-                  joined(launchColumns(), {"count", "measured_us", "min_us",
-                                           "max_us", "total_us"})};
-  for (size_t launch = first; launch < end; ++launch) {
-    const auto ns = durationsOf(launch);
-    sheet.rows.push_back(
-        {joined(launchCells(recording, launch),
-                {Count{ns.size()}, medianUs(ns), microseconds(ns.front()),
-                 microseconds(ns.back()), microseconds(totalOf(ns))})});
-  }
-  return withParameters(std::move(sheet), recording);
-}
 
 void printDistinctLaunches(const Recording &recording, Format format,
                            const Print &print) {
@@ -250,9 +167,10 @@ void printEveryLaunch(const Recording &recording, Format format,
   printEach(
       recording, recording.runs,
       {.kind = "gpufeat-recorded-launches",
-       .columns = joined(joined(launchColumns(), spanColumns()), {"in_graph"})},
+       .columns = joined(joined(recordedLaunchColumns(), spanColumns()),
+                         {"in_graph"})},
       [&](const Recording::KernelRun &run) {
-        return joined(joined(launchCells(recording, run.launch),
+        return joined(joined(recordedLaunchCells(recording, run.launch),
                              spanCells(recording, run.span)),
                       {run.inGraph});
       },
@@ -345,13 +263,6 @@ std::string describeTotals(const Recording &recording) {
                          ? inMpi
                          : onGpu + " and " + inMpi,
                      count(recording.processes.size(), "process", "processes"));
-}
-
-void reportGapsAndErrors(const Recording &recording) {
-  for (const std::string &gap : recording.gaps)
-    fmt::print(stderr, "gpufeat: warning: {}\n", gap);
-  for (const std::string &error : recording.errors)
-    reportFailure(error);
 }
 
 } // namespace gpufeat

@@ -53,7 +53,7 @@ Plot curvesPlot(const ScalingSummary &summary, const Projection &row) {
       runs, {}, [](const Parameters &run) { return run[0]; });
   const double from = std::min(least[0], target[0]),
                to = std::max(most[0], target[0]);
-  const scaling::Forecast &estimate = row.fit.estimate;
+  const Ranged &estimate = row.fit.estimate;
   Plot plot{row.metric,
             {all.names()[0], from > 0},
             {row.metric + (all.processes > 1 ? ", all ranks" : ""),

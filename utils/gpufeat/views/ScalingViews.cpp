@@ -1,9 +1,9 @@
 // Orders call paths by what they will cost, and says so in words.
 #include "utils/gpufeat/views/ScalingViews.h"
 
-#include "models/launches/answer/Describe.h"
 #include "models/analyses/scaling/Unroll.h"
 #include "models/base/Text.h"
+#include "models/launches/answer/Describe.h"
 
 #include <fmt/ranges.h>
 
@@ -83,7 +83,7 @@ Sheet::Row rowForPrograms(const ScalingSummary &summary, const Projection &row,
   const auto number = [&](double value) {
     return row.error.empty() ? Cell(value) : Cell();
   };
-  const Forecast estimate = summary.estimateOf(row);
+  const Ranged estimate = summary.estimateOf(row);
   return {
       {text(row.callpath), text(row.metric), number(estimate.value),
        number(estimate.low), number(estimate.high), text(summary.modelOf(row)),
@@ -96,7 +96,7 @@ Sheet::Row rowForPrograms(const ScalingSummary &summary, const Projection &row,
 Sheet::Row rowForPeople(const ScalingSummary &summary,
                         const ScalingSummary::Callpath &callpath,
                         const Projection &row) {
-  const Forecast estimate = summary.estimateOf(row);
+  const Ranged estimate = summary.estimateOf(row);
   const auto amount = [&](double value) {
     return row.error.empty() ? describeAmount(summary, row, value) : "";
   };
@@ -172,10 +172,10 @@ ScalingSummary::ScalingSummary(const Extrapolation &extrapolation, bool perRank)
       });
 }
 
-Forecast ScalingSummary::estimateOf(const Projection &row) const {
+Ranged ScalingSummary::estimateOf(const Projection &row) const {
   const double ranks =
       perRank && row.callpath != WholeRun ? extrapolation.processes : 1;
-  const Forecast &all = row.fit.estimate;
+  const Ranged &all = row.fit.estimate;
   return {all.value / ranks, all.low / ranks, all.high / ranks};
 }
 

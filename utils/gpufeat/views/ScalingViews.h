@@ -18,7 +18,7 @@ struct ScalingSummary {
   /// `perRank` gives the mean over ranks in place of their sum.
   ScalingSummary(const scaling::Extrapolation &extrapolation, bool perRank);
 
-  scaling::Forecast estimateOf(const scaling::Projection &row) const;
+  Ranged estimateOf(const scaling::Projection &row) const;
   std::string modelOf(const scaling::Projection &row) const;
   /// To people, who rarely care about the instruction caches.
   static bool isShown(const scaling::Projection &row) {

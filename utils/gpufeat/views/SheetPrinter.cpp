@@ -14,19 +14,6 @@ namespace {
 /// One long template name should not push every row apart.
 constexpr size_t MaxAlignedWidth = 48;
 
-struct CellText {
-  std::string operator()(std::monostate) const { return ""; }
-  std::string operator()(const std::string &text) const { return text; }
-  std::string operator()(double value) const {
-    if (!std::isfinite(value))
-      return "";
-    return value == std::floor(value) || std::abs(value) >= 1e6
-               ? fmt::format("{:.0f}", value)
-               : fmt::format("{:.6g}", value);
-  }
-  std::string operator()(auto value) const { return fmt::to_string(value); }
-};
-
 /// Users' text must not move a terminal's cursor or end a table's row.
 std::string withoutControls(std::string text) {
   std::ranges::replace_if(
@@ -107,7 +94,7 @@ Rendered renderCsv(const Sheet &sheet) {
 }
 
 std::string jsonOf(const Cell &cell) {
-  std::string text = std::visit(CellText(), cell);
+  std::string text = textOf(cell);
   if (!std::holds_alternative<std::string>(cell))
     return text.empty() ? "null" : text;
   return asJson(text);
@@ -146,21 +133,6 @@ Rendered renderPart(const Sheet &sheet, Format format) {
 }
 
 } // namespace
-
-std::vector<std::string> textsOf(const Sheet::Row &row) {
-  std::vector<std::string> texts;
-  for (const Cell &cell : row.cells)
-    texts.push_back(std::visit(CellText(), cell));
-  return texts;
-}
-
-Table tableOf(const Sheet &sheet, size_t rowsBefore) {
-  Table table{.columns = sheet.columns};
-  auto line = static_cast<unsigned>(rowsBefore + 1);
-  for (const Sheet::Row &row : sheet.rows)
-    table.rows.push_back({textsOf(row), ++line});
-  return table;
-}
 
 std::string SheetPrinter::print(const Sheet &part, bool continues) {
   Rendered rendered = renderPart(part, format);

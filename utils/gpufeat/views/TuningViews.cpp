@@ -9,7 +9,8 @@ namespace gpufeat {
 namespace {
 
 double speedUpOf(const AnswerRow &row, const Tuning::Offer &offer) {
-  return row.answer.prediction->timeUs / offer.answer.prediction->timeUs;
+  return row.answer.prediction->timeUs.value /
+         offer.answer.prediction->timeUs.value;
 }
 
 std::vector<std::string> closingNotes(const Tuning &tuning, size_t most) {
@@ -54,7 +55,7 @@ Sheet personSheet(const AnswerRow &row, const Tuning &tuning, size_t most) {
     const Prediction &prediction = *offer.answer.prediction;
     sheet.rows.push_back(
         {{describeDimensions(launch.block), describeDimensions(launch.grid),
-          launch.dynamicSharedBytes, describeTime(prediction.timeUs),
+          launch.dynamicSharedBytes, describeTime(prediction.timeUs.value),
           fmt::format("{:.2f}x", speedUpOf(row, offer)),
           std::string(limitOf(prediction)),
           fmt::format("{:.0f}%", prediction.features.occupancy),

@@ -1,0 +1,43 @@
+// A recording's launches as the rows of a launch table.
+#pragma once
+
+#include "models/base/Sheet.h"
+#include "models/formats/recording/Recording.h"
+
+namespace gpufeat {
+
+inline double microseconds(std::uint64_t nanoseconds) {
+  return static_cast<double>(nanoseconds) / 1e3;
+}
+
+/// What a recording knows of one of its `launches`, but for the times.
+std::vector<std::string> recordedLaunchColumns();
+std::vector<Cell> recordedLaunchCells(const Recording &recording, size_t index);
+
+/// Adds a column for each of the recording's labels.
+Sheet withParameters(Sheet sheet, const Recording &recording);
+
+/// A launch table with one row for each of `launches`, and its median time.
+class DistinctLaunches {
+public:
+  /// Borrows `recording`.
+  explicit DistinctLaunches(const Recording &recording);
+
+  /// The rows from `first` up to `end`.
+  Sheet sheet(size_t first, size_t end) const;
+
+  /// In nanoseconds, the shortest first.
+  std::span<const std::uint64_t> durationsOf(size_t launch) const;
+  double medianUs(size_t launch) const;
+  std::uint64_t totalNs(size_t launch) const;
+
+private:
+  const Recording &recording;
+  std::vector<size_t> starts; ///< By launch, in `durations`.
+  std::vector<std::uint64_t> durations;
+};
+
+/// Gaps go to standard error as warnings, and errors as failures.
+void reportGapsAndErrors(const Recording &recording);
+
+} // namespace gpufeat
