@@ -45,6 +45,9 @@ config.substitutions += [
     ("%root", config.source_dir),
 ]
 
+if os.path.exists(f"{config.source_dir}/build/built"):
+    config.available_features.add("built-by-dev")
+
 if os.path.exists("/dev/nvidiactl"):
     config.available_features.add("gpu")
 

@@ -10,7 +10,7 @@
 
 namespace gpufeat {
 
-/// Throws where the file is unreadable or larger than `maxBytes`.
+/// Throws where the file is unreadable or larger than `kMaxBytes`.
 std::string readFile(const std::filesystem::path &path, std::uint64_t maxBytes);
 
 /// The new contents of a file, which lie beside it until they are whole. Each

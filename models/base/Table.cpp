@@ -11,12 +11,12 @@
 namespace gpufeat {
 namespace {
 
-constexpr std::uint64_t MaxTableBytes = 1 << 30;
-constexpr size_t MaxColumns = 4096, MaxLines = 10'000'000,
-                 MaxCells = 200'000'000;
-constexpr size_t RowsScannedTogether = 4096;
+constexpr std::uint64_t kMaxTableBytes = 1 << 30;
+constexpr size_t kMaxColumns = 4096, kMaxLines = 10'000'000,
+                 kMaxCells = 200'000'000;
+constexpr size_t kRowsScannedTogether = 4096;
 /// Titles and notes above the header take no more than this.
-constexpr unsigned MaxLinesAboveHeader = 50;
+constexpr unsigned kMaxLinesAboveHeader = 50;
 
 class RowReader {
 public:
@@ -29,9 +29,9 @@ public:
     Table::Row row{.line = line};
     row.cells.reserve(usualCells);
     do {
-      if (row.cells.size() == MaxColumns)
+      if (row.cells.size() == kMaxColumns)
         throw Error("line {} has more cells than the limit of {}", line,
-                    MaxColumns);
+                    kMaxColumns);
       row.cells.push_back(nextCell());
     } while (skip(separator));
     skip('\r');
@@ -92,10 +92,10 @@ bool isBlank(const std::string &cell) { return trim(cell).empty(); }
 void checkSize(std::string_view text, size_t columns) {
   const size_t lines =
       std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
-  if (lines > MaxLines)
-    throw Error("more lines than the limit of {}", MaxLines);
-  if (lines * columns > MaxCells)
-    throw Error("more cells than the limit of {}", MaxCells);
+  if (lines > kMaxLines)
+    throw Error("more lines than the limit of {}", kMaxLines);
+  if (lines * columns > kMaxCells)
+    throw Error("more cells than the limit of {}", kMaxCells);
 }
 
 /// A column's own numbers decide where they can: 0,5 and 1.234,5 show a comma.
@@ -175,7 +175,7 @@ Body findBody(std::string_view text,
     throw Error("not UTF-8 text: save the table as CSV in UTF-8");
   text = withoutByteOrderMark(text);
   std::vector<std::string> fewestMissing(required.begin(), required.end());
-  for (unsigned line = 1; line <= MaxLinesAboveHeader + 1 && !text.empty();
+  for (unsigned line = 1; line <= kMaxLinesAboveHeader + 1 && !text.empty();
        ++line) {
     for (const char separator : {',', ';', '\t', '|'}) {
       RowReader reader(text, separator, line);
@@ -256,7 +256,7 @@ Table parseTable(std::string_view text,
 Table readTable(const std::filesystem::path &path,
                 const std::vector<std::string_view> &required) {
   return parseFile(
-      path == "-" ? "/dev/stdin" : path, MaxTableBytes,
+      path == "-" ? "/dev/stdin" : path, kMaxTableBytes,
       [&](std::string_view text) { return parseTable(text, required); });
 }
 
@@ -265,13 +265,13 @@ void readTableInParts(const std::filesystem::path &path,
                       size_t rows, const std::function<void(Table)> &use) {
   std::string text, decimalMarks;
   // A first pass finds what depends on the whole table, and any damage.
-  Body body = parseFile(path == "-" ? "/dev/stdin" : path, MaxTableBytes,
+  Body body = parseFile(path == "-" ? "/dev/stdin" : path, kMaxTableBytes,
                         [&](std::string &read) {
                           text = std::move(read);
                           Body whole = findBody(text, required), rest = whole;
                           DecimalMarks marks(rest.separator);
                           do
-                            marks.learnFrom(rest.take(RowsScannedTogether));
+                            marks.learnFrom(rest.take(kRowsScannedTogether));
                           while (!rest.reader.done());
                           decimalMarks = marks.marks();
                           return whole;

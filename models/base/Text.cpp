@@ -28,11 +28,11 @@ std::optional<Number> parseAll(std::string_view text, Base... base) {
 } // namespace
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view Blanks = " \t\r\n";
-  const size_t first = text.find_first_not_of(Blanks);
+  constexpr std::string_view kBlanks = " \t\r\n";
+  const size_t first = text.find_first_not_of(kBlanks);
   if (first == std::string_view::npos)
     return {};
-  return text.substr(first, text.find_last_not_of(Blanks) + 1 - first);
+  return text.substr(first, text.find_last_not_of(kBlanks) + 1 - first);
 }
 
 std::string_view withoutByteOrderMark(std::string_view text) {
@@ -105,8 +105,8 @@ std::string shortHash(std::string_view text) {
 }
 
 std::string listSome(const std::vector<std::string> &items) {
-  constexpr size_t MostShown = 6;
-  const auto shown = std::span(items).first(std::min(items.size(), MostShown));
+  constexpr size_t kMostShown = 6;
+  const auto shown = std::span(items).first(std::min(items.size(), kMostShown));
   std::string text = fmt::format("{}", fmt::join(shown, ", "));
   if (shown.size() < items.size())
     text += fmt::format(" and {} more", items.size() - shown.size());

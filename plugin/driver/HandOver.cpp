@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint64_t MaxHandOverBytes = 1 << 30;
+constexpr std::uint64_t kMaxHandOverBytes = 1 << 30;
 
 std::string firstLineOf(const std::string &path) {
   std::string line;
@@ -39,13 +39,13 @@ std::string machinePrefix() {
 
 /// The id and start time of a process: unlike the id alone, never used again.
 std::string processTag(std::string_view id) {
-  constexpr size_t StartTimeAfterName = 19;
+  constexpr size_t kStartTimeAfterName = 19;
   const std::string status = firstLineOf(fmt::format("/proc/{}/stat", id));
   const auto fields =
       splitWords(std::string_view(status).substr(status.rfind(')') + 1), " ");
   return fmt::format(
       "{}-{}-", id,
-      fields.size() > StartTimeAfterName ? fields[StartTimeAfterName] : "0");
+      fields.size() > kStartTimeAfterName ? fields[kStartTimeAfterName] : "0");
 }
 
 std::string unitPrefix(const std::string &unit) {
@@ -95,7 +95,7 @@ std::vector<std::string> takeOver(const std::string &unit) {
       continue;
     const std::string driver = name.substr(machine.size());
     if (name.starts_with(wanted))
-      texts.push_back(readFile(entry->path(), MaxHandOverBytes));
+      texts.push_back(readFile(entry->path(), kMaxHandOverBytes));
     else if (driver.starts_with(processTag(driver.substr(0, driver.find('-')))))
       continue;
     unlink(entry->path().c_str());

@@ -105,12 +105,12 @@ std::string reportPathFor(const std::string &output, const std::string &source,
                         output.starts_with("/dev/std") ||
                         fs::is_other(output, error);
   if (options.outFolder.empty())
-    return isStream ? "" : output + std::string(ReportSuffix);
+    return isStream ? "" : output + std::string(kReportSuffix);
   // Objects from many folders meet in this one.
   return fs::path(options.outFolder) /
          fmt::format("{}-{}{}",
                      fs::path(isStream ? source : output).filename().string(),
-                     shortHash(absolutePath(output) + source), ReportSuffix);
+                     shortHash(absolutePath(output) + source), kReportSuffix);
 }
 
 std::string obstacleTo(const clang::CompilerInstance &compiler) {

@@ -243,7 +243,7 @@ private:
 };
 
 const clang::FrontendPluginRegistry::Add<Action>
-    registration("gpufeat", "Predicts how long each GPU kernel takes");
+    kRegistration("gpufeat", "Predicts how long each GPU kernel takes");
 
 } // namespace
 } // namespace gpufeat

@@ -12,7 +12,7 @@ namespace gpufeat {
 namespace {
 
 /// More would bury the time; `gpufeat report` lists them all.
-constexpr size_t MostAssumptionsShown = 3;
+constexpr size_t kMostAssumptionsShown = 3;
 
 std::string describePrediction(const Answer &answer) {
   const Prediction &prediction = *answer.prediction;
@@ -25,7 +25,7 @@ std::string describePrediction(const Answer &answer) {
   if (prediction.dataDependent)
     text += "; depends on data";
   const size_t shown =
-      std::min(prediction.assumptions.size(), MostAssumptionsShown);
+      std::min(prediction.assumptions.size(), kMostAssumptionsShown);
   for (size_t i = 0; i < shown; ++i)
     text += "; " + describeAssumption(prediction.assumptions[i]);
   if (shown < prediction.assumptions.size())

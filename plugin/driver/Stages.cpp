@@ -25,10 +25,10 @@ namespace gpufeat {
 namespace {
 
 /// Far beyond any stage's need: only a runaway analysis gets here.
-constexpr unsigned MaxStageSeconds = 120;
-constexpr std::uint64_t MaxGpuBinaryBytes = 1ULL << 32;
+constexpr unsigned kMaxStageSeconds = 120;
+constexpr std::uint64_t kMaxGpuBinaryBytes = 1ULL << 32;
 /// As hexadecimal text, this much leaves room for the rest of a report.
-constexpr size_t MaxStoredHintBytes = 64 << 20;
+constexpr size_t kMaxStoredHintBytes = 64 << 20;
 
 /// The names of the messages that stages send.
 namespace message {
@@ -51,7 +51,7 @@ AwaitResult startStage(const std::function<void(const SendMessage &)> &work) {
             [](void *, const char *, bool) { _exit(1); });
         work(send);
       },
-      MaxStageSeconds);
+      kMaxStageSeconds);
 }
 
 IsolatedResult runStage(const std::function<void(const SendMessage &)> &work) {
@@ -100,11 +100,11 @@ std::string describeFailure(const llvm::Function &function,
 void attachResources(Report &report, const Job &job, const Options &options) {
   ResourceTable ours;
   for (const std::string &path : job.gpuBinaries)
-    ours.merge(readResources(readFile(path, MaxGpuBinaryBytes)));
+    ours.merge(readResources(readFile(path, kMaxGpuBinaryBytes)));
   ResourceTable nvccs;
   if (!options.nvccObject.empty())
     for (auto &[key, resources] :
-         readResources(readFile(options.nvccObject, MaxGpuBinaryBytes)))
+         readResources(readFile(options.nvccObject, kMaxGpuBinaryBytes)))
       nvccs[{key.first, signatureKey(key.second)}] = std::move(resources);
   for (Kernel &kernel :
        llvm::concat<Kernel>(report.kernels, report.deviceFunctions)) {
@@ -145,11 +145,11 @@ void attachHints(Report &report, const Options &options,
       if (i < fromFile)
         warnings.push_back(
             fmt::format("{}: {}", hint.origin, hints[i].describeMismatch()));
-    } else if (storedBytes + hint.file.size() > MaxStoredHintBytes) {
+    } else if (storedBytes + hint.file.size() > kMaxStoredHintBytes) {
       warnings.push_back(fmt::format(
           "hint '{}' is left out: a report holds {} MiB of files; give it to "
           "gpufeat with --hint",
-          hint.text, MaxStoredHintBytes >> 20));
+          hint.text, kMaxStoredHintBytes >> 20));
     } else {
       storedBytes += hint.file.size();
       report.hints.push_back(hint);
@@ -312,7 +312,7 @@ AwaitMessages startOpenAccStage(const clang::CompilerInstance &compiler,
                                 const Job &job, const Options &options) {
   const AwaitResult await = startStage([&](const SendMessage &send) {
     offload::System system = offload::findSystem(
-        options.system.empty() ? offload::defaultSystem : options.system);
+        options.system.empty() ? offload::kDefaultSystem : options.system);
     system.device = options.question.device.value_or(system.device);
     Options own = options;
     own.question.device = system.device;

@@ -13,11 +13,11 @@ using namespace clang;
 
 /// A step is one AST node, and takes about a quarter of a microsecond. These
 /// bound one function that cannot launch, one root, and the whole file.
-constexpr std::uint64_t helperSteps = 6000, rootSteps = 300'000;
-constexpr std::uint64_t fileSteps = 900'000, leftoverSteps = 3000;
+constexpr std::uint64_t kHelperSteps = 6000, kRootSteps = 300'000;
+constexpr std::uint64_t kFileSteps = 900'000, kLeftoverSteps = 3000;
 /// In a large file, only helpers as small as a rounding function are followed.
-constexpr std::uint64_t largeFileSteps = 60'000, smallHelperSteps = 400;
-constexpr unsigned maxCallDepth = 40;
+constexpr std::uint64_t kLargeFileSteps = 60'000, kSmallHelperSteps = 400;
+constexpr unsigned kMaxCallDepth = 40;
 
 /// The parts of the C++ library that are simple enough to be followed.
 bool isSimpleLibraryCode(Layouts &layouts, const FunctionDecl &function) {
@@ -36,7 +36,7 @@ bool isSimpleLibraryCode(Layouts &layouts, const FunctionDecl &function) {
 
 void bindCaptures(Interpreter &in, const CXXRecordDecl &closure) {
   Frame &frame = *in.frame;
-  const Term object = frame.closure = std::exchange(frame.self, noTerm);
+  const Term object = frame.closure = std::exchange(frame.self, kNoTerm);
   for (const auto [field, capture] :
        llvm::zip(closure.fields(), closure.captures())) {
     Term address = in.addressOfField(object, *field);
@@ -76,9 +76,9 @@ Term enterHelper(Interpreter &in, const Call &call,
   State before = in.memory.state;
   const std::uint64_t limit = in.stepLimit;
   const std::size_t recorded = in.records.size();
-  in.stepLimit = std::min(
-      limit,
-      in.steps + (in.steps < largeFileSteps ? helperSteps : smallHelperSteps));
+  in.stepLimit = std::min(limit, in.steps + (in.steps < kLargeFileSteps
+                                                 ? kHelperSteps
+                                                 : kSmallHelperSteps));
   in.insideHelper = true;
   const Term result = in.enter(call, definition);
   in.insideHelper = false;
@@ -141,7 +141,7 @@ void adaptArguments(Interpreter &in, Call &call) {
 Term invokeEach(Interpreter &in, Term pointer, const Call &call,
                 llvm::function_ref<void(Term, Call &)> choose) {
   const auto scalar = in.layouts.scalarOf(call.type);
-  const Term slot = scalar ? in.temporary(call.type) : noTerm;
+  const Term slot = scalar ? in.temporary(call.type) : kNoTerm;
   in.forEachChoice(pointer, [&](Term target) {
     Call chosen = call;
     choose(target, chosen);
@@ -182,9 +182,9 @@ Term Interpreter::call(const CallExpr &expression, Term resultAddress) {
         0, layouts.scalarOf(expression.getType()).value_or(Scalar::Bool));
   }
   if (expression.isUnevaluatedBuiltinCall(context))
-    return noTerm;
+    return kNoTerm;
   Call call{expression.getDirectCallee(),
-            noTerm,
+            kNoTerm,
             {},
             {expression.getArgs(), expression.getNumArgs()},
             expression.isGLValue()
@@ -194,7 +194,7 @@ Term Interpreter::call(const CallExpr &expression, Term resultAddress) {
   const auto *method = dyn_cast_or_null<CXXMethodDecl>(call.callee);
   const auto *member =
       dyn_cast<MemberExpr>(expression.getCallee()->IgnoreParens());
-  Term target = noTerm;
+  Term target = kNoTerm;
   if (method && member)
     call.self = evaluate(member->getBase());
   else if (method && isa<CXXOperatorCallExpr>(expression) &&
@@ -226,7 +226,7 @@ Term Interpreter::invokeCallable(Term callable, const CXXRecordDecl *closure,
   return invokeEach(*this, callable, call, [&](Term target, Call &chosen) {
     const CXXRecordDecl *record =
         closure ? closure : memory.info(target).dynamicClass;
-    chosen.self = record ? target : noTerm;
+    chosen.self = record ? target : kNoTerm;
     chosen.callee =
         record ? callOperatorOf(*record) : memory.info(target).function;
     if (chosen.callee)
@@ -238,7 +238,7 @@ Term Interpreter::invokeCallable(Term callable, const CXXRecordDecl *closure,
 
 Term Interpreter::invoke(const Call &call) {
   if (!memory.state.alive)
-    return noTerm;
+    return kNoTerm;
   const FunctionDecl &callee = *call.callee;
   const auto *method = dyn_cast<CXXMethodDecl>(&callee);
   if (method && call.self && method->isTrivial() &&
@@ -269,7 +269,7 @@ Term Interpreter::invoke(const Call &call) {
   }
   if (callee.isNoReturn() || tooLong.contains(definition))
     return opaque(call);
-  if (frame->depth >= maxCallDepth || recursesBlindly(*this, *definition))
+  if (frame->depth >= kMaxCallDepth || recursesBlindly(*this, *definition))
     return opaque(call);
   // The survey does not see the constructor that make_unique calls.
   return insideHelper || code.mayLaunch(definition) ||
@@ -342,7 +342,7 @@ bool Interpreter::run(const FunctionDecl &root) {
   globalAddresses.clear();
   deviceVariables.clear();
   captureStart.reset();
-  stepLimit = steps + (steps < fileSteps ? rootSteps : leftoverSteps);
+  stepLimit = steps + (steps < kFileSteps ? kRootSteps : kLeftoverSteps);
   Frame outside;
   frame = &outside;
   const auto unknownObject = [&](QualType type, StringRef name) {
@@ -360,7 +360,7 @@ bool Interpreter::run(const FunctionDecl &root) {
         parameter->getType()->isReferenceType()
             ? unknownObject(parameter->getType()->getPointeeType(),
                             plainName(parameter))
-            : noTerm);
+            : kNoTerm);
   if (fromMain && !call.arguments.empty())
     call.arguments[0] = terms.argumentCount();
 

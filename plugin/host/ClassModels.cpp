@@ -62,20 +62,20 @@ public:
 private:
   Term data(Term vector) { return memory.load(vector, Scalar::Pointer); }
   Term size(Term vector) {
-    return memory.load(terms.advanceBy(vector, vectorSizeOffset), Scalar::U64);
+    return memory.load(terms.advanceBy(vector, kVectorSizeOffset), Scalar::U64);
   }
   Term bytesOf(Term count) { return terms.binary(Multiply, stride, count); }
   Term at(Term index) { return terms.advance(data(call.self), bytesOf(index)); }
 
   void setSize(Term count) {
-    memory.store(terms.advanceBy(call.self, vectorSizeOffset),
+    memory.store(terms.advanceBy(call.self, kVectorSizeOffset),
                  terms.convert(count, Scalar::U64));
     if (const Term buffer = data(call.self); terms[buffer].operation == Buffer)
       memory.edit(buffer).bytes = bytesOf(size(call.self));
   }
 
   Term replace(Term count) {
-    const Term buffer = memory.allocateHeap(noTerm);
+    const Term buffer = memory.allocateHeap(kNoTerm);
     memory.store(call.self, buffer);
     setSize(count);
     return buffer;
@@ -158,7 +158,7 @@ private:
                                                  terms.constant(1)));
     }
     if (!indexes && !name.ends_with("begin") && !name.ends_with("end"))
-      return noTerm;
+      return kNoTerm;
     // A proxy or a foreign iterator may write the elements, but not the size.
     memory.forget(data(call.self));
     return in.unknownOf(call.type);
@@ -194,7 +194,7 @@ Term modelHandle(Interpreter &in, const Call &call,
   if (call.type->isBooleanType() && isa<CXXConversionDecl>(method))
     return terms.convert(pointer, Scalar::Bool);
   if (in.layouts.scalarOf(call.type) != Scalar::Pointer)
-    return noTerm;
+    return kNoTerm;
   if (kind == OO_Subscript)
     return terms.advance(pointer,
                          terms.binary(Multiply,
@@ -202,7 +202,7 @@ Term modelHandle(Interpreter &in, const Call &call,
                                           call.type->getPointeeType())),
                                       call.arguments[0]));
   return name == "get" || kind == OO_Arrow || kind == OO_Star ? pointer
-                                                              : noTerm;
+                                                              : kNoTerm;
 }
 
 Term modelStdFunction(Interpreter &in, const Call &call,
@@ -211,13 +211,13 @@ Term modelStdFunction(Interpreter &in, const Call &call,
     return in.invokeCallable(in.memory.load(call.self, Scalar::Pointer),
                              nullptr, call);
   if (!setsWhole(method) || call.sources.size() != 1)
-    return noTerm;
+    return kNoTerm;
   const CXXRecordDecl *source = classOfArgument(call, 0);
   Term target = in.argumentValue(call, 0);
   if (in.layouts.kindOf(source) == ClassKind::Function) {
     target = in.memory.load(target, Scalar::Pointer);
   } else if (source) {
-    target = in.memory.allocateHeap(noTerm);
+    target = in.memory.allocateHeap(kNoTerm);
     in.memory.info(target).dynamicClass = source;
     in.memory.copy(target, call.arguments[0], call.sources[0]->getType());
   }
@@ -230,7 +230,7 @@ Term modelDistribution(Interpreter &in, const Call &call,
   Terms &terms = in.terms;
   const auto type = in.layouts.scalarOf(elementTypeOf(*method.getParent()));
   if (!type)
-    return noTerm;
+    return kNoTerm;
   const Term upper = terms.advanceBy(call.self, byteSize(*type));
   if (isa<CXXConstructorDecl>(method) &&
       (call.arguments.size() == 2 ||
@@ -242,7 +242,7 @@ Term modelDistribution(Interpreter &in, const Call &call,
     return call.self;
   }
   if (method.getOverloadedOperator() != OO_Call || call.arguments.size() != 1)
-    return noTerm;
+    return kNoTerm;
   const Term low = in.memory.load(call.self, *type),
              high = in.memory.load(upper, *type);
   if (isReal(*type))
@@ -256,7 +256,7 @@ Term modelDistribution(Interpreter &in, const Call &call,
 
 Term Interpreter::modelMethod(const Call &call, const CXXMethodDecl &method) {
   if (!call.self || method.isStatic())
-    return noTerm;
+    return kNoTerm;
   switch (layouts.kindOf(method.getParent())) {
   case ClassKind::Vector:
     return VectorModel(*this, call, method).run();
@@ -277,7 +277,7 @@ Term Interpreter::modelMethod(const Call &call, const CXXMethodDecl &method) {
       return terms.convert(
           terms.random(terms.constant(0), terms.constant(Bits{1} << 32)),
           layouts.scalarOf(call.type).value_or(Scalar::U64));
-  return noTerm;
+  return kNoTerm;
 }
 
 } // namespace gpufeat::sites

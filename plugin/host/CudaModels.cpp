@@ -12,7 +12,7 @@ using namespace clang;
 using enum Operation;
 
 /// `textureAlignment`, to which CUDA pads a row.
-constexpr Bits pitchAlignment = 512;
+constexpr Bits kPitchAlignment = 512;
 
 void allocate(Interpreter &in, Term where, Term bytes, bool onDevice) {
   const Term buffer = in.memory.allocateHeap(bytes);
@@ -76,11 +76,11 @@ bool runtimeCall(Interpreter &in, const Call &call, StringRef name) {
   } else if (is(2, {"MallocManaged", "MallocHost", "HostAlloc"})) {
     allocate(in, arguments[0], arguments[1], /*onDevice=*/false);
   } else if (is(4, {"MallocPitch"})) {
-    allocate(in, arguments[0], noTerm, /*onDevice=*/true);
+    allocate(in, arguments[0], kNoTerm, /*onDevice=*/true);
     const Term padded =
-        terms.binary(Add, arguments[2], terms.constant(pitchAlignment - 1));
+        terms.binary(Add, arguments[2], terms.constant(kPitchAlignment - 1));
     memory.store(arguments[1],
-                 terms.binary(And, padded, terms.constant(-pitchAlignment)));
+                 terms.binary(And, padded, terms.constant(-kPitchAlignment)));
   } else if (is(3, {"Memcpy"})) {
     memory.copyBytes(arguments[0], arguments[1], arguments[2]);
   } else if (is(4, {"MemcpyToSymbol"})) {
@@ -119,7 +119,7 @@ Term Interpreter::modelCuda(const Call &call, StringRef name) {
       call.sources.size() != call.arguments.size() ||
       !context.getSourceManager().isInSystemHeader(
           call.callee->getFirstDecl()->getLocation()))
-    return noTerm;
+    return kNoTerm;
   const bool polls = name.ends_with("Query");
   if (!name.consume_front("cuda") || !runtimeCall(*this, call, name))
     opaque(call);

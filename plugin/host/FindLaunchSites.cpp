@@ -104,7 +104,7 @@ std::vector<HostBranch> SiteCollector::branchesOf(const Record &record) {
     // A default without a name could be neither reported nor set.
     for (const Term part : parts)
       branches.push_back(
-          {terms[part].hasDefault && terms[part].nameScope == anonymous
+          {terms[part].hasDefault && terms[part].nameScope == kAnonymous
                ? terms.unknown(Scalar::Bool)
                : part,
            in.locate(condition.location)});
@@ -163,7 +163,7 @@ Term SiteCollector::withoutRefutedDefaults(Term term) {
     return node.operation == Operation::Default &&
                    in.refutedDefaults.contains(node.bits)
                ? terms.unknown(node.type)
-               : noTerm;
+               : kNoTerm;
   });
 }
 

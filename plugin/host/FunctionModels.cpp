@@ -43,14 +43,14 @@ Term modelMath(Interpreter &in, const Call &call, StringRef name) {
       llvm::any_of(call.sources, [](auto *source) {
         return !source->getType()->isArithmeticType();
       }))
-    return noTerm;
+    return kNoTerm;
   const Scalar working =
       isReal(*result) || *operation == Min || *operation == Max ? *result
                                                                 : Scalar::F64;
   const auto operand = [&](unsigned index) {
     return terms.convert(in.argumentValue(call, index), working);
   };
-  Term value = noTerm;
+  Term value = kNoTerm;
   if (name.ends_with("abs"))
     value = terms.binary(
         Max, operand(0),
@@ -107,11 +107,11 @@ Term modelAlgorithm(Interpreter &in, const Call &call, StringRef name) {
   if (call.arguments.size() != 3 ||
       !isOneOf(name,
                {"fill", "fill_n", "iota", "copy", "generate", "generate_n"}))
-    return noTerm;
+    return kNoTerm;
   const auto [begin, element] = rangeEnd(in, call, 0);
   const auto type = begin ? in.layouts.scalarOf(element) : std::nullopt;
   if (!type)
-    return noTerm;
+    return kNoTerm;
   const Term size = terms.constant(byteSize(*type));
   const Term count =
       name.ends_with("_n")
@@ -123,7 +123,7 @@ Term modelAlgorithm(Interpreter &in, const Call &call, StringRef name) {
   if (name == "copy") {
     const auto [target, targetElement] = rangeEnd(in, call, 2);
     if (!target || in.layouts.scalarOf(targetElement) != type)
-      return noTerm;
+      return kNoTerm;
     in.memory.copyBytes(target, begin, terms.binary(Multiply, count, size));
   } else if (name.starts_with("generate")) {
     generate(in, call, begin, count, element);
@@ -146,7 +146,7 @@ Term modelMemory(Interpreter &in, const Call &call, StringRef name) {
   if (is(1, {"malloc", "alloca"}) || is(2, {"aligned_alloc", "memalign"}))
     return in.memory.allocateHeap(arguments.back());
   if (is(2, {"fopen", "realloc"}))
-    return in.memory.allocateHeap(noTerm);
+    return in.memory.allocateHeap(kNoTerm);
   if (is(2, {"calloc"})) {
     const Term bytes = terms.binary(Multiply, arguments[0], arguments[1]);
     const Term buffer = in.memory.allocateHeap(bytes);
@@ -173,7 +173,7 @@ Term modelMemory(Interpreter &in, const Call &call, StringRef name) {
   else if (!is(1,
                {"move", "forward", "addressof", "__addressof", "as_const"}) &&
            !is(2, {"expect"}))
-    return noTerm;
+    return kNoTerm;
   return arguments[0];
 }
 
@@ -181,18 +181,19 @@ Term modelMemory(Interpreter &in, const Call &call, StringRef name) {
 
 Term Interpreter::modelFunction(const Call &call, StringRef name) {
   if (name.empty() || call.sources.size() != call.arguments.size())
-    return noTerm;
+    return kNoTerm;
   name.consume_front("__builtin_");
   if (isOneOf(name, {"printf", "fprintf", "free", "fwrite", "fflush", "fclose",
                      "atoi", "atol", "atof"}))
     return unknownOf(call.type);
   const auto result = layouts.scalarOf(call.type);
   if (result && call.arguments.empty()) {
-    constexpr double randomRange = 0x1p31;
+    constexpr double kRandomRange = 0x1p31;
     if (isOneOf(name, {"rand", "random", "lrand48"}))
-      return terms.convert(terms.random(terms.constant(0),
-                                        terms.number(randomRange, Scalar::I64)),
-                           *result);
+      return terms.convert(
+          terms.random(terms.constant(0),
+                       terms.number(kRandomRange, Scalar::I64)),
+          *result);
     if (name == "drand48")
       return terms.random(terms.number(0, *result), terms.number(1, *result));
   }
@@ -204,7 +205,7 @@ Term Interpreter::modelFunction(const Call &call, StringRef name) {
   for (const auto model : {modelMemory, modelMath, modelAlgorithm})
     if (const Term value = model(*this, call, name))
       return value;
-  return noTerm;
+  return kNoTerm;
 }
 
 } // namespace gpufeat::sites

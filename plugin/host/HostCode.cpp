@@ -91,7 +91,7 @@ bool isLaunch(const Stmt &statement) {
 
 bool isDirective(const Stmt &statement) {
   const auto *call = dyn_cast<CallExpr>(&statement);
-  return call && plainName(call->getDirectCallee()) == directiveMarker;
+  return call && plainName(call->getDirectCallee()) == kDirectiveMarker;
 }
 
 void forEachStatement(const Stmt *root,

@@ -13,7 +13,7 @@ namespace gpufeat::sites {
 bool isLaunch(const clang::Stmt &statement);
 
 /// What plugin/openacc puts a call of in place of each directive.
-constexpr llvm::StringLiteral directiveMarker = "__gpufeat_directive";
+constexpr llvm::StringLiteral kDirectiveMarker = "__gpufeat_directive";
 bool isDirective(const clang::Stmt &statement);
 
 /// Visits a statement and all below it, but not the bodies of lambdas.

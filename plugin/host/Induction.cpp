@@ -11,12 +11,12 @@ namespace {
 using enum Operation;
 
 /// Subterms are shared, so a walk without memory needs a bound.
-constexpr unsigned maxAffineVisits = 200;
+constexpr unsigned kMaxAffineVisits = 200;
 
 std::optional<Affine> affineWithin(Terms &terms, Term term, Term variable,
                                    unsigned &visits) {
   const Node &node = terms[term];
-  if (isReal(node.type) || ++visits > maxAffineVisits)
+  if (isReal(node.type) || ++visits > kMaxAffineVisits)
     return std::nullopt;
   if (term == variable)
     return Affine{terms.constant(0), terms.constant(1)};
@@ -93,13 +93,13 @@ llvm::SmallVector<Term> variablesOf(const Terms &terms, Term term,
 
 void splitConjunction(Terms &terms, Term condition,
                       llvm::SmallVectorImpl<Term> &parts) {
-  constexpr std::size_t maxParts = 32;
+  constexpr std::size_t kMaxParts = 32;
   const Node &node = terms[condition],
              &opposite = terms[terms.negation(condition)];
-  if (parts.size() < maxParts && node.operation == And) {
+  if (parts.size() < kMaxParts && node.operation == And) {
     splitConjunction(terms, node.operands[0], parts);
     splitConjunction(terms, node.operands[1], parts);
-  } else if (parts.size() < maxParts && opposite.operation == Or) {
+  } else if (parts.size() < kMaxParts && opposite.operation == Or) {
     splitConjunction(terms, terms.negation(opposite.operands[0]), parts);
     splitConjunction(terms, terms.negation(opposite.operands[1]), parts);
   } else if (terms.constantOf(condition) != 1) {
@@ -114,11 +114,11 @@ Term closedTripCount(Terms &terms, Term condition, Term counter) {
   const bool negated = terms[condition].operation == Xor;
   const Node &test = terms[negated ? terms.negation(condition) : condition];
   if (test.operation != Less && !(test.operation == Equal && negated))
-    return noTerm;
+    return kNoTerm;
   auto low = affineIn(terms, test.operands[0], counter);
   auto high = affineIn(terms, test.operands[1], counter);
   if (!low || !high)
-    return noTerm;
+    return kNoTerm;
   const bool inclusive = negated && test.operation == Less;
   if (inclusive)
     std::swap(low, high);
@@ -126,7 +126,7 @@ Term closedTripCount(Terms &terms, Term condition, Term counter) {
   const Term pace = terms.binary(Subtract, low->step, high->step);
   const MaybeBits knownPace = terms.constantOf(pace);
   if (knownPace == 0 || (test.operation == Less && knownPace && *knownPace < 0))
-    return noTerm;
+    return kNoTerm;
   if (test.operation == Equal)
     return terms.binary(Divide, gap, pace);
   if (inclusive)
@@ -163,7 +163,7 @@ Substitution solveInductions(Terms &terms, llvm::ArrayRef<Induction> inductions,
           others[variable] = solved.lookup(variable);
         }
     const Term next =
-        solvable ? terms.substitute(induction.next, others, counter) : noTerm;
+        solvable ? terms.substitute(induction.next, others, counter) : kNoTerm;
     solved[induction.previous] =
         solvable && terms[next].birth < loopBirth
             ? solve(terms, induction, next, counter)

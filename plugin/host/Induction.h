@@ -21,7 +21,7 @@ void splitConjunction(Terms &terms, Term condition,
                       llvm::SmallVectorImpl<Term> &parts);
 
 /// The first `counter` from 0 at which `condition` fails, where that has a
-/// closed form; else `noTerm`.
+/// closed form; else `kNoTerm`.
 Term closedTripCount(Terms &terms, Term condition, Term counter);
 
 /// A variable of the program that one iteration hands to the next.

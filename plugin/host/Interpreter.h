@@ -45,8 +45,8 @@ struct Frame {
   std::size_t guardSize = 0;
   bool helper = false, library = false;
   llvm::SmallDenseMap<const clang::Decl *, Term, 8> addresses{0};
-  Term self = noTerm, resultAddress = noTerm, result = noTerm;
-  Term closure = noTerm; ///< In a lambda, whose `self` is what it captured.
+  Term self = kNoTerm, resultAddress = kNoTerm, result = kNoTerm;
+  Term closure = kNoTerm; ///< In a lambda, whose `self` is what it captured.
   llvm::SmallVector<Term> owned;
   std::vector<Escape> escapes;
   std::vector<State> *breaks = nullptr, *continues = nullptr;
@@ -55,11 +55,11 @@ struct Frame {
 /// A call whose arguments have been evaluated.
 struct Call {
   const clang::FunctionDecl *callee = nullptr;
-  Term self = noTerm;
+  Term self = kNoTerm;
   llvm::SmallVector<Term, 6> arguments;
   llvm::ArrayRef<const clang::Expr *> sources; ///< Of the arguments, if any.
-  clang::QualType type;        ///< Of the result; a reference if it is one.
-  Term resultAddress = noTerm; ///< Where a class is to be returned.
+  clang::QualType type;         ///< Of the result; a reference if it is one.
+  Term resultAddress = kNoTerm; ///< Where a class is to be returned.
 };
 
 /// An expression's term is its value if it is a scalar prvalue, and else its
@@ -130,7 +130,7 @@ public:
   Term opaque(const Call &call);
   // Launches.cpp
   void launch(const clang::CallExpr &call);
-  // The models of library calls give `noTerm` for what they do not know.
+  // The models of library calls give `kNoTerm` for what they do not know.
   Term modelCuda(const Call &call, llvm::StringRef name);
   Term modelFunction(const Call &call, llvm::StringRef name);
   Term modelMethod(const Call &call, const clang::CXXMethodDecl &method);
@@ -153,7 +153,7 @@ public:
 
 private:
   /// Deeper expressions and calls would endanger the compiler's stack.
-  static constexpr unsigned maxNesting = 600;
+  static constexpr unsigned kMaxNesting = 600;
   unsigned nesting = 0;
   std::unique_ptr<clang::MangleContext> mangler;
 };

@@ -15,7 +15,7 @@ using enum Operation;
 
 /// The addresses of two `dim3`s, and the shared bytes.
 struct Configuration {
-  Term grid = noTerm, block = noTerm, sharedBytes = noTerm;
+  Term grid = kNoTerm, block = kNoTerm, sharedBytes = kNoTerm;
 };
 
 /// From a `cudaLaunchConfig_t`.
@@ -37,7 +37,7 @@ Configuration readConfiguration(Interpreter &in, const Expr &pointer) {
 
 SitePath geometryOf(Interpreter &in, const Configuration &configuration) {
   const auto named = [&](const std::string &name, Term value) {
-    return in.memory.nameAs(name, value, anonymous - 1, /*fleeting=*/false);
+    return in.memory.nameAs(name, value, kAnonymous - 1, /*fleeting=*/false);
   };
   const auto axis = [&](const char *name, Term address, unsigned index) {
     return named(
@@ -83,9 +83,9 @@ std::optional<HostFill> fillOf(Interpreter &in, Term buffer, QualType pointee) {
       return std::nullopt;
     const Scalar read = fields[0].type;
     if (constant && byteSize(stored) == 1) {
-      constexpr std::uint64_t everyByte = 0x0101010101010101;
+      constexpr std::uint64_t kEveryByte = 0x0101010101010101;
       element = terms.constant(
-          fromStorage((*constant & 0xff) * everyByte, read), read);
+          fromStorage((*constant & 0xff) * kEveryByte, read), read);
       elements = terms.binary(Divide, filled, terms.constant(byteSize(read)));
     } else if (byteSize(stored) != byteSize(read) ||
                isReal(stored) != isReal(read)) {
@@ -123,7 +123,7 @@ void addArgument(Interpreter &in, SitePath &path, const FunctionDecl &kernel,
                               field.type == Scalar::Pointer || name.empty()
                                   ? value
                                   : in.memory.nameAs(name + field.path, value,
-                                                     anonymous - 1, false)});
+                                                     kAnonymous - 1, false)});
     if (field.type != Scalar::Pointer)
       continue;
     const QualType pointee =
@@ -218,7 +218,7 @@ void Interpreter::launch(const CallExpr &call) {
   Call given{.sources = operands};
   for (const Expr *operand : operands)
     given.arguments.push_back(evaluate(operand));
-  const Term array = argumentArray ? evaluate(argumentArray) : noTerm;
+  const Term array = argumentArray ? evaluate(argumentArray) : kNoTerm;
   forEachChoice(
       terms.convert(evaluate(function), Scalar::Pointer), [&](Term target) {
         const FunctionDecl *kernel = memory.info(target).function;

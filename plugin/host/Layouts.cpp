@@ -12,7 +12,7 @@ namespace {
 using namespace clang;
 
 /// Longer arrays are data, not sizes or options; and text is never followed.
-constexpr Bits maxFields = 512, maxCharacters = 16;
+constexpr Bits kMaxFields = 512, kMaxCharacters = 16;
 
 } // namespace
 
@@ -156,7 +156,7 @@ void Layouts::describeClass(Layout &layout, const CXXRecordDecl &record) {
   case ClassKind::Vector:
     layout.fields = {
         {0, Scalar::Pointer, "", {}, elementTypeOf(record)},
-        {vectorSizeOffset, Scalar::U64, ".size", {}, elementTypeOf(record)}};
+        {kVectorSizeOffset, Scalar::U64, ".size", {}, elementTypeOf(record)}};
     return;
   case ClassKind::Handle:
   case ClassKind::Function:
@@ -216,8 +216,8 @@ const Layout &Layouts::layoutOf(QualType type) {
     const QualType element = array->getElementType();
     const auto count = static_cast<Bits>(array->getZExtSize());
     layout.complete =
-        count <= (element->isCharType() ? maxCharacters : maxFields) &&
-        count * std::ssize(layoutOf(element).fields) <= maxFields;
+        count <= (element->isCharType() ? kMaxCharacters : kMaxFields) &&
+        count * std::ssize(layoutOf(element).fields) <= kMaxFields;
     for (Bits i = 0, end = layout.complete ? count : 0; i < end; ++i)
       append(layout, element, i * sizeOf(element),
              "[" + std::to_string(i) + "]");

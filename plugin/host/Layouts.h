@@ -12,14 +12,14 @@ namespace gpufeat::sites {
 
 enum class ClassKind : std::uint8_t {
   Plain,        ///< Its methods are followed.
-  Vector,       ///< A pointer, then at `vectorSizeOffset` the element count.
+  Vector,       ///< A pointer, then at `kVectorSizeOffset` the element count.
   Handle,       ///< A smart pointer: the pointer.
   Function,     ///< std::function: a pointer to a function or a closure.
   Distribution, ///< A uniform one: its two bounds.
   Opaque
 };
 
-constexpr Bits vectorSizeOffset = 8;
+constexpr Bits kVectorSizeOffset = 8;
 
 struct Field {
   Bits offset;

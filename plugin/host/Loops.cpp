@@ -12,10 +12,10 @@ using enum Operation;
 
 /// A short loop is run turn by turn where the summary lost a value, and that
 /// costs few steps; more are spent on one that launches.
-constexpr Bits maxUnrolledTrips = 32;
-constexpr std::uint64_t unrollingSteps = 1500, launchUnrollingSteps = 8000;
+constexpr Bits kMaxUnrolledTrips = 32;
+constexpr std::uint64_t kUnrollingSteps = 1500, kLaunchUnrollingSteps = 8000;
 /// From here on a file is too large for that.
-constexpr std::uint64_t lastUnrollingStep = 60'000;
+constexpr std::uint64_t kLastUnrollingStep = 60'000;
 
 struct Checkpoint {
   State state;
@@ -34,9 +34,10 @@ struct Checkpoint {
 
 struct CarriedCell {
   Term first;
-  /// Of a pointer: the buffer that it moves in, or `noTerm` if it may leave it.
-  Term within = noTerm;
-  Term atTop = noTerm, previous = noTerm;
+  /// Of a pointer: the buffer that it moves in, or `kNoTerm` if it may leave
+  /// it.
+  Term within = kNoTerm;
+  Term atTop = kNoTerm, previous = kNoTerm;
 };
 
 class LoopSummary {
@@ -91,7 +92,7 @@ private:
     const Term first =
         memory.loadFrom(memory.objectIn(base, buffer), buffer, offset, type);
     carried[{buffer, offset}] = {
-        first, type == Scalar::Pointer ? terms.split(first).first : noTerm};
+        first, type == Scalar::Pointer ? terms.split(first).first : kNoTerm};
     return true;
   }
 
@@ -105,7 +106,7 @@ private:
         cell.atTop =
             terms.advance(cell.within, cell.previous = terms.variable());
       else
-        cell = {cell.first, noTerm, terms.unknown(type)};
+        cell = {cell.first, kNoTerm, terms.unknown(type)};
       if (!cell.previous)
         memory.info(cell.atTop).standsFor =
             memory.firstTarget(cell.first).first;
@@ -160,7 +161,7 @@ private:
       }
       if (before.bytes != after->bytes && before.bytes) {
         std::swap(memory.state, base);
-        memory.edit(buffer).bytes = noTerm;
+        memory.edit(buffer).bytes = kNoTerm;
         std::swap(memory.state, base);
       }
       // The next pass will not meet an unknown pointer of this one again.
@@ -176,7 +177,7 @@ private:
         continue;
       const Term next = valueAtEnd(memory.state, place, cell);
       if (cell.within && terms.split(next).first != cell.within) {
-        cell.within = noTerm;
+        cell.within = kNoTerm;
         ++memory.blurredAccesses;
         again = true;
       } else if (!cell.within && memory.state.find(cell.atTop)) {
@@ -258,7 +259,7 @@ private:
         if (dependsOnData(condition.term))
           continue;
         Term bound = closedTripCount(terms, condition.term, counter);
-        if (closedForms != (bound != noTerm))
+        if (closedForms != (bound != kNoTerm))
           continue;
         if (!bound)
           bound = terms.search(counter, condition.term, trips);
@@ -266,7 +267,7 @@ private:
           bound = terms.binary(Add, bound, terms.constant(1));
         trips = terms.binary(Min, bound, trips);
       }
-    return trips == endless ? noTerm : trips;
+    return trips == endless ? kNoTerm : trips;
   }
 
   void enclose(Record &record) {
@@ -300,7 +301,7 @@ private:
   bool readsOptions() {
     for (const Condition &condition : goesOn)
       for (Bits turn = 0; terms[condition.term].fromCommandLine &&
-                          turn <= maxRequiredArguments;
+                          turn <= kMaxRequiredArguments;
            ++turn)
         if (terms.withoutArguments(terms.substitute(condition.term, counter,
                                                     terms.constant(turn))) == 0)
@@ -456,9 +457,9 @@ void Interpreter::loop(const clang::Stmt *syntax,
   summary.seed(syntax);
   const MaybeBits trips = terms.constantOf(summary.run(iteration));
   const std::uint64_t allowed =
-      records.size() > start.records ? launchUnrollingSteps : unrollingSteps;
+      records.size() > start.records ? kLaunchUnrollingSteps : kUnrollingSteps;
   if (trips == 0 ||
-      (trips && *trips <= maxUnrolledTrips && steps < lastUnrollingStep &&
+      (trips && *trips <= kMaxUnrolledTrips && steps < kLastUnrollingStep &&
        memory.blurredAccesses != blurredBefore &&
        !(observer && observer->keepsLoops) &&
        *trips * summary.stepsOfOnePass <= allowed)) {

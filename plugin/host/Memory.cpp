@@ -11,9 +11,9 @@ namespace {
 using enum Operation;
 
 /// A longer array is data, and is not read at an unknown index.
-constexpr Bits maxTableEntries = 256;
+constexpr Bits kMaxTableEntries = 256;
 /// Beyond any real allocation, and safe to add to.
-constexpr Bits farthestOffset = Bits{1} << 60;
+constexpr Bits kFarthestOffset = Bits{1} << 60;
 
 /// An offset is `remainder` plus a multiple of `stride`.
 struct Alignment {
@@ -40,7 +40,7 @@ Alignment alignmentOf(const Terms &terms, Term offset, unsigned depth = 8) {
 
 MaybeBits placeOf(const Terms &terms, Term offset) {
   const MaybeBits place = terms.constantOf(offset);
-  return place >= 0 && place < farthestOffset ? place : std::nullopt;
+  return place >= 0 && place < kFarthestOffset ? place : std::nullopt;
 }
 
 } // namespace
@@ -79,7 +79,7 @@ Object &Memory::edit(Term buffer) {
 Term Memory::allocateHeap(Term bytes) {
   const Term buffer = terms.allocation();
   info(buffer).heap = true;
-  edit(buffer).bytes = bytes ? terms.convert(bytes, Scalar::I64) : noTerm;
+  edit(buffer).bytes = bytes ? terms.convert(bytes, Scalar::I64) : kNoTerm;
   return buffer;
 }
 
@@ -176,7 +176,7 @@ Term Memory::loadFilled(const Object &object, Term offset, Term otherwise) {
   const Scalar type = terms[otherwise].type;
   if (!region || isReal(type) || type == Scalar::Pointer ||
       terms[region->element].type != type ||
-      terms[region->element].nameScope == anonymous ||
+      terms[region->element].nameScope == kAnonymous ||
       terms.constantOf(region->offset) != 0)
     return otherwise;
   const Term position =
@@ -212,11 +212,11 @@ Term Memory::loadAnyOf(Term buffer, Term offset, Scalar type) {
                                                          : clang::QualType());
   llvm::SmallVector<Cell> candidates;
   bool exact = true;
-  if (bytes / stride <= maxTableEntries)
+  if (bytes / stride <= kMaxTableEntries)
     for (Bits place = (first % stride + stride) % stride; place < bytes;
          place += stride) {
       candidates.push_back({place, loadFrom(contents, buffer, place, type)});
-      exact &= terms[candidates.back().value].nameScope != anonymous &&
+      exact &= terms[candidates.back().value].nameScope != kAnonymous &&
                type != Scalar::Pointer;
     }
   blurredAccesses += !exact || candidates.empty();
@@ -261,9 +261,9 @@ void Memory::store(Term address, Term value) {
   if (!place) {
     const Term bytes = object(buffer).bytes;
     const bool table = !bytes || !terms[bytes].hasUnknown;
-    blurredAccesses +=
-        table && terms[value].nameScope != anonymous &&
-        (!bytes || terms.constantOf(bytes) <= maxTableEntries * byteSize(type));
+    blurredAccesses += table && terms[value].nameScope != kAnonymous &&
+                       (!bytes || terms.constantOf(bytes) <=
+                                      kMaxTableEntries * byteSize(type));
     return fill(address, terms.constant(1), value);
   }
   value = nameInCell(buffer, *place, value);
@@ -309,7 +309,7 @@ void Memory::forget(Term address, Term bytes) {
     const MaybeBits begin = placeOf(terms, offset);
     const MaybeBits length = bytes ? placeOf(terms, bytes) : std::nullopt;
     Bits low = begin.value_or(0);
-    Bits high = begin && length ? low + *length : farthestOffset;
+    Bits high = begin && length ? low + *length : kFarthestOffset;
     // An unknown index into an array in a struct spares the plain members.
     llvm::SmallVector<Cell> spared;
     const clang::QualType type = info(buffer).type;
@@ -347,11 +347,11 @@ void Memory::forgetPointees(Term address, Term bytes) {
     const MaybeBits begin = placeOf(terms, offset);
     const MaybeBits length = bytes ? placeOf(terms, bytes) : std::nullopt;
     collect(buffer, begin.value_or(0),
-            begin && length ? *begin + *length : farthestOffset);
+            begin && length ? *begin + *length : kFarthestOffset);
   });
   while (!found.empty()) {
     const Term buffer = found.pop_back_val();
-    collect(buffer, 0, farthestOffset);
+    collect(buffer, 0, kFarthestOffset);
     const clang::QualType type = info(buffer).type;
     if (!info(buffer).declared || !type.isConstQualified())
       forget(buffer);

@@ -22,7 +22,7 @@ struct BufferInfo {
   const clang::VarDecl *global = nullptr;
   const clang::CXXRecordDecl *dynamicClass = nullptr;
   /// For a pointer that a loop moves between buffers: the first of them.
-  Term standsFor = noTerm;
+  Term standsFor = kNoTerm;
 };
 
 class Memory {
@@ -50,10 +50,10 @@ public:
   void copy(Term to, Term from, clang::QualType type);
   void zero(Term address, clang::QualType type);
 
-  /// `bytes` is `noTerm` for all the rest of the buffer.
-  void forget(Term address, Term bytes = noTerm);
+  /// `bytes` is `kNoTerm` for all the rest of the buffer.
+  void forget(Term address, Term bytes = kNoTerm);
   /// Forgets the buffers that pointers in the range lead to, and so on.
-  void forgetPointees(Term address, Term bytes = noTerm);
+  void forgetPointees(Term address, Term bytes = kNoTerm);
   void fill(Term address, Term elements, Term element);
   void copyBytes(Term to, Term from, Term bytes);
   std::optional<Region> regionOf(Term buffer);

@@ -30,7 +30,7 @@ Term Memory::withoutNamesBelow(unsigned frame, Term value) {
       if (node.nameScope <= frame)
         return part;
       if (node.operation != Named)
-        return noTerm;
+        return kNoTerm;
       const Term lasting = renamed.lookup(part);
       return self(self, lasting ? lasting : node.operands[0]);
     });
@@ -41,7 +41,7 @@ Term Memory::withoutNamesBelow(unsigned frame, Term value) {
 Term Memory::nameAs(llvm::StringRef name, Term value, unsigned frame,
                     bool fleeting) {
   const Term bare = withoutNamesBelow(frame, value);
-  if (name.empty() || terms[bare].nameScope != anonymous)
+  if (name.empty() || terms[bare].nameScope != kAnonymous)
     return bare;
   const Term result =
       terms.named(name, bare, fleeting ? frame : 0,
@@ -100,7 +100,7 @@ Memory::joined(Term buffer, Term condition, const Object &a, const Object &b) {
                         ? a.version
                         : terms.nextSerial();
   result->bytes =
-      a.bytes && b.bytes ? terms.select(condition, a.bytes, b.bytes) : noTerm;
+      a.bytes && b.bytes ? terms.select(condition, a.bytes, b.bytes) : kNoTerm;
   result->bulkWrites = std::max(a.bulkWrites, b.bulkWrites);
   if (a.region && b.region && a.region->offset == b.region->offset &&
       terms[a.region->element].type == terms[b.region->element].type) {
@@ -126,7 +126,7 @@ Memory::joined(Term buffer, Term condition, const Object &a, const Object &b) {
           terms[otherwise].operation == Named) {
         // One name covers both sides, unless the condition can be evaluated.
         const std::string name = nameOfCell(buffer, cell.offset);
-        if (terms[condition].nameScope == anonymous ||
+        if (terms[condition].nameScope == kAnonymous ||
             terms[condition].fromCommandLine) {
           then = withoutName(name, then);
           otherwise = withoutName(name, otherwise);

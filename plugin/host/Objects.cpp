@@ -9,7 +9,7 @@ namespace {
 using namespace clang;
 
 /// A longer list is data, and not worth its steps.
-constexpr Bits maxInitialisers = 256;
+constexpr Bits kMaxInitialisers = 256;
 
 void construct(Interpreter &in, Term address, QualType type,
                const CXXConstructExpr &construction) {
@@ -46,14 +46,14 @@ void initialiseArray(Interpreter &in, Term address, QualType type,
                      const ArrayType &array, const InitListExpr &list) {
   const QualType element = array.getElementType();
   const Bits size = in.layouts.sizeOf(element);
-  if (!size || list.getNumInits() > maxInitialisers)
+  if (!size || list.getNumInits() > kMaxInitialisers)
     return;
   const Bits count = in.layouts.sizeOf(type) / size;
   const Expr *filler = list.getArrayFiller();
   const bool zeroFilled = isa_and_nonnull<ImplicitValueInitExpr>(filler);
   if (zeroFilled)
     in.memory.zero(address, type);
-  const Bits written = filler && !zeroFilled && count <= maxInitialisers
+  const Bits written = filler && !zeroFilled && count <= kMaxInitialisers
                            ? count
                            : Bits{list.getNumInits()};
   for (Bits i = 0; i < written; ++i)

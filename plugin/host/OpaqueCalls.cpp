@@ -77,7 +77,7 @@ void forgetArgument(Interpreter &in, Term value, QualType type,
     return;
   const QualType extent = extentOf(in, value, type, source);
   const Bits size = in.layouts.sizeOf(extent);
-  const Term bytes = size ? in.terms.constant(size) : noTerm;
+  const Term bytes = size ? in.terms.constant(size) : kNoTerm;
   in.memory.forgetPointees(value, bytes);
   if (const auto scalar = size ? in.layouts.scalarOf(extent) : std::nullopt)
     in.memory.store(value, in.terms.unknown(*scalar));
@@ -91,7 +91,7 @@ Term Interpreter::opaque(const Call &call) {
   const FunctionDecl *callee = call.callee;
   if (callee && callee->isNoReturn()) {
     memory.state.alive = false;
-    return noTerm;
+    return kNoTerm;
   }
   if (const auto *method = dyn_cast_or_null<CXXMethodDecl>(callee);
       method && method->isInstance() && call.self)

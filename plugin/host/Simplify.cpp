@@ -81,9 +81,9 @@ Term Terms::simplified(Operation operation, Term left, Term right) {
   case Equal:
     return simplifiedComparison(operation, left, right);
   case Multiply:
-    return b == 1 ? left : b == 0 ? right : noTerm;
+    return b == 1 ? left : b == 0 ? right : kNoTerm;
   case Divide:
-    return b == 1 ? left : noTerm;
+    return b == 1 ? left : kNoTerm;
   case Remainder: {
     if (b == 1)
       return constant(0, a.type);
@@ -92,7 +92,7 @@ Term Terms::simplified(Operation operation, Term left, Term right) {
     if (raw.operation == Random && constantOf(raw.operands[0]) == 0 &&
         constantOf(raw.operands[1]) >= INT32_MAX)
       return random(constant(0, a.type), right);
-    return noTerm;
+    return kNoTerm;
   }
   case And:
   case Or:
@@ -100,14 +100,15 @@ Term Terms::simplified(Operation operation, Term left, Term right) {
       return left;
     if (b == 0 || (logical && b))
       return (b == 0) == (operation == And) ? right : left;
-    return logical && negation(left) == right ? truth(operation == Or) : noTerm;
+    return logical && negation(left) == right ? truth(operation == Or)
+                                              : kNoTerm;
   case Min:
     return left == right || (a.type == Scalar::I64 && b == INT64_MAX) ? left
-                                                                      : noTerm;
+                                                                      : kNoTerm;
   case Max:
-    return left == right ? left : noTerm;
+    return left == right ? left : kNoTerm;
   default:
-    return b == 0 && operation != Pow ? left : noTerm;
+    return b == 0 && operation != Pow ? left : kNoTerm;
   }
 }
 
@@ -119,12 +120,12 @@ Term Terms::simplifiedSum(Operation operation, Term left, Term right) {
   if (operation == Add)
     return b && a.operation == Add && constantOf(a.operands[1])
                ? binary(Add, a.operands[0], binary(Add, a.operands[1], right))
-               : noTerm;
+               : kNoTerm;
   if (left == right)
     return constant(0, a.type);
   if (b)
     return binary(Add, left, binary(Subtract, constant(0, a.type), right));
-  return a.operation == Add && a.operands[0] == right ? a.operands[1] : noTerm;
+  return a.operation == Add && a.operands[0] == right ? a.operands[1] : kNoTerm;
 }
 
 Term Terms::simplifiedComparison(Operation operation, Term left, Term right) {
@@ -133,7 +134,7 @@ Term Terms::simplifiedComparison(Operation operation, Term left, Term right) {
   const Node &a = nodes[left];
   const MaybeBits b = constantOf(right);
   if (!b)
-    return noTerm;
+    return kNoTerm;
   if (a.operation == Select && constantOf(a.operands[1]) &&
       constantOf(a.operands[2]))
     return select(a.operands[0], binary(operation, a.operands[1], right),
@@ -141,7 +142,7 @@ Term Terms::simplifiedComparison(Operation operation, Term left, Term right) {
   if (operation == Equal && a.operation == Convert &&
       nodes[a.operands[0]].type == Scalar::Bool && (*b == 0 || *b == 1))
     return *b ? a.operands[0] : negation(a.operands[0]);
-  return noTerm;
+  return kNoTerm;
 }
 
 /// `Subtract` gives bytes.
@@ -223,7 +224,7 @@ std::pair<Term, Term> Terms::split(Term pointer) {
     return {node.operands[0], node.operands[1]};
   if (node.operation == Buffer)
     return {pointer, constant(0)};
-  return {noTerm, constant(node.operation == Constant ? node.bits : 0)};
+  return {kNoTerm, constant(node.operation == Constant ? node.bits : 0)};
 }
 
 } // namespace gpufeat::sites

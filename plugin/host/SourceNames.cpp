@@ -20,8 +20,8 @@ namespace {
 using namespace clang;
 
 /// A table passed by value is data: naming all of it would swell the report.
-constexpr std::int64_t MaxNamedArrayNumbers = 16;
-constexpr size_t MaxNamedScalars = 256;
+constexpr std::int64_t kMaxNamedArrayNumbers = 16;
+constexpr size_t kMaxNamedScalars = 256;
 
 class Outliner {
 public:
@@ -93,7 +93,7 @@ private:
       type = enumeration->getIntegerType();
     if (type->isArithmeticType()) {
       place.element = elementOf(context, type);
-      if (!place.element.empty() && kernel.scalars.size() < MaxNamedScalars)
+      if (!place.element.empty() && kernel.scalars.size() < kMaxNamedScalars)
         kernel.scalars.push_back(std::move(place));
       return;
     }
@@ -106,7 +106,7 @@ private:
     if (const auto *array = context.getAsConstantArrayType(type)) {
       const QualType element = array->getElementType();
       const std::int64_t size = array->getSExtSize();
-      if (element->isArithmeticType() && size > MaxNamedArrayNumbers)
+      if (element->isArithmeticType() && size > kMaxNamedArrayNumbers)
         return;
       for (std::int64_t i = 0; i < size; ++i)
         addPart(element, fmt::format("[{}]", i),

@@ -28,7 +28,7 @@ struct Object : llvm::RefCountedBase<Object> {
   llvm::SmallVector<Cell, 3> cells; ///< By offset; none overlap.
   bool zeroed = false;              ///< What no cell covers is zero...
   unsigned version = 0;             ///< ...or else unknown, since this moment.
-  Term bytes = noTerm;
+  Term bytes = kNoTerm;
   std::optional<Region> region;
   unsigned bulkWrites = 0;
 

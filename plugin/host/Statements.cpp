@@ -36,7 +36,7 @@ void refuteDefaults(Interpreter &in, Term failure) {
           defaults.push_back(node.bits);
         return node.operation == Default || node.operation == Named
                    ? self(self, node.operands[0])
-                   : noTerm;
+                   : kNoTerm;
       });
     };
     return terms.constantOf(strip(strip, condition));

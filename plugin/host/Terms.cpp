@@ -12,9 +12,9 @@ namespace {
 using enum Operation;
 
 /// A pointer with more possible targets than this is simply unknown.
-constexpr unsigned maxPointerTargets = 300;
+constexpr unsigned kMaxPointerTargets = 300;
 /// Enough for a counter that doubles or halves.
-constexpr std::uint64_t foldingSteps = 2000;
+constexpr std::uint64_t kFoldingSteps = 2000;
 
 auto identity(const Node &node) {
   return std::tuple(node.operation, node.type, node.operands, node.bits,
@@ -22,11 +22,11 @@ auto identity(const Node &node) {
 }
 
 std::uint64_t hashOf(const Node &node) {
-  constexpr std::uint64_t mixer = 0x9e3779b97f4a7c15;
+  constexpr std::uint64_t kMixer = 0x9e3779b97f4a7c15;
   std::uint64_t hash = static_cast<std::uint64_t>(node.operation) << 8 |
                        static_cast<std::uint64_t>(node.type);
   const auto mix = [&](std::uint64_t value) {
-    hash = (hash ^ value) * mixer;
+    hash = (hash ^ value) * kMixer;
     hash ^= hash >> 29;
   };
   for (const Term operand : node.operands)
@@ -63,16 +63,16 @@ Term Terms::intern(Node node) {
     // gets a name, as a run-time value does, so that the user can set it.
     const Node &steps = nodes[node.operands[4]];
     if (steps.operation == Constant
-            ? std::cmp_greater(steps.bits, foldingSteps)
+            ? std::cmp_greater(steps.bits, kFoldingSteps)
             : steps.operation != Variable && nodes[node.operands[3]].recurs)
-      node.nameScope = anonymous;
+      node.nameScope = kAnonymous;
   }
   if (node.operation == Select && node.type == Scalar::Pointer)
     node.targets =
         nodes[node.operands[1]].targets + nodes[node.operands[2]].targets;
   // A name may always be put on top, so that the user can still set the value.
-  if ((node.depth >= maxExpressionDepth - 1 && node.operation != Named) ||
-      node.depth > maxExpressionDepth || node.targets > maxPointerTargets)
+  if ((node.depth >= kMaxExpressionDepth - 1 && node.operation != Named) ||
+      node.depth > kMaxExpressionDepth || node.targets > kMaxPointerTargets)
     return unknown(node.type);
   if (node.operation == Variable)
     node.newestVariable = size();
@@ -101,7 +101,7 @@ Term Terms::unknownAt(unsigned version, Bits place, Scalar type) {
                  .type = type,
                  .operands = {version},
                  .bits = place,
-                 .nameScope = pointer ? 0 : anonymous,
+                 .nameScope = pointer ? 0 : kAnonymous,
                  .birth = version,
                  .hasUnknown = true});
 }
@@ -126,7 +126,7 @@ Term Terms::device(llvm::StringRef property, Scalar type) {
   return intern({.operation = Device,
                  .type = type,
                  .text = texts.insert(property).first->getKey(),
-                 .nameScope = anonymous,
+                 .nameScope = kAnonymous,
                  .hasUnknown = true});
 }
 
@@ -136,7 +136,7 @@ Term Terms::random(Term low, Term high) {
                  .type = nodes[low].type,
                  .operands = {low, high},
                  .bits = draw,
-                 .nameScope = anonymous,
+                 .nameScope = kAnonymous,
                  .birth = draw,
                  .hasUnknown = true});
 }
@@ -154,13 +154,13 @@ Term Terms::named(llvm::StringRef name, Term value, unsigned scope,
 
 Term Terms::byDefault(Term value, Bits identity) {
   const Node &node = nodes[value];
-  if (node.operation == Default || node.nameScope == anonymous)
+  if (node.operation == Default || node.nameScope == kAnonymous)
     return value;
   return intern({.operation = Default,
                  .type = node.type,
                  .operands = {value},
                  .bits = identity ? identity : nextSerial(),
-                 .nameScope = anonymous,
+                 .nameScope = kAnonymous,
                  .hasUnknown = true,
                  .hasDefault = true});
 }
@@ -187,7 +187,7 @@ Term Terms::folded(Term term) {
   Expressions table;
   Substitution copied;
   const Term root = copyOut(term, table, copied);
-  ExpressionEvaluator evaluator(table, {}, foldingSteps);
+  ExpressionEvaluator evaluator(table, {}, kFoldingSteps);
   const MaybeBits value = evaluator.evaluate(root);
   // With a free variable, a search takes its limit for a guess.
   return value && evaluator.isClosed(root) && !evaluator.exhausted()
@@ -240,7 +240,7 @@ Term Terms::rewrite(Term term, Substitution &done,
 
 Term Terms::substitute(Term term, Substitution &values, Term oldest) {
   return rewrite(term, values, [&](Term part) {
-    return nodes[part].newestVariable < oldest ? part : noTerm;
+    return nodes[part].newestVariable < oldest ? part : kNoTerm;
   });
 }
 
@@ -262,7 +262,7 @@ MaybeBits Terms::withoutArguments(Term condition) {
       if (node.operation == Named)
         return self(self, node.operands[0]);
       return node.operation == Unknown ? constant(node.bits, node.type)
-                                       : noTerm;
+                                       : kNoTerm;
     });
   };
   return constantOf(replace(replace, condition));
@@ -276,8 +276,8 @@ void Terms::requireArguments(Term failure) {
   do {
     ++count;
     withoutArgumentsDone.clear();
-  } while (count <= maxRequiredArguments && withoutArguments(failure) == 1);
-  if (count > maxRequiredArguments)
+  } while (count <= kMaxRequiredArguments && withoutArguments(failure) == 1);
+  if (count > kMaxRequiredArguments)
     count = before;
   withoutArgumentsDone.clear();
 }

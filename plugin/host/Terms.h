@@ -13,9 +13,9 @@
 
 namespace gpufeat::sites {
 
-constexpr Term noTerm = 0;
+constexpr Term kNoTerm = 0;
 /// The `nameScope` of a value with a run-time part that no name stands for.
-constexpr unsigned anonymous = 0xffff;
+constexpr unsigned kAnonymous = 0xffff;
 
 struct Node {
   Operation operation = Operation::Unknown;
@@ -28,7 +28,7 @@ struct Node {
   /// The deepest call whose names show in this value; 0 for lasting names.
   unsigned nameScope = 0;
   unsigned birth = 0; ///< The serial number of its newest unknown.
-  Term newestVariable = noTerm;
+  Term newestVariable = kNoTerm;
   bool hasUnknown = false; ///< Needs more than variables to have a value.
   bool fromCommandLine = false, hasDefault = false;
   bool recurs = false;    ///< Has a loop with no closed form in it.
@@ -36,7 +36,7 @@ struct Node {
 };
 
 /// More than any program requires.
-constexpr Bits maxRequiredArguments = 32;
+constexpr Bits kMaxRequiredArguments = 32;
 
 using Substitution = llvm::DenseMap<Term, Term>;
 
@@ -77,10 +77,10 @@ public:
   /// A pointer is a buffer, a buffer plus an offset, a constant or a choice.
   Term advance(Term pointer, Term bytes);
   Term advanceBy(Term pointer, Bits bytes);
-  /// The buffer, or `noTerm`, and the offset.
+  /// The buffer, or `kNoTerm`, and the offset.
   std::pair<Term, Term> split(Term pointer);
 
-  /// Rebuilds `term`; `replace` gives `noTerm` to have a node's operands
+  /// Rebuilds `term`; `replace` gives `kNoTerm` to have a node's operands
   /// visited instead. `done` keeps the results.
   Term rewrite(Term term, Substitution &done,
                llvm::function_ref<Term(Term)> replace);
@@ -109,7 +109,7 @@ private:
   llvm::DenseMap<std::uint64_t, Term> byHash;
   llvm::StringSet<> texts;
   Substitution withoutArgumentsDone;
-  Term argc = noTerm;
+  Term argc = kNoTerm;
   unsigned serial = 0;
 };
 

@@ -15,7 +15,7 @@ Term fromConstant(Interpreter &in, const APValue &value, QualType type) {
         *scalar);
   if (scalar && value.isFloat())
     return in.terms.number(value.getFloat().convertToDouble(), *scalar);
-  return noTerm;
+  return kNoTerm;
 }
 
 Term load(Interpreter &in, Term address, QualType type) {
@@ -50,7 +50,7 @@ Term apply(Interpreter &in, BinaryOperatorKind kind, Term left,
                          : terms.binary(Subtract, terms.constant(0), right));
   }
   if (!in.layouts.scalarOf(leftType) || !in.layouts.scalarOf(rightType))
-    return noTerm;
+    return kNoTerm;
   // clang-format off
   switch (kind) {
   case BO_Mul: return terms.binary(Multiply, left, right);
@@ -69,7 +69,7 @@ Term apply(Interpreter &in, BinaryOperatorKind kind, Term left,
   case BO_GE: return terms.negation(terms.binary(Less, left, right));
   case BO_EQ: return terms.binary(Equal, left, right);
   case BO_NE: return terms.negation(terms.binary(Equal, left, right));
-  default: return noTerm;
+  default: return kNoTerm;
   }
   // clang-format on
 }
@@ -93,11 +93,11 @@ Term assigned(Interpreter &in, const Expr &assignment, Term address,
 Term evaluateChoice(Interpreter &in, Term condition, const Expr &whole,
                     llvm::function_ref<Term()> then,
                     llvm::function_ref<Term()> otherwise) {
-  Term yes = noTerm, no = noTerm;
+  Term yes = kNoTerm, no = kNoTerm;
   const auto side = [&](Term &value, llvm::function_ref<Term()> compute) {
     value = compute();
     if (!in.memory.state.alive)
-      value = noTerm;
+      value = kNoTerm;
   };
   in.branch(
       condition, whole.getExprLoc(), [&] { side(yes, then); },
@@ -157,14 +157,14 @@ Term evaluateUnary(Interpreter &in, const UnaryOperator &unary) {
     return terms.negation(terms.convert(operand, Scalar::Bool));
   case UO_Minus:
     return scalar ? terms.binary(Subtract, terms.number(0, *scalar), operand)
-                  : noTerm;
+                  : kNoTerm;
   case UO_Not:
-    return scalar ? terms.binary(Xor, operand, terms.constant(-1)) : noTerm;
+    return scalar ? terms.binary(Xor, operand, terms.constant(-1)) : kNoTerm;
   default:
     break;
   }
   if (!scalar || !unary.isIncrementDecrementOp())
-    return noTerm;
+    return kNoTerm;
   const Term before = in.memory.load(operand, *scalar);
   const Term after =
       operate(in, unary.isIncrementOp() ? BO_Add : BO_Sub, before, type,
@@ -207,7 +207,7 @@ Term evaluateCast(Interpreter &in, const CastExpr &cast) {
       return value;
     return in.layouts.scalarOf(source->getType())
                ? converted(in, value, cast.getType())
-               : noTerm;
+               : kNoTerm;
   }
 }
 
@@ -233,10 +233,10 @@ Term evaluateStatements(Interpreter &in, const StmtExpr &expression) {
       return in.evaluate(last);
     else
       in.execute(statement);
-  return noTerm;
+  return kNoTerm;
 }
 
-/// `noTerm` where the value is unknown.
+/// `kNoTerm` where the value is unknown.
 Term dispatch(Interpreter &in, const Expr &expression) {
   const QualType type = expression.getType();
   if (const auto *cast = dyn_cast<CastExpr>(&expression))
@@ -253,7 +253,7 @@ Term dispatch(Interpreter &in, const Expr &expression) {
   if (const auto *unary = dyn_cast<UnaryOperator>(&expression))
     return evaluateUnary(in, *unary);
   if (const auto *call = dyn_cast<CallExpr>(&expression))
-    return in.call(*call, noTerm);
+    return in.call(*call, kNoTerm);
   if (const auto *member = dyn_cast<MemberExpr>(&expression))
     return evaluateMember(in, *member);
   if (const auto *element = dyn_cast<ArraySubscriptExpr>(&expression)) {
@@ -301,7 +301,7 @@ Term dispatch(Interpreter &in, const Expr &expression) {
   if (!isa<UnaryExprOrTypeTraitExpr, CXXTypeidExpr>(expression))
     for (const Stmt *part : expression.children())
       in.execute(part);
-  return noTerm;
+  return kNoTerm;
 }
 
 } // namespace
@@ -348,8 +348,8 @@ Term Interpreter::condition(const Expr *expression) {
 Term Interpreter::evaluate(const Expr *expression) {
   expression = unwrapped(expression);
   const QualType type = expression->getType();
-  Term value = noTerm;
-  if (step() && nesting < maxNesting) {
+  Term value = kNoTerm;
+  if (step() && nesting < kMaxNesting) {
     ++nesting;
     if (expression->isPRValue() &&
         (type->isRecordType() || type->isArrayType()))

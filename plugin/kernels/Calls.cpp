@@ -10,74 +10,74 @@
 namespace gpufeat {
 namespace {
 
-namespace Id = llvm::Intrinsic;
+namespace intrinsics = llvm::Intrinsic;
 
-std::optional<Op> plainOperation(Id::ID id) {
+std::optional<Op> plainOperation(intrinsics::ID id) {
   switch (id) {
-  case Id::fma:
-  case Id::fmuladd:
+  case intrinsics::fma:
+  case intrinsics::fmuladd:
     return Op::Fma;
-  case Id::minnum:
-  case Id::minimum:
-  case Id::minimumnum:
+  case intrinsics::minnum:
+  case intrinsics::minimum:
+  case intrinsics::minimumnum:
     return Op::FMin;
-  case Id::maxnum:
-  case Id::maximum:
-  case Id::maximumnum:
+  case intrinsics::maxnum:
+  case intrinsics::maximum:
+  case intrinsics::maximumnum:
     return Op::FMax;
-  case Id::smin:
+  case intrinsics::smin:
     return Op::SMin;
-  case Id::smax:
+  case intrinsics::smax:
     return Op::SMax;
-  case Id::umin:
+  case intrinsics::umin:
     return Op::UMin;
-  case Id::umax:
+  case intrinsics::umax:
     return Op::UMax;
-  case Id::abs:
+  case intrinsics::abs:
     return Op::Abs;
-  case Id::ctpop:
+  case intrinsics::ctpop:
     return Op::PopCount;
-  case Id::ctlz:
+  case intrinsics::ctlz:
     return Op::LeadingZeros;
-  case Id::bitreverse:
+  case intrinsics::bitreverse:
     return Op::Reverse;
-  case Id::fshl:
+  case intrinsics::fshl:
     return Op::FunnelLeft;
-  case Id::fshr:
+  case intrinsics::fshr:
     return Op::FunnelRight;
   default:
     return std::nullopt;
   }
 }
 
-std::optional<MathFunction> mathFunction(Id::ID id) {
+std::optional<MathFunction> mathFunction(intrinsics::ID id) {
   using enum MathFunction;
   switch (id) {
-  case Id::fabs:
+  case intrinsics::fabs:
     return Absolute;
-  case Id::floor:
+  case intrinsics::floor:
     return Floor;
-  case Id::ceil:
+  case intrinsics::ceil:
     return Ceiling;
-  case Id::trunc:
+  case intrinsics::trunc:
     return Truncate;
-  case Id::rint:
-  case Id::nearbyint:
-  case Id::roundeven:
+  case intrinsics::rint:
+  case intrinsics::nearbyint:
+  case intrinsics::roundeven:
     return Nearest;
-  case Id::round:
+  case intrinsics::round:
     return Round;
-  case Id::sqrt:
+  case intrinsics::sqrt:
     return Root;
-  case Id::exp2:
+  case intrinsics::exp2:
     return Exp2;
-  case Id::log2:
+  case intrinsics::log2:
     return Log2;
-  case Id::sin:
+  case intrinsics::sin:
     return Sine;
-  case Id::cos:
+  case intrinsics::cos:
     return Cosine;
-  case Id::tanh:
+  case intrinsics::tanh:
     return Tanh;
   default:
     return std::nullopt;
@@ -135,7 +135,7 @@ Values FunctionLowering::checkedArithmetic(const llvm::CallBase &call) {
 }
 
 Values FunctionLowering::intrinsic(const llvm::CallBase &call) {
-  const Id::ID id = call.getIntrinsicID();
+  const intrinsics::ID id = call.getIntrinsicID();
   const auto types = typesOf(call.getType());
   if (const auto op = plainOperation(id))
     return elementwise(call, *op);
@@ -164,31 +164,31 @@ Values FunctionLowering::intrinsic(const llvm::CallBase &call) {
   const Values in = operandValues(call.args());
   const Type bits = Type::integer(types[0].bits);
   switch (id) {
-  case Id::cttz:
+  case intrinsics::cttz:
     return {b.apply(Op::LeadingZeros, {b.apply(Op::Reverse, {in[0]})})};
-  case Id::bswap: {
+  case intrinsics::bswap: {
     const llvm::SaveAndRestore<std::uint16_t> cost(b.flags, Free);
     const ValueId swapped = swapBytes(b, in[0]);
     b.flags = 0;
     return {b.apply(Op::Or, {swapped, swapped})};
   }
-  case Id::scmp:
-  case Id::ucmp: {
+  case intrinsics::scmp:
+  case intrinsics::ucmp: {
     const auto holds = [&](Relation relation) {
-      return b.cast(
-          b.compare(in[0], relation, in[1], id == Id::scmp ? Signed : 0),
-          types[0]);
+      return b.cast(b.compare(in[0], relation, in[1],
+                              id == intrinsics::scmp ? Signed : 0),
+                    types[0]);
     };
     const ValueId greater = holds(Greater);
     return {b.apply(Op::Sub, {greater, holds(Less)})};
   }
-  case Id::ptrmask:
+  case intrinsics::ptrmask:
     return {b.apply(Op::And, in)};
-  case Id::canonicalize:
-  case Id::expect:
-  case Id::launder_invariant_group:
+  case intrinsics::canonicalize:
+  case intrinsics::expect:
+  case intrinsics::launder_invariant_group:
     return {in[0]};
-  case Id::copysign: {
+  case intrinsics::copysign: {
     const std::uint64_t sign = 1ULL << (bits.bits - 1);
     const auto keep = [&](ValueId value, std::uint64_t mask) {
       return b.spell(Op::And, {b.cast(value, bits), b.constant(bits, mask)});
@@ -196,7 +196,7 @@ Values FunctionLowering::intrinsic(const llvm::CallBase &call) {
     return {b.cast(b.apply(Op::Or, {keep(in[0], ~sign), keep(in[1], sign)}),
                    types[0])};
   }
-  case Id::is_fpclass: {
+  case intrinsics::is_fpclass: {
     // Ordinary numbers are what the evaluator supplies.
     const auto &classes = cast<llvm::ConstantInt>(*call.getArgOperand(1));
     return {b.constant(types[0],

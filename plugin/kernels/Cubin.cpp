@@ -14,11 +14,11 @@ namespace {
 using llvm::StringRef;
 namespace object = llvm::object;
 
-constexpr unsigned InstructionBytes = 16;
+constexpr unsigned kInstructionBytes = 16;
 /// From sm_90 on, a linked kernel's shared section starts with the driver's.
-constexpr unsigned ReservedSharedBytes = 1024;
-constexpr unsigned FirstArchitectureWithReserve = 90;
-constexpr std::uint64_t MaxCubinBytes = 1 << 30;
+constexpr unsigned kReservedSharedBytes = 1024;
+constexpr unsigned kFirstArchitectureWithReserve = 90;
+constexpr std::uint64_t kMaxCubinBytes = 1 << 30;
 
 /// Zero past the end.
 template <class Number> Number numberAt(StringRef bytes, size_t offset) {
@@ -91,7 +91,7 @@ void readCubin(StringRef bytes, unsigned architecture, ResourceTable &table) {
   if (!file)
     return;
   auto sections = sectionsOf(*file);
-  const bool hasReserve = architecture >= FirstArchitectureWithReserve &&
+  const bool hasReserve = architecture >= kFirstArchitectureWithReserve &&
                           !file->isRelocatableObject();
   for (auto &[name, resources] :
        readInfo(*file, sections[".nv.info"].contents)) {
@@ -99,39 +99,40 @@ void readCubin(StringRef bytes, unsigned architecture, ResourceTable &table) {
     if (code.empty() || !resources.registers)
       continue;
     resources.code.assign(code.bytes_begin(), code.bytes_end());
-    resources.codeInstructions = code.size() / InstructionBytes;
+    resources.codeInstructions = code.size() / kInstructionBytes;
     resources.staticSharedBytes = sections[".nv.shared." + name].bytes;
-    if (hasReserve && resources.staticSharedBytes >= ReservedSharedBytes)
-      resources.staticSharedBytes -= ReservedSharedBytes;
+    if (hasReserve && resources.staticSharedBytes >= kReservedSharedBytes)
+      resources.staticSharedBytes -= kReservedSharedBytes;
     table[{architecture, name}] = std::move(resources);
   }
 }
 
 void readFatbinEntries(StringRef entries, ResourceTable &table) {
-  constexpr unsigned ElfKind = 2;
+  constexpr unsigned kElfKind = 2;
   // CUDA 13 compresses with zstd, and CUDA 12 with LZ4.
-  constexpr unsigned ZstdFlag = 0x8000, Lz4Flag = 0x2000;
+  constexpr unsigned kZstdFlag = 0x8000, kLz4Flag = 0x2000;
   while (const auto headerBytes = numberAt<std::uint32_t>(entries, 4)) {
     const StringRef header = entries.take_front(headerBytes);
     StringRef payload =
         entries.substr(headerBytes, numberAt<std::uint64_t>(header, 8));
     entries = entries.substr(header.size() + payload.size());
-    if (numberAt<std::uint16_t>(header, 0) != ElfKind)
+    if (numberAt<std::uint16_t>(header, 0) != kElfKind)
       continue;
     llvm::SmallVector<std::uint8_t, 0> unpacked;
     const auto flags = numberAt<std::uint64_t>(header, 40);
     const auto packed = payload.take_front(numberAt<std::uint32_t>(header, 16));
     const auto rawBytes = numberAt<std::uint64_t>(header, 56);
-    if (flags & ZstdFlag) {
-      if (!llvm::compression::zstd::isAvailable() || rawBytes > MaxCubinBytes ||
+    if (flags & kZstdFlag) {
+      if (!llvm::compression::zstd::isAvailable() ||
+          rawBytes > kMaxCubinBytes ||
           llvm::errorToBool(llvm::compression::zstd::decompress(
               llvm::arrayRefFromStringRef(packed), unpacked, rawBytes)))
         continue;
       payload = llvm::toStringRef(unpacked);
-    } else if (flags & Lz4Flag) {
-      constexpr std::uint64_t BestRatio = 255;
+    } else if (flags & kLz4Flag) {
+      constexpr std::uint64_t kBestRatio = 255;
       unpacked.resize(
-          std::min({rawBytes, MaxCubinBytes, BestRatio * packed.size()}));
+          std::min({rawBytes, kMaxCubinBytes, kBestRatio * packed.size()}));
       if (LZ4_decompress_safe(packed.data(),
                               reinterpret_cast<char *>(unpacked.data()),
                               int(packed.size()), int(unpacked.size())) < 0)
@@ -143,13 +144,13 @@ void readFatbinEntries(StringRef entries, ResourceTable &table) {
 }
 
 void readFatbins(StringRef bytes, ResourceTable &table) {
-  constexpr std::uint32_t Magic = 0xBA55ED50;
-  constexpr size_t HeaderBytes = 16;
-  while (numberAt<std::uint32_t>(bytes, 0) == Magic) {
+  constexpr std::uint32_t kMagic = 0xBA55ED50;
+  constexpr size_t kHeaderBytes = 16;
+  while (numberAt<std::uint32_t>(bytes, 0) == kMagic) {
     const StringRef entries =
-        bytes.substr(HeaderBytes, numberAt<std::uint64_t>(bytes, 8));
+        bytes.substr(kHeaderBytes, numberAt<std::uint64_t>(bytes, 8));
     readFatbinEntries(entries, table);
-    bytes = bytes.substr(HeaderBytes + entries.size());
+    bytes = bytes.substr(kHeaderBytes + entries.size());
   }
 }
 

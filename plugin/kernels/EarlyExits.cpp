@@ -38,8 +38,8 @@ bool startsWithBareJump(llvm::ArrayRef<Word> words) {
   if (words.empty() ||
       !llvm::is_contained({"return", "continue", "goto"}, words[0].text))
     return false;
-  constexpr size_t LongestJump = 4; // return - 1 ;
-  return llvm::any_of(words.take_front(LongestJump),
+  constexpr size_t kLongestJump = 4; // return - 1 ;
+  return llvm::any_of(words.take_front(kLongestJump),
                       [](const Word &word) { return word.text == ";"; });
 }
 

@@ -52,15 +52,15 @@ public:
     const clang::SourceManager &sources = preprocessor.getSourceManager();
     if (value == CVK_False && condition.getBegin().isFileID() &&
         std::strncmp(sources.getCharacterData(condition.getBegin()),
-                     macro.data(), macro.size()) == 0)
+                     kMacro.data(), kMacro.size()) == 0)
       found();
   }
 
 private:
-  static constexpr llvm::StringLiteral macro = "_OPENACC";
+  static constexpr llvm::StringLiteral kMacro = "_OPENACC";
 
   void check(const clang::Token &name) const {
-    if (name.getIdentifierInfo()->getName() == macro)
+    if (name.getIdentifierInfo()->getName() == kMacro)
       found();
   }
 
@@ -115,7 +115,7 @@ Report describe(MarkedUnit &unit, offload::Mapping mapping,
 
   const Residence residence = findResidence(
       file, records, unit.directives, {}, [](Term, std::size_t, std::size_t) {
-        return std::pair(sites::noTerm, false);
+        return std::pair(sites::kNoTerm, false);
       });
   report.copies = sitesOfCopies(file, residence);
   for (const auto &[function, about] : unit.code.functions)

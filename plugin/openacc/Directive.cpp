@@ -234,11 +234,11 @@ private:
   }
 
   void readDeviceClause(StringRef name, Tokens inside) {
-    constexpr std::array<std::pair<StringRef, StringRef>, 3> levels{
+    constexpr std::array<std::pair<StringRef, StringRef>, 3> kLevels{
         {{"gang", "num_gangs"},
          {"worker", "num_workers"},
          {"vector", "vector_length"}}};
-    for (const auto [level, names] : llvm::enumerate(levels)) {
+    for (const auto [level, names] : llvm::enumerate(kLevels)) {
       directive.levels |= (name == names.first) << level;
       if (name == names.first || name == names.second)
         readSizes(level, inside);

@@ -7,7 +7,7 @@
 namespace gpufeat::openacc {
 namespace {
 
-using sites::noTerm;
+using sites::kNoTerm;
 using sites::Terms;
 using enum Operation;
 
@@ -22,7 +22,7 @@ Term withoutData(Terms &terms, Term term, unsigned birth) {
         return self(self, node.operands[0]);
       return node.operation == Unknown || node.operation == Random
                  ? terms.constant(0, node.type)
-                 : noTerm;
+                 : kNoTerm;
     });
   };
   return strip(strip, term);
@@ -51,7 +51,7 @@ unsigned birthOf(const Terms &terms, const HostLoop &loop) {
 Position positionOf(Terms &terms, const sites::Record &access, unsigned bytes) {
   const std::vector<HostLoop> &loops = access.path.loops;
   Position position{terms.constant(0)};
-  Term rowBytes = noTerm;
+  Term rowBytes = kNoTerm;
   for (Term offset : access.values) {
     const unsigned birth = terms[offset].birth;
     position.scatterDepth = std::max<unsigned>(
@@ -97,7 +97,7 @@ std::pair<Term, bool> extentOf(Tracer &tracer, Term buffer,
     highs.insert(terms.binary(Add, high, terms.constant(bytes)));
   }
   if (scattered || highs.empty())
-    return {noTerm, written};
+    return {kNoTerm, written};
   // By halves, since a long chain would pass the limit on a term's depth.
   const auto fold = [&](const auto &self, Operation operation,
                         llvm::ArrayRef<Term> all) -> Term {

@@ -28,9 +28,9 @@ using llvm::cast;
 using llvm::dyn_cast;
 using offload::Mapping;
 
-constexpr const char *inliningPasses =
+constexpr const char *kInliningPasses =
     "always-inline,function(sroa,early-cse,simplifycfg,adce)";
-constexpr const char *loopPasses =
+constexpr const char *kLoopPasses =
     "function(early-cse,instsimplify,simplifycfg,adce,loop-simplify,lcssa)";
 
 std::optional<unsigned> constantOf(const llvm::CallInst &marker,
@@ -112,13 +112,13 @@ public:
       if (code && !code->isDeclaration())
         outlineRegions(*function, *code);
     keepCallees(module, outlined);
-    optimiser.run(module, inliningPasses);
+    optimiser.run(module, kInliningPasses);
     keepCallees(module, outlined);
     for (llvm::Function &function : module)
       expandLibraryCalls(function);
     for (auto [function, region] : llvm::zip(outlined, regions))
       function = outliner.addParameters(*function, region.second);
-    optimiser.run(module, loopPasses);
+    optimiser.run(module, kLoopPasses);
     for (std::size_t i = 0; i < regions.size(); ++i)
       mapRegion(i, optimiser);
     std::map<std::string, Kernel> lowered;
@@ -142,7 +142,7 @@ private:
     for (llvm::BasicBlock *block : llvm::depth_first(&body))
       if (llvm::Loop *loop = loops.getLoopFor(block);
           loop && !loop->contains(&body)) {
-        llvm::addStringMetadataToLoop(loop, requestAttribute, requests.size());
+        llvm::addStringMetadataToLoop(loop, kRequestAttribute, requests.size());
         requests.push_back(std::move(request));
         return;
       }
@@ -152,7 +152,7 @@ private:
     for (const auto &[function, code] : unit.functions)
       routines[code] = routineOf(*function, unit.directives);
     llvm::MapVector<llvm::Function *, std::vector<llvm::CallInst *>> markers;
-    if (llvm::Function *marker = module.getFunction(sites::directiveMarker))
+    if (llvm::Function *marker = module.getFunction(sites::kDirectiveMarker))
       for (llvm::User *call : marker->users())
         markers[cast<llvm::CallInst>(call)->getFunction()].push_back(
             cast<llvm::CallInst>(call));

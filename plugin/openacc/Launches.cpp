@@ -7,11 +7,11 @@
 namespace gpufeat::openacc {
 namespace {
 
-using sites::noTerm;
+using sites::kNoTerm;
 using enum Operation;
 
-constexpr Bits warpLanes = 32, maxBlockThreads = 1024;
-constexpr Bits gccWorkers = 32, nvhpcWorkers = 4, nvhpcMaxGangs = 65535;
+constexpr Bits kWarpLanes = 32, kMaxBlockThreads = 1024;
+constexpr Bits kGccWorkers = 32, kNvhpcWorkers = 4, kNvhpcMaxGangs = 65535;
 
 /// The iterations of a nest, and how often the region reaches it.
 struct NestSize {
@@ -49,7 +49,7 @@ std::optional<NestSize> sizeOf(sites::Terms &terms, const GangNest &nest,
 } // namespace
 
 Term Tracer::valueOf(const Input &input) {
-  Term value = noTerm;
+  Term value = kNoTerm;
   if (llvm::isa_and_nonnull<clang::ImplicitParamDecl>(input.variable))
     value = in.frame->closure ? in.frame->closure : in.frame->self;
   else if (input.variable)
@@ -62,9 +62,9 @@ Term Tracer::valueOf(const Input &input) {
       in.memory.info(value).type = load.object;
     value = in.memory.load(terms.advanceBy(value, load.offset), load.type);
   }
-  return input.isPointer
-             ? value
-             : in.memory.nameAs(input.name, value, sites::anonymous - 1, false);
+  return input.isPointer ? value
+                         : in.memory.nameAs(input.name, value,
+                                            sites::kAnonymous - 1, false);
 }
 
 void Tracer::recordLaunch(const RegionKernels &region, std::size_t mapping,
@@ -72,7 +72,7 @@ void Tracer::recordLaunch(const RegionKernels &region, std::size_t mapping,
                           std::size_t firstRecord) {
   const bool gcc = offload::Mapping(mapping) == offload::Mapping::Gcc;
   const Schedule &schedule = region.schedules[mapping];
-  const offload::Geometry usual = offload::usualGeometry[mapping];
+  const offload::Geometry usual = offload::kUsualGeometry[mapping];
   const Term one = terms.constant(1);
   const auto settable = [&](std::string_view name, Bits value) {
     return terms.named(name, terms.constant(value), 0, 0);
@@ -84,16 +84,16 @@ void Tracer::recordLaunch(const RegionKernels &region, std::size_t mapping,
   };
   auto [gangs, workers, lanes] = sizes;
   if (!lanes)
-    lanes = settable(offload::vectorLengthName, usual.vectorLength);
-  const Term warp = terms.constant(warpLanes);
-  const Term most = terms.constant(maxBlockThreads);
+    lanes = settable(offload::kVectorLengthName, usual.vectorLength);
+  const Term warp = terms.constant(kWarpLanes);
+  const Term most = terms.constant(kMaxBlockThreads);
   lanes =
       schedule.levels & Vector
           ? terms.binary(Min, most,
                          terms.binary(Multiply, roundedUp(lanes, warp), warp))
           : one;
   if (!workers)
-    workers = terms.constant(gcc ? gccWorkers : nvhpcWorkers);
+    workers = terms.constant(gcc ? kGccWorkers : kNvhpcWorkers);
   workers = schedule.levels & Worker
                 ? terms.binary(Min, workers,
                                terms.binary(Divide, most,
@@ -120,15 +120,15 @@ void Tracer::recordLaunch(const RegionKernels &region, std::size_t mapping,
   if (!gangs && !(schedule.levels & Gang))
     gangs = one;
   else if (!gangs && !gcc)
-    gangs = terms.binary(Min, needed, terms.constant(nvhpcMaxGangs));
+    gangs = terms.binary(Min, needed, terms.constant(kNvhpcMaxGangs));
   else if (!gangs)
     // libgomp starts two gangs for each warp that the GPU can hold, and a
     // multiprocessor holds only half as many blocks as warps.
     gangs = terms.binary(
         Multiply,
         terms.binary(
-            Multiply, terms.device(offload::multiprocessorsName, Scalar::I64),
-            settable(offload::gangsName, usual.gangsPerMultiprocessor)),
+            Multiply, terms.device(offload::kMultiprocessorsName, Scalar::I64),
+            settable(offload::kGangsName, usual.gangsPerMultiprocessor)),
         terms.select(
             terms.binary(Less, warp, terms.binary(Multiply, lanes, workers)),
             terms.constant(2), one));

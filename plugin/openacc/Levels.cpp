@@ -15,7 +15,7 @@ namespace {
 using llvm::dyn_cast;
 using llvm::isa;
 using offload::Mapping;
-constexpr unsigned AllLevels = Gang | Worker | Vector;
+constexpr unsigned kAllLevels = Gang | Worker | Vector;
 
 /// OpenACC works out a loop's bounds once, before it starts.
 void hoistBounds(llvm::Loop &loop) {
@@ -100,7 +100,7 @@ private:
       const llvm::Argument *array = arrayOf(store);
       if (onlyArrays &&
           !(array && array->getParent()->getAttributes().hasParamAttr(
-                         array->getArgNo(), declaredArray)))
+                         array->getArgNo(), kDeclaredArray)))
         return false;
       if (!isa<llvm::StoreInst>(store))
         continue;
@@ -124,7 +124,7 @@ private:
   void collect(llvm::Loop &loop, unsigned outerLevels, bool insideParallel,
                std::vector<Node> &nodes) {
     const auto index =
-        llvm::getOptionalIntLoopAttribute(&loop, requestAttribute);
+        llvm::getOptionalIntLoopAttribute(&loop, kRequestAttribute);
     const LoopRequest request = index ? requests[*index] : LoopRequest();
     const Directive *directive = request.directive;
     const bool inKernels = kind == Directive::Kind::Kernels;
@@ -179,7 +179,7 @@ private:
     }
     if (node.automatic && (!levels || tiled || !insideAutomatic))
       levels |=
-          (1U << std::countr_zero(node.innerLevels | (AllLevels + 1)) >> 1) &
+          (1U << std::countr_zero(node.innerLevels | (kAllLevels + 1)) >> 1) &
           ~outerLevels;
   }
 

@@ -17,7 +17,7 @@ using llvm::dyn_cast;
 namespace tok = clang::tok;
 
 /// What GCC takes `tile(*)` for.
-constexpr unsigned defaultTile = 32;
+constexpr unsigned kDefaultTile = 32;
 
 class TokenWriter {
 public:
@@ -70,13 +70,13 @@ private:
 void writeMarker(TokenWriter &out, const Directive &directive, unsigned id) {
   if (directive.hasBody())
     out.add({tok::kw_if, tok::l_paren});
-  out.addName(sites::directiveMarker);
+  out.addName(sites::kDirectiveMarker);
   out.add({tok::l_paren});
   out.addNumber(id);
   for (const auto [index, operand] : llvm::enumerate(directive.operands)) {
     out.add({tok::comma});
     if (operand.empty()) {
-      out.addNumber(defaultTile);
+      out.addNumber(kDefaultTile);
     } else if (directive.isConstant(index)) {
       out.addCast(tok::kw_int, operand);
     } else {
@@ -207,7 +207,7 @@ void markDirectives(clang::CompilerInstance &compiler,
       preprocessor.getPredefines() +
       (preprocessor.getLangOpts().CPlusPlus ? "\nextern \"C\" int "
                                             : "\nint ") +
-      sites::directiveMarker.str() + "(int, ...) __attribute__((nothrow));\n");
+      sites::kDirectiveMarker.str() + "(int, ...) __attribute__((nothrow));\n");
   preprocessor.addPPCallbacks(std::make_unique<Takeover>(
       preprocessor, Handler(rejections, directives, isInFunction)));
 }

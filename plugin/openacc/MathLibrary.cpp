@@ -10,9 +10,9 @@ namespace gpufeat::openacc {
 namespace {
 
 /// Double precision needs a longer polynomial.
-constexpr double wideFactor = 1.3;
+constexpr double kWideFactor = 1.3;
 /// The instructions of `expf`, and of `exp` over its cost, in libdevice.
-constexpr double deviceSteps = 10, wideDeviceSteps = 20;
+constexpr double kDeviceSteps = 10, kWideDeviceSteps = 20;
 
 /// In calls of `expf`, as glibc has them. 0 for any other name.
 double costOf(llvm::StringRef name) {
@@ -31,7 +31,7 @@ double costOf(llvm::StringRef name) {
 
 offload::Operations operationsOfName(llvm::StringRef name, bool wide) {
   if (const double cost = costOf(name))
-    return {.calls = 1, .library = cost * (wide ? wideFactor : 1)};
+    return {.calls = 1, .library = cost * (wide ? kWideFactor : 1)};
   return llvm::StringSwitch<offload::Operations>(name)
       .Case("sqrt", {.roots = 1})
       .Case("fma", {.adds = 1, .multiplies = 1})
@@ -83,7 +83,7 @@ void expandLibraryCalls(llvm::Function &function) {
     llvm::Value *value = call->getArgOperand(0), *other = value;
     if (call->getArgOperand(call->arg_size() - 1)->getType() == type)
       other = call->getArgOperand(call->arg_size() - 1);
-    for (int step = 0; step < cost * (wide ? wideDeviceSteps : deviceSteps);
+    for (int step = 0; step < cost * (wide ? kWideDeviceSteps : kDeviceSteps);
          ++step)
       value = builder.CreateFMA(value, other,
                                 llvm::ConstantFP::get(type, 0.5 / (step + 1)));

@@ -424,7 +424,7 @@ llvm::Function *Outliner::addParameters(llvm::Function &outlined,
       parameter.addAttr(llvm::Attribute::NoAlias);
     if (place.input.variable && place.input.loads.empty())
       parameter.addAttr(
-          llvm::Attribute::get(kernel->getContext(), declaredArray));
+          llvm::Attribute::get(kernel->getContext(), kDeclaredArray));
   }
   kernel->splice(kernel->begin(), &outlined);
   outlined.eraseFromParent();

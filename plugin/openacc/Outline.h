@@ -17,7 +17,7 @@ class LoadInst;
 namespace gpufeat::openacc {
 
 /// A pointer parameter with this attribute is an array of the source.
-constexpr llvm::StringLiteral declaredArray = "gpufeat-array";
+constexpr llvm::StringLiteral kDeclaredArray = "gpufeat-array";
 
 class Outliner {
 public:

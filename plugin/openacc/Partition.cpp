@@ -20,9 +20,9 @@ using llvm::cast;
 using llvm::dyn_cast;
 using llvm::Value;
 using offload::Mapping;
-namespace Id = llvm::Intrinsic;
+namespace intrinsics = llvm::Intrinsic;
 
-constexpr unsigned warpLanes = 32;
+constexpr unsigned kWarpLanes = 32;
 
 /// All that is needed of the analyses, taken before anything changes.
 struct Dimension {
@@ -109,8 +109,9 @@ public:
     Value *rest = addCounter(builder, total);
     std::vector<Value *> positions(digits.size());
     for (std::size_t i = digits.size() - 1; i > 0; --i) {
-      Value *quotient = builder.CreateUDiv(
-          rest, builder.CreateBinaryIntrinsic(Id::umax, digits[i], number(1)));
+      Value *quotient =
+          builder.CreateUDiv(rest, builder.CreateBinaryIntrinsic(
+                                       intrinsics::umax, digits[i], number(1)));
       positions[i] =
           builder.CreateSub(rest, builder.CreateMul(quotient, digits[i]));
       rest = quotient;
@@ -120,7 +121,7 @@ public:
       Value *position = positions[index];
       if (!nest.tiles.empty())
         position = builder.CreateBinaryIntrinsic(
-            Id::umin,
+            intrinsics::umin,
             builder.CreateAdd(builder.CreateMul(position, tile(index)),
                               positions[dimensions.size() + index]),
             builder.CreateSub(trips[index], number(1)));
@@ -151,7 +152,7 @@ public:
     const bool spansWarps = nest.levels & Worker || mapping == Mapping::Nvhpc;
     if (spansWarps && !(nest.outerLevels & Worker) &&
         (nest.levels & Gang ? !totals.empty() : true))
-      builder.CreateIntrinsic(Id::nvvm_barrier_cta_sync_aligned_all,
+      builder.CreateIntrinsic(intrinsics::nvvm_barrier_cta_sync_aligned_all,
                               builder.getInt32(0));
     if (nest.levels & Gang)
       for (Value *total : totals)
@@ -174,32 +175,36 @@ private:
 
   /// Leaves `builder` in the loop's header, behind the counter.
   Value *addCounter(llvm::IRBuilder<> &builder, Value *total) const {
-    const auto read = [&](Id::ID id) {
+    const auto read = [&](intrinsics::ID id) {
       return builder.CreateZExt(builder.CreateIntrinsic(id, {}), type);
     };
     Value *first = number(0), *stride = number(1), *limit = total;
-    const auto addLevel = [&](Id::ID position, Id::ID size) {
+    const auto addLevel = [&](intrinsics::ID position, intrinsics::ID size) {
       first = builder.CreateNSWAdd(
           first, builder.CreateNSWMul(read(position), stride));
       stride = builder.CreateNSWMul(stride, read(size));
     };
     if (nest.levels & Vector)
-      addLevel(Id::nvvm_read_ptx_sreg_tid_x, Id::nvvm_read_ptx_sreg_ntid_x);
+      addLevel(intrinsics::nvvm_read_ptx_sreg_tid_x,
+               intrinsics::nvvm_read_ptx_sreg_ntid_x);
     if (nest.levels & Worker)
-      addLevel(Id::nvvm_read_ptx_sreg_tid_y, Id::nvvm_read_ptx_sreg_ntid_y);
+      addLevel(intrinsics::nvvm_read_ptx_sreg_tid_y,
+               intrinsics::nvvm_read_ptx_sreg_ntid_y);
     if (nest.levels & Gang && mapping == Mapping::Nvhpc) {
-      addLevel(Id::nvvm_read_ptx_sreg_ctaid_x, Id::nvvm_read_ptx_sreg_nctaid_x);
+      addLevel(intrinsics::nvvm_read_ptx_sreg_ctaid_x,
+               intrinsics::nvvm_read_ptx_sreg_nctaid_x);
     } else if (nest.levels & Gang) {
       // GCC gives each gang one run of iterations.
       Value *span = builder.CreateMul(
           stride,
-          roundedUp(builder, total,
-                    builder.CreateMul(stride,
-                                      read(Id::nvvm_read_ptx_sreg_nctaid_x))));
+          roundedUp(
+              builder, total,
+              builder.CreateMul(
+                  stride, read(intrinsics::nvvm_read_ptx_sreg_nctaid_x))));
       Value *start =
-          builder.CreateMul(span, read(Id::nvvm_read_ptx_sreg_ctaid_x));
+          builder.CreateMul(span, read(intrinsics::nvvm_read_ptx_sreg_ctaid_x));
       first = builder.CreateAdd(first, start);
-      limit = builder.CreateBinaryIntrinsic(Id::umin, total,
+      limit = builder.CreateBinaryIntrinsic(intrinsics::umin, total,
                                             builder.CreateAdd(start, span));
     }
     const Dimension &outer = dimensions[0];
@@ -242,16 +247,16 @@ private:
     llvm::Type *type = value->getType();
     const unsigned bits = type->getScalarSizeInBits();
     llvm::Type *word = builder.getInt32Ty(), *whole = builder.getIntNTy(bits);
-    for (unsigned distance = warpLanes / 2; distance > 0; distance /= 2) {
+    for (unsigned distance = kWarpLanes / 2; distance > 0; distance /= 2) {
       Value *other = llvm::ConstantInt::get(whole, 0);
       for (unsigned shift = 0; shift < bits; shift += 32) {
         Value *part = builder.CreateIntrinsic(
-            Id::nvvm_shfl_sync_bfly_i32,
+            intrinsics::nvvm_shfl_sync_bfly_i32,
             {builder.getInt32(~0U),
              builder.CreateZExtOrTrunc(
                  builder.CreateLShr(builder.CreateBitCast(value, whole), shift),
                  word),
-             builder.getInt32(distance), builder.getInt32(warpLanes - 1)});
+             builder.getInt32(distance), builder.getInt32(kWarpLanes - 1)});
         other = builder.CreateOr(
             other,
             builder.CreateShl(builder.CreateZExtOrTrunc(part, whole), shift));
@@ -274,7 +279,7 @@ private:
 /// GCC unrolls only short loops of a fixed length, and then whole.
 void forbidUnrolling(const std::vector<Nest> &nests, llvm::LoopInfo &loops,
                      llvm::ScalarEvolution &evolution, Mapping mapping) {
-  constexpr unsigned maxPeeledTrips = 16;
+  constexpr unsigned kMaxPeeledTrips = 16;
   const auto forbid = [](llvm::Loop *loop) { loop->setLoopAlreadyUnrolled(); };
   for (llvm::Loop *loop : loops.getLoopsInPreorder()) {
     const unsigned trips = evolution.getSmallConstantTripCount(loop);
@@ -282,7 +287,7 @@ void forbidUnrolling(const std::vector<Nest> &nests, llvm::LoopInfo &loops,
       return llvm::is_contained(llvm::drop_begin(nest.loops), loop);
     });
     if (mapping == Mapping::Gcc && !collapsed &&
-        (trips == 0 || trips > maxPeeledTrips + 1))
+        (trips == 0 || trips > kMaxPeeledTrips + 1))
       forbid(loop);
   }
   // A thread seldom has more than one iteration of a loop that gangs share.

@@ -24,7 +24,7 @@ struct LoopRequest {
 };
 
 /// A loop's attribute: the index of its request.
-constexpr const char *requestAttribute = "gpufeat.request";
+constexpr const char *kRequestAttribute = "gpufeat.request";
 
 /// Loops whose iterations are dealt out together.
 struct Nest {

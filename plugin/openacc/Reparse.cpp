@@ -23,9 +23,9 @@ namespace {
 using llvm::dyn_cast;
 
 /// Two for a directive, two for one that it hid, and one without `_OPENACC`.
-constexpr unsigned maxAttempts = 6;
+constexpr unsigned kMaxAttempts = 6;
 /// OpenACC 2.6, which GCC implements.
-constexpr const char *versionMacro = "_OPENACC=201711";
+constexpr const char *kVersionMacro = "_OPENACC=201711";
 
 struct Failure {
   SourceLocation location;
@@ -155,7 +155,7 @@ invocationLike(const clang::CompilerInstance &compiler, bool defineVersion) {
   copy->getPreprocessorOpts().DisablePCHOrModuleValidation =
       clang::DisableValidationForModuleKind::All;
   if (defineVersion)
-    copy->getPreprocessorOpts().addMacroDef(versionMacro);
+    copy->getPreprocessorOpts().addMacroDef(kVersionMacro);
   else
     copy->getPreprocessorOpts().addMacroUndef("_OPENACC");
 
@@ -237,8 +237,9 @@ void reparse(const clang::CompilerInstance &compiler,
     if (attempt.used)
       return;
     // Code behind `#ifdef _OPENACC` may need the headers of one compiler.
-    if (number < maxAttempts && (blameDirectives(attempt, collector.failures) ||
-                                 std::exchange(defineVersion, false)))
+    if (number < kMaxAttempts &&
+        (blameDirectives(attempt, collector.failures) ||
+         std::exchange(defineVersion, false)))
       continue;
     if (collector.failures.empty())
       throw Error("Clang could not read the file a second time");

@@ -9,13 +9,13 @@
 namespace gpufeat::openacc {
 namespace {
 
-using sites::noTerm;
+using sites::kNoTerm;
 using sites::Record;
 using enum DataClause;
 using Kind = Directive::Kind;
 
 struct Mapped {
-  Term bytes = noTerm, pieces = noTerm;
+  Term bytes = kNoTerm, pieces = kNoTerm;
   unsigned structured = 0, dynamic = 0;
   bool lasting = false; ///< It was there before the function, and stays.
   const Record *origin = nullptr;
@@ -90,7 +90,7 @@ private:
       Term &bytes = allocations[data.origin];
       bytes = bytes ? sum(bytes, data.bytes) : data.bytes;
     }
-    Term least = noTerm;
+    Term least = kNoTerm;
     for (const auto &[origin, bytes] : allocations)
       least = least ? terms.binary(Operation::Min, least, bytes) : bytes;
     return least ? least : terms.constant(0);
@@ -210,7 +210,7 @@ private:
 
   void enter(const Record &at, const std::vector<Item> &items, bool dynamic) {
     const Term before = smallest();
-    Term fresh = noTerm;
+    Term fresh = kNoTerm;
     std::set<Term> allocated, uploaded;
     for (const Item &item : items) {
       const Event &event = *item.event;
@@ -234,7 +234,7 @@ private:
     }
     if (fresh)
       result.movements.push_back(
-          {Movement::Kind::Allocation, &at, fresh, noTerm, before});
+          {Movement::Kind::Allocation, &at, fresh, kNoTerm, before});
     Term total = terms.constant(0);
     for (const auto &[buffer, data] : mapped)
       total = sum(total, data.bytes);
@@ -302,7 +302,7 @@ private:
   std::set<std::string> declared;
   llvm::MapVector<Term, Mapped> mapped;
   std::vector<std::pair<const Record *, std::vector<Item>>> open;
-  Term lastPeak = noTerm;
+  Term lastPeak = kNoTerm;
   std::map<std::pair<SourceLocation, std::string_view>, std::set<std::string>>
       notes;
   Residence result;

@@ -16,7 +16,7 @@ struct Movement {
 
   Kind kind;
   const sites::Record *at;
-  Term bytes, pieces = sites::noTerm, smallest = sites::noTerm;
+  Term bytes, pieces = sites::kNoTerm, smallest = sites::kNoTerm;
 };
 
 struct Residence {
@@ -30,7 +30,7 @@ struct Residence {
 };
 
 /// The bytes of a buffer that the records from `first` to `last` touch in the
-/// loops that `first` is not in, or `noTerm`; and whether they write to it.
+/// loops that `first` is not in, or `kNoTerm`; and whether they write to it.
 using Extent = llvm::function_ref<std::pair<Term, bool>(
     Term buffer, std::size_t first, std::size_t last)>;
 

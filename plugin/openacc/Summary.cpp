@@ -16,11 +16,11 @@
 namespace gpufeat::openacc {
 namespace {
 
-using sites::noTerm;
+using sites::kNoTerm;
 using sites::Record;
 
 /// What the kernels' evaluator takes a row of unknown length for.
-constexpr Bits guessedTrips = 16;
+constexpr Bits kGuessedTrips = 16;
 
 class Summariser {
 public:
@@ -100,10 +100,10 @@ private:
       Term trips = state.last.trips;
       if (state.dataBirth && terms[trips].birth >= state.dataBirth) {
         const std::string name = offload::tripsName(loop.location.line);
-        trips = terms.named(name, terms.constant(guessedTrips), 0, 0);
+        trips = terms.named(name, terms.constant(kGuessedTrips), 0, 0);
         assume(loop.location,
                fmt::format("data decides how often this loop runs: taken as {}",
-                           guessedTrips),
+                           kGuessedTrips),
                fmt::format("--set {}=VALUE", name));
       }
       loop.trips = out(trips);
@@ -187,7 +187,7 @@ private:
         bytes,           event.writes,  loopOf(record, position.scatterDepth)};
     const auto [entry, added] = accessIndices.emplace(
         std::tuple(access.block, access.array, access.offset, access.writes,
-                   access.scatter ? record.values[0] : noTerm),
+                   access.scatter ? record.values[0] : kNoTerm),
         function.accesses.size());
     auto &loads = loadsIn[{function.blocks[access.block].loop, access.array}];
     if (!event.writes)

@@ -11,7 +11,7 @@ namespace {
 
 using clang::QualType;
 using llvm::dyn_cast;
-using sites::noTerm;
+using sites::kNoTerm;
 using enum Operation;
 using Kind = Directive::Kind;
 
@@ -129,7 +129,7 @@ void Tracer::recordItem(const Construct &construct, const ListItem &item) {
   const bool sized =
       isSized(type) || (!type.isNull() && !item.sections.empty());
   const Term bytes =
-      sized ? terms.binary(Multiply, count, in.bytesOf(type)) : noTerm;
+      sized ? terms.binary(Multiply, count, in.bytesOf(type)) : kNoTerm;
   Term buffer = in.memory.firstTarget(start).first;
   if (const Term row = rowAddresses.lookup(buffer))
     buffer = in.memory.firstTarget(row).first;
@@ -165,7 +165,7 @@ void Tracer::recordImplicitItem(const Input &input, Term address) {
           .scalar = whole && input.declared->isArithmeticType(),
           .buffer = buffer,
           .start = address},
-         {whole && !onlyRow ? in.bytesOf(input.declared) : noTerm,
+         {whole && !onlyRow ? in.bytesOf(input.declared) : kNoTerm,
           terms.constant(1)});
 }
 

@@ -13,7 +13,7 @@ struct Event {
   enum class Kind : std::uint8_t {
     Start,  ///< Of a root function.
     Begin,  ///< Of a directive. Its items follow.
-    Item,   ///< Values: bytes, or `noTerm` where nothing says; pieces.
+    Item,   ///< Values: bytes, or `kNoTerm` where nothing says; pieces.
     Launch, ///< One for each mapping. Values: launches; gangs that reduce; all.
     End,
     Wait,   ///< The host waits for the GPU.
@@ -31,9 +31,9 @@ struct Event {
   std::string name;
   DataClause clause = DataClause::Copy;
   bool implicit = false, scalar = false, alwaysIn = false, alwaysOut = false;
-  Term buffer = sites::noTerm, start = sites::noTerm;
+  Term buffer = sites::kNoTerm, start = sites::kNoTerm;
 
-  Term value = sites::noTerm;
+  Term value = sites::kNoTerm;
   bool writes = false, recurrent = false;
   offload::Operations operations;
 

@@ -6,11 +6,11 @@ namespace gpufeat::openacc {
 namespace {
 
 using offload::Operations;
+using sites::kNoTerm;
 using sites::Node;
-using sites::noTerm;
 using enum Operation;
 
-constexpr double integerMultiplyCycles = 3;
+constexpr double kIntegerMultiplyCycles = 3;
 
 Operations operationsOf(const sites::Terms &terms, const Node &node) {
   if (node.operation == Sqrt)
@@ -52,7 +52,7 @@ std::optional<double> usualValue(sites::Terms &terms, Term value) {
       const Node &node = terms[part];
       return node.operation == Named || node.operation == Default
                  ? self(self, node.operands[0])
-                 : noTerm;
+                 : kNoTerm;
     });
   };
   const MaybeBits bits = terms.constantOf(strip(strip, value));
@@ -78,7 +78,7 @@ std::optional<Operations> chainBetween(const sites::Terms &terms, Term from,
     if (longest)
       longest->add(operationsOf(terms, node),
                    node.operation == Multiply && !isReal(node.type)
-                       ? integerMultiplyCycles
+                       ? kIntegerMultiplyCycles
                        : 1);
     return chains[term] = longest;
   };
@@ -136,9 +136,9 @@ void Tracer::accessed(Term address, Term value, bool writes) {
     rowAddresses[value] = address;
   if (wholeFile)
     return;
-  constexpr std::size_t maxPointerLevels = 4;
+  constexpr std::size_t kMaxPointerLevels = 4;
   llvm::SmallVector<Term> offsets{offset};
-  while (rowAddresses.contains(buffer) && offsets.size() < maxPointerLevels) {
+  while (rowAddresses.contains(buffer) && offsets.size() < kMaxPointerLevels) {
     std::tie(buffer, offset) = in.memory.firstTarget(rowAddresses[buffer]);
     offsets.push_back(offset);
   }
@@ -172,7 +172,7 @@ void Tracer::carried(Term previous, Term next,
   // A sum, or an integer's maximum, needs no iteration to wait for another.
   const bool recurrent = isReal(terms[previous].type)
                              ? chain->count() > chain->adds
-                             : chain->count() > integerMultiplyCycles;
+                             : chain->count() > kIntegerMultiplyCycles;
   record({.kind = Event::Kind::Carry,
           .recurrent = recurrent,
           .operations = *chain})

@@ -7,12 +7,12 @@
 
 namespace {
 
-constexpr std::size_t bufferBytes = 1 << 20;
+constexpr std::size_t kBufferBytes = 1 << 20;
 
 void CUPTIAPI lend(std::uint8_t **buffer, std::size_t *bytes,
                    std::size_t *maxRecords) {
-  *buffer = static_cast<std::uint8_t *>(std::malloc(bufferBytes));
-  *bytes = bufferBytes;
+  *buffer = static_cast<std::uint8_t *>(std::malloc(kBufferBytes));
+  *bytes = kBufferBytes;
   *maxRecords = 0;
 }
 

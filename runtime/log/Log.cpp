@@ -17,7 +17,7 @@ namespace {
 
 /// Beyond this, whoever adds a record writes, so a slow disk slows the program
 /// and does not fill its memory.
-constexpr std::size_t maxPendingBytes = 4 << 20;
+constexpr std::size_t kMaxPendingBytes = 4 << 20;
 
 /// Returns 0 or an errno.
 int writeAt(const std::string &path, std::uint64_t offset,
@@ -52,14 +52,14 @@ void warn(std::string_view message) {
                message.data());
 }
 
-Log::Log(std::string_view prefix) : pending(file::firstLine) {
+Log::Log(std::string_view prefix) : pending(file::kFirstLine) {
   char host[HOST_NAME_MAX + 1] = {};
   gethostname(host, HOST_NAME_MAX);
   // The time tells apart processes of equal id: after exec, or in containers.
   const auto now = std::chrono::system_clock::now().time_since_epoch().count();
   path = std::string(prefix) + host + '-' + std::to_string(getpid()) + '-' +
-         std::to_string(now) + std::string(file::extension);
-  add(file::Process{file::Process::running, getpid(), rankOfThisProcess()},
+         std::to_string(now) + std::string(file::kExtension);
+  add(file::Process{file::Process::kRunning, getpid(), rankOfThisProcess()},
       host);
   flush();
 }
@@ -71,7 +71,7 @@ void Log::addEncoded(std::string_view records) {
 }
 
 void Log::flushIfFull(std::unique_lock<std::mutex> &lock) {
-  if (pending.size() < maxPendingBytes)
+  if (pending.size() < kMaxPendingBytes)
     return;
   lock.unlock();
   flush();
@@ -99,7 +99,7 @@ void Log::finish() {
   flush();
   const std::lock_guard lock(fileMutex);
   if (!failed)
-    setState(file::Process::finished);
+    setState(file::Process::kFinished);
 }
 
 void Log::setState(std::int32_t state) {
@@ -107,7 +107,7 @@ void Log::setState(std::int32_t state) {
     return;
   std::string bytes;
   appendBytes(bytes, state);
-  writeAt(path, file::firstLine.size() + sizeof(file::Header), bytes);
+  writeAt(path, file::kFirstLine.size() + sizeof(file::Header), bytes);
 }
 
 } // namespace gpufeat::recorder

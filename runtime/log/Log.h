@@ -32,8 +32,9 @@ template <class T> void appendBytes(std::string &out, const T &value) {
 template <class Record>
 void encode(std::string &out, const Record &record,
             std::string_view tail = {}) {
-  appendBytes(out, file::Header{Record::tag, static_cast<std::uint32_t>(
-                                                 sizeof record + tail.size())});
+  appendBytes(out,
+              file::Header{Record::kTag, static_cast<std::uint32_t>(
+                                             sizeof record + tail.size())});
   appendBytes(out, record);
   out += tail;
 }

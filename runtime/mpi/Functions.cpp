@@ -9,7 +9,7 @@ namespace gpufeat::recorder::mpi {
 namespace {
 
 /// MPI_ERR_OTHER, near enough, for a program that probes for an absent MPI.
-constexpr int noMpi = 16;
+constexpr int kNoMpi = 16;
 
 /// Empty where the call is not to be logged.
 using Bytes = std::optional<std::uint64_t>;
@@ -43,7 +43,7 @@ std::uint64_t ownBlock(Word counts, Word type, Word communicator) {
 template <class... Words> int forward(Function &function, Words... words) {
   void *address = function.find();
   return address ? reinterpret_cast<int (*)(Words...)>(address)(words...)
-                 : noMpi;
+                 : kNoMpi;
 }
 
 template <class Measure, class... Words>

@@ -13,7 +13,7 @@ namespace gpufeat::recorder::mpi {
 namespace {
 
 /// How much of a killed program's end can be lost.
-constexpr std::uint64_t flushPeriodNs = 100'000'000;
+constexpr std::uint64_t kFlushPeriodNs = 100'000'000;
 
 /// Never destroyed: a program may finalise MPI from a destructor.
 std::atomic<Log *> processLog;
@@ -54,7 +54,7 @@ void Call::log(Function &function, std::uint64_t bytes) const {
       function.id = id;
     }
     out->add(file::MpiCall{startNs, endNs, bytes, function.id, thread});
-    if (endNs - lastFlushNs > flushPeriodNs) {
+    if (endNs - lastFlushNs > kFlushPeriodNs) {
       lastFlushNs = endNs;
       out->flush();
     }
@@ -63,7 +63,7 @@ void Call::log(Function &function, std::uint64_t bytes) const {
 }
 
 void beginLog() {
-  const char *prefix = std::getenv(file::prefixVariable);
+  const char *prefix = std::getenv(file::kPrefixVariable);
   if (!prefix || processLog)
     return;
   withoutExceptions([&] {

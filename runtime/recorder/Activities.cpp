@@ -22,11 +22,11 @@ public:
   std::span<std::uint8_t> lend() {
     const std::lock_guard lock(mutex);
     const auto now = std::chrono::steady_clock::now();
-    const double lifetimes = (now - std::exchange(lastLent, now)) / lifetime;
-    nextBytes = std::clamp(nextBytes / std::max(lifetimes, 1 / maxGrowth),
-                           minBytes, maxBytes);
+    const double lifetimes = (now - std::exchange(lastLent, now)) / kLifetime;
+    nextBytes = std::clamp(nextBytes / std::max(lifetimes, 1 / kMaxGrowth),
+                           kMinBytes, kMaxBytes);
     const auto bytes = static_cast<std::size_t>(nextBytes / 8) * 8;
-    void *buffer = lentBytes < maxLentBytes ? std::malloc(bytes) : nullptr;
+    void *buffer = lentBytes < kMaxLentBytes ? std::malloc(bytes) : nullptr;
     if (!buffer)
       return {};
     lentBytes += bytes;
@@ -40,16 +40,16 @@ public:
   }
 
 private:
-  static constexpr std::chrono::duration<double, std::milli> lifetime{50};
-  static constexpr double minBytes = 2 << 10, maxBytes = 1 << 20;
+  static constexpr std::chrono::duration<double, std::milli> kLifetime{50};
+  static constexpr double kMinBytes = 2 << 10, kMaxBytes = 1 << 20;
   /// Slow, since a burst of launches may be a queue of long kernels.
-  static constexpr double maxGrowth = 1.125;
+  static constexpr double kMaxGrowth = 1.125;
   /// Past this CUPTI gets no buffer and drops records, which are counted.
-  static constexpr std::size_t maxLentBytes = 256 << 20;
+  static constexpr std::size_t kMaxLentBytes = 256 << 20;
 
   std::mutex mutex;
   std::chrono::steady_clock::time_point lastLent;
-  double nextBytes = minBytes;
+  double nextBytes = kMinBytes;
   std::size_t lentBytes = 0;
 };
 

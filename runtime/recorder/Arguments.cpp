@@ -9,7 +9,7 @@ namespace gpufeat::recorder {
 namespace {
 
 /// Room for most kernels' arguments in one allocation.
-constexpr std::size_t usualBytes = 256;
+constexpr std::size_t kUsualBytes = 256;
 
 using GetParameter = CUresult(CUfunction, std::size_t, std::size_t *,
                               std::size_t *);
@@ -57,9 +57,9 @@ ArgumentReader::layoutOf(CUfunction function) {
 std::string ArgumentReader::read(const LaunchArguments &launch) {
   const std::shared_ptr<const Layout> layout = layoutOf(launch.function);
   if (!layout)
-    return std::string(file::unknownArguments);
+    return std::string(file::kUnknownArguments);
   std::string out;
-  out.reserve(usualBytes);
+  out.reserve(kUsualBytes);
   const std::string_view packed = packedArguments(launch.extra);
   void **pointer = launch.pointers;
   for (const auto [offset, bytes] : *layout) {
@@ -67,7 +67,7 @@ std::string ArgumentReader::read(const LaunchArguments &launch) {
                         : offset + bytes <= packed.size() ? &packed[offset]
                                                           : nullptr;
     if (!value)
-      return std::string(file::unknownArguments);
+      return std::string(file::kUnknownArguments);
     appendBytes(out, static_cast<std::uint16_t>(bytes));
     out.append(static_cast<const char *>(value), bytes);
   }

@@ -28,7 +28,7 @@ struct LaunchFunction {
   LaunchCall (*unpack)(const void *);
 };
 
-constexpr LaunchFunction launchFunctions[] = {
+constexpr LaunchFunction kLaunchFunctions[] = {
     {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
      CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz,
      unpack<cuLaunchKernel_params>},
@@ -39,7 +39,7 @@ constexpr LaunchFunction launchFunctions[] = {
      CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz,
      unpack<cuLaunchCooperativeKernel_params>}};
 
-constexpr CUpti_CallbackId unloadEvents[] = {
+constexpr CUpti_CallbackId kUnloadEvents[] = {
     CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
     CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING};
 
@@ -59,11 +59,11 @@ CUptiResult CallObserver::enable(CUpti_SubscriberHandle subscriber) {
     if (result == CUPTI_SUCCESS)
       result = cuptiEnableCallback(1, subscriber, domain, id);
   };
-  for (const LaunchFunction &function : launchFunctions) {
+  for (const LaunchFunction &function : kLaunchFunctions) {
     enable(CUPTI_CB_DOMAIN_DRIVER_API, function.id);
     enable(CUPTI_CB_DOMAIN_DRIVER_API, function.idWithPerThreadStream);
   }
-  for (const CUpti_CallbackId id : unloadEvents)
+  for (const CUpti_CallbackId id : kUnloadEvents)
     enable(CUPTI_CB_DOMAIN_RESOURCE, id);
   enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
   GraphObserver::enable(subscriber);
@@ -74,7 +74,7 @@ void CallObserver::observeResource(CUpti_CallbackId id,
                                    const CUpti_ResourceData &data) {
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED)
     madeGraphNode = true;
-  else if (std::ranges::count(unloadEvents, id))
+  else if (std::ranges::count(kUnloadEvents, id))
     arguments.forgetKernels();
   else
     GraphObserver::observeNode(id, data);
@@ -86,10 +86,10 @@ void CallObserver::observe(CUpti_CallbackDomain domain, CUpti_CallbackId id,
     return observeResource(id, *static_cast<const CUpti_ResourceData *>(data));
 
   const auto &call = *static_cast<const CUpti_CallbackData *>(data);
-  const auto *function = std::ranges::find_if(launchFunctions, [&](auto &f) {
+  const auto *function = std::ranges::find_if(kLaunchFunctions, [&](auto &f) {
     return id == f.id || id == f.idWithPerThreadStream;
   });
-  if (function == std::end(launchFunctions))
+  if (function == std::end(kLaunchFunctions))
     return graphs.observeCall(id, call);
   if (call.callbackSite == CUPTI_API_EXIT) {
     if (madeGraphNode || *static_cast<CUresult *>(call.functionReturnValue))

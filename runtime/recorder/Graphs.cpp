@@ -13,7 +13,7 @@ namespace {
 
 // CUPTI_CBID_RESOURCE_GRAPH_NODE_UPDATED and _SET_PARAMS; older headers lack
 // them.
-constexpr CUpti_CallbackId nodeUpdated = 22, nodeSet = 23;
+constexpr CUpti_CallbackId kNodeUpdated = 22, kNodeSet = 23;
 
 /// Where a call's new arguments come from: a graph, or one kernel's parameters.
 struct Source {
@@ -50,7 +50,7 @@ struct GraphFunction {
 };
 
 #define FUNCTION(name) {CUPTI_DRIVER_TRACE_CBID_##name, sourceOf<name##_params>}
-constexpr GraphFunction graphFunctions[] = {
+constexpr GraphFunction kGraphFunctions[] = {
     FUNCTION(cuGraphInstantiate_v2),
     FUNCTION(cuGraphInstantiateWithFlags),
     FUNCTION(cuGraphInstantiateWithParams),
@@ -97,11 +97,11 @@ void collectKernels(CUgraph graph,
 
 void GraphObserver::enable(CUpti_SubscriberHandle subscriber) {
   for (const CUpti_CallbackId id :
-       {nodeSet, nodeUpdated,
+       {kNodeSet, kNodeUpdated,
         CUpti_CallbackId{CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}})
     if (cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id))
       return;
-  for (const GraphFunction &function : graphFunctions)
+  for (const GraphFunction &function : kGraphFunctions)
     cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, function.id);
 }
 
@@ -112,17 +112,17 @@ void GraphObserver::observeNode(CUpti_CallbackId id,
   const auto &event = *static_cast<CUpti_GraphData *>(data.resourceDescriptor);
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
     (*changes)[idOf(event.node)] = idOf(event.originalNode);
-  else if (id == nodeUpdated) // Here the "original" is the executable's node.
+  else if (id == kNodeUpdated) // Here the "original" is the executable's node.
     (*changes)[idOf(event.originalNode)] = idOf(event.node);
-  else if (id == nodeSet)
+  else if (id == kNodeSet)
     changes->emplace(idOf(event.node), 0);
 }
 
 void GraphObserver::observeCall(CUpti_CallbackId id,
                                 const CUpti_CallbackData &call) {
   const auto *function =
-      std::ranges::find(graphFunctions, id, &GraphFunction::id);
-  if (function == std::end(graphFunctions))
+      std::ranges::find(kGraphFunctions, id, &GraphFunction::id);
+  if (function == std::end(kGraphFunctions))
     return;
   const std::unique_ptr<Changes> made(std::exchange(changes, nullptr));
   if (call.callbackSite == CUPTI_API_ENTER) {

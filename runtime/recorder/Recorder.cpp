@@ -15,14 +15,14 @@ namespace {
 using namespace std::chrono_literals;
 
 /// How much of a killed program's end can be lost.
-constexpr auto flushPeriod = 100ms;
+constexpr auto kFlushPeriod = 100ms;
 /// A signal handler that calls exit may hold a lock that the last flush needs.
-constexpr auto maxWaitAtExit = 10s;
+constexpr auto kMaxWaitAtExit = 10s;
 
 /// Never destroyed: the driver may call back until the process is gone.
 struct Recorder {
   explicit Recorder(const char *prefix)
-      : log(prefix), calls(log, std::getenv(file::sampleVariable)) {}
+      : log(prefix), calls(log, std::getenv(file::kSampleVariable)) {}
 
   Log log;
   CallObserver calls;
@@ -43,7 +43,7 @@ void flushUntilExit(Recorder &self) {
   for (bool last = false; !last;) {
     {
       std::unique_lock lock(self.mutex);
-      last = self.changed.wait_for(lock, flushPeriod,
+      last = self.changed.wait_for(lock, kFlushPeriod,
                                    [&] { return self.exiting; });
     }
     cuptiActivityFlushAll(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
@@ -70,7 +70,7 @@ void startFlushing(Recorder &self) {
       std::unique_lock lock(self->mutex);
       self->exiting = true;
       self->changed.notify_all();
-      self->changed.wait_for(lock, maxWaitAtExit,
+      self->changed.wait_for(lock, kMaxWaitAtExit,
                              [&] { return self->finished; });
     });
   });
@@ -108,7 +108,7 @@ CUptiResult start(const char *prefix) {
 /// reports success whatever happens, so that the program runs.
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
   using namespace gpufeat::recorder;
-  const char *prefix = std::getenv(file::prefixVariable);
+  const char *prefix = std::getenv(file::kPrefixVariable);
   if (prefix && !recorder)
     withoutExceptions([&] {
       if (const CUptiResult result = start(prefix))

@@ -16,10 +16,10 @@ namespace {
 using namespace std::chrono_literals;
 
 // These keep a recording small and a long program near its own speed.
-constexpr std::size_t maxLaunchesOfKernel = 8;
-constexpr std::size_t maxBytesOfBuffer = 16 << 20;
-constexpr std::uint64_t maxBytesOfProcess = 1 << 30;
-constexpr auto maxWaitForStream = 2s;
+constexpr std::size_t kMaxLaunchesOfKernel = 8;
+constexpr std::size_t kMaxBytesOfBuffer = 16 << 20;
+constexpr std::uint64_t kMaxBytesOfProcess = 1 << 30;
+constexpr auto kMaxWaitForStream = 2s;
 
 bool containsAnyOf(std::string_view name, std::string_view words) {
   for (;;) {
@@ -39,7 +39,7 @@ bool isCapturing(CUstream stream) {
 }
 
 bool becomesIdle(CUstream stream) {
-  const auto deadline = std::chrono::steady_clock::now() + maxWaitForStream;
+  const auto deadline = std::chrono::steady_clock::now() + kMaxWaitForStream;
   while (!GPUFEAT_DRIVER(cuStreamQuery, stream)) {
     if (std::chrono::steady_clock::now() > deadline)
       return false;
@@ -75,10 +75,10 @@ struct OwnStream {
 } // namespace
 
 bool Sampler::isWanted(const SampledLaunch &launch) {
-  if (savedBytes >= maxBytesOfProcess || !containsAnyOf(launch.kernel, words))
+  if (savedBytes >= kMaxBytesOfProcess || !containsAnyOf(launch.kernel, words))
     return false;
   auto &hashes = seen[std::string(launch.kernel)];
-  return hashes.size() < maxLaunchesOfKernel && !isCapturing(launch.stream) &&
+  return hashes.size() < kMaxLaunchesOfKernel && !isCapturing(launch.stream) &&
          hashes.insert(std::hash<std::string_view>{}(launch.arguments)).second;
 }
 
@@ -120,17 +120,17 @@ void Sampler::saveBuffer(CUdeviceptr address, file::Sample sample,
       !GPUFEAT_DRIVER(cuMemGetAddressRange, &base, &allocationBytes, address))
     return;
   sample.bufferBytes = base + allocationBytes - address;
-  std::string bytes(std::min<std::size_t>(sample.bufferBytes, maxBytesOfBuffer),
-                    '\0');
+  std::string bytes(
+      std::min<std::size_t>(sample.bufferBytes, kMaxBytesOfBuffer), '\0');
   if (!GPUFEAT_DRIVER(cuMemcpyDtoHAsync, bytes.data(), address, bytes.size(),
                       stream) ||
       !GPUFEAT_DRIVER(cuStreamSynchronize, stream))
     return;
   log.add(sample, bytes);
   const std::lock_guard lock(mutex);
-  const bool hadRoom = savedBytes < maxBytesOfProcess;
+  const bool hadRoom = savedBytes < kMaxBytesOfProcess;
   savedBytes += bytes.size();
-  if (hadRoom && savedBytes >= maxBytesOfProcess)
+  if (hadRoom && savedBytes >= kMaxBytesOfProcess)
     warn("1 GiB of buffers has been sampled; later kernels get no samples");
 }
 

@@ -20,13 +20,13 @@ int main(int, char **argv) {
   cudaMalloc(&data, bytes);
   cudaMalloc(&other, bytes);
   // ONCE: costly-copies {{.*}}.cu:[[@LINE+2]]
-  // ONCE-NEXT: take 6.{{[0-9]+}} ms{{.*}} pinned memory
+  // ONCE-NEXT: take 8.{{[0-9]+}} ms{{.*}} pinned memory
   cudaMemcpy(data, host, bytes, cudaMemcpyHostToDevice);
   for (int i = 0; i < steps; ++i) {
     step<<<65536, 256>>>(data);
     cudaMemcpy(other, data, bytes, cudaMemcpyDeviceToDevice);
     if (copying)
-      // CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: copies between host and GPU take 6{{[0-9][0-9]}} ms, {{.*}} keep the data on the GPU {{.*}} [costly-copies]
+      // CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: copies between host and GPU take 8{{[0-9][0-9]}} ms, {{.*}} keep the data on the GPU {{.*}} [costly-copies]
       cudaMemcpy(host, data, bytes, cudaMemcpyDeviceToHost);
   }
 }

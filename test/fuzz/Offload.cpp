@@ -12,7 +12,7 @@ void gpufeat::fuzz(std::string_view input) {
     return require(formatSystem(parseSystem(saved, {})) == saved,
                    "a system survives saving and loading");
   }
-  static const System system = findSystem(defaultSystem);
+  static const System system = findSystem(kDefaultSystem);
   const ReportSet reports({parseReport(input)});
   const Question question{system.device, bundledModel()};
   const Answerer answerer(reports, question);

@@ -8,7 +8,7 @@
 #include <cmath>
 
 void gpufeat::fuzz(std::string_view input) {
-  const bool isProcess = input.starts_with(process_file::firstLine);
+  const bool isProcess = input.starts_with(process_file::kFirstLine);
   scratchFile("run.recording.json",
               isProcess ? R"({"format": "gpufeat-recording", "version": 1,
                               "command": [], "parameters": {}})"

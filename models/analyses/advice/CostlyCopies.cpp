@@ -11,7 +11,7 @@ namespace {
 
 double modelledUs(double bytes, CopyRoute route) {
   static const offload::System system =
-      offload::findSystem(offload::defaultSystem);
+      offload::findSystem(offload::kDefaultSystem);
   return CopyVolume::of(1, bytes, route).timeUs(system);
 }
 

@@ -13,23 +13,23 @@ namespace gpufeat {
 namespace {
 
 /// Below this a change of time rounds to nothing that anyone would act on.
-constexpr double NoticeableGrowth = 0.005;
+constexpr double kNoticeableGrowth = 0.005;
 /// Counts come from samples, so small differences may mean nothing.
-constexpr double NoticeableCountChange = 0.05;
+constexpr double kNoticeableCountChange = 0.05;
 
 struct Amount {
   std::string_view name;
   double (*read)(const Features &);
 };
 
-constexpr double SectorBytes = 32;
-constexpr Amount Amounts[] = {
+constexpr double kSectorBytes = 32;
+constexpr Amount kAmounts[] = {
     {"occupancy (%)", [](const Features &f) { return f.occupancy; }},
     {"DRAM bytes",
      [](const Features &f) { return f.dramReadBytes + f.dramWriteBytes; }},
     {"L2 bytes",
      [](const Features &f) {
-       return SectorBytes * (f.l2ReadSectors + f.l2WriteSectors);
+       return kSectorBytes * (f.l2ReadSectors + f.l2WriteSectors);
      }},
     {"global sectors",
      [](const Features &f) {
@@ -77,10 +77,10 @@ std::vector<std::string> causesOf(const Answer &before, const Answer &after) {
   }
   if (const auto &was = before.prediction, &is = after.prediction; was && is) {
     note("limit", limitOf(*was), limitOf(*is));
-    for (const Amount &amount : Amounts)
+    for (const Amount &amount : kAmounts)
       if (const double a = amount.read(was->features),
           b = amount.read(is->features);
-          std::abs(b - a) > NoticeableCountChange * a)
+          std::abs(b - a) > kNoticeableCountChange * a)
         note(amount.name, describeAmount(a), describeAmount(b));
   }
   return causes;
@@ -151,7 +151,7 @@ void pairOff(Group &group, std::vector<Change> &changes) {
 std::string_view Change::status() const {
   if (!before || !after)
     return before ? "removed" : "added";
-  if (growth && std::abs(*growth) >= NoticeableGrowth)
+  if (growth && std::abs(*growth) >= kNoticeableGrowth)
     return *growth > 0 ? "slower" : "faster";
   return causes.empty() ? "unchanged" : "changed";
 }

@@ -12,23 +12,23 @@ namespace {
 
 /// Large enough for the leading terms to decide every comparison. Its square
 /// has twice its logarithm.
-constexpr double largeSize = 1024;
+constexpr double kLargeSize = 1024;
 /// A branch whose share falls by more than this from there to the square takes
 /// a power off the count.
-constexpr double fadingShare = 0.25;
+constexpr double kFadingShare = 0.25;
 
 class Formulas {
 public:
   explicit Formulas(const Function &function)
-      : function(function), large(function, equalSizes(function, largeSize)),
-        huge(function, equalSizes(function, largeSize * largeSize)) {}
+      : function(function), large(function, equalSizes(function, kLargeSize)),
+        huge(function, equalSizes(function, kLargeSize * kLargeSize)) {}
 
   /// The sum of `amount` over a block's executions. Without one, their number.
   Polynomial total(unsigned block, std::optional<Term> amount = {}) {
     const unsigned innermost = function.blocks[block].loop;
     try {
       const double share = shareIn(huge, block);
-      if (share < fadingShare * shareIn(large, block))
+      if (share < kFadingShare * shareIn(large, block))
         throw Error("the branch thins the loop out");
       huge.moveTo(innermost, 0.5);
       known.clear();
@@ -90,11 +90,11 @@ private:
     const std::string &name =
         (spatial == function.sizes.end() ? function.sizes[0] : *spatial).name;
     const double doublings = std::log2(big / small),
-                 bits = std::log2(largeSize);
+                 bits = std::log2(kLargeSize);
     const int power = std::min(static_cast<int>(doublings / bits + 0.25), 6);
     const int logarithms =
         std::clamp<int>(std::lround(doublings - power * bits), 0, 2);
-    return Polynomial(big / std::pow(largeSize, 2 * power) /
+    return Polynomial(big / std::pow(kLargeSize, 2 * power) /
                       std::pow(2 * bits, logarithms)) *
            Polynomial(1, {{name, power}, {"log " + name, logarithms}});
   } catch (const Error &) {

@@ -10,19 +10,19 @@ namespace gpufeat::offload {
 namespace {
 
 /// Once the GPU is this much faster, no larger size is tried.
-constexpr double decidedRatio = 10;
+constexpr double kDecidedRatio = 10;
 /// While the host is this much faster, every other rung is left out.
-constexpr double distantRatio = 16;
-constexpr double precision = 1.01;
+constexpr double kDistantRatio = 16;
+constexpr double kPrecision = 1.01;
 /// What is this much below the largest size is a width or a radius, and stays.
-constexpr double minorShare = 1. / 8;
+constexpr double kMinorShare = 1. / 8;
 
 /// A stride with many factors of two is slow in a way that its neighbours are
 /// not, so the search keeps to odd sizes.
 double typical(double size) {
-  constexpr double harmless = 32;
+  constexpr double kHarmless = 32;
   size = std::round(size);
-  return size > harmless && std::fmod(size, 2) == 0 ? size - 1 : size;
+  return size > kHarmless && std::fmod(size, 2) == 0 ? size - 1 : size;
 }
 
 double logRatio(const Estimate &estimate) {
@@ -97,11 +97,11 @@ private:
         return;
       }
       const double ratio =
-          estimate ? std::exp(logRatio(*estimate)) : distantRatio;
-      if (ratio * decidedRatio < 1)
+          estimate ? std::exp(logRatio(*estimate)) : kDistantRatio;
+      if (ratio * kDecidedRatio < 1)
         return;
       last = size;
-      size = typical(size * (ratio >= distantRatio ? 4 : 2) + 1);
+      size = typical(size * (ratio >= kDistantRatio ? 4 : 2) + 1);
     }
     for (double middle;
          (middle = std::floor((last + size) / 2)) > last && middle < size;) {
@@ -120,7 +120,7 @@ private:
     const bool side = result.curve[above].offloads();
     for (;;) {
       const double middle = typical(std::sqrt(below * above));
-      if (above < below * precision || middle <= below || middle >= above)
+      if (above < below * kPrecision || middle <= below || middle >= above)
         return above;
       const Estimate *estimate = tryAt(middle);
       if (!estimate)
@@ -182,7 +182,7 @@ Ray chooseRay(const Function &function, const Settings &given,
       if (eligible(size))
         largest = std::max(largest, known[size.name]);
     vary([&](const Size &size) {
-      return eligible(size) && known[size.name] >= minorShare * largest;
+      return eligible(size) && known[size.name] >= kMinorShare * largest;
     });
   };
   const bool chosen = !varied.empty();

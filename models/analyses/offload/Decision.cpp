@@ -10,19 +10,19 @@ namespace gpufeat::offload {
 namespace {
 
 /// Each takes some tens of milliseconds.
-constexpr std::size_t maxCurves = 1000;
+constexpr std::size_t kMaxCurves = 1000;
 /// Without settings, the rows reach this far to either side of the crossover.
-constexpr double shownFactor = 30;
+constexpr double kShownFactor = 30;
 
 /// 1, 3, 10, 30… around a crossover, and every power of ten without one.
 std::vector<double> sizesToShow(const Crossover &crossover) {
   const bool crosses = crossover.size > 1;
   const double last =
-      crosses ? crossover.size * shownFactor : crossover.curve.rbegin()->first;
+      crosses ? crossover.size * kShownFactor : crossover.curve.rbegin()->first;
   std::vector<double> sizes;
   for (std::uint64_t power = 1; power <= last; power *= 10)
     for (const double size : {1. * power, 3. * power})
-      if (size * shownFactor >= crossover.size && size <= last &&
+      if (size * kShownFactor >= crossover.size && size <= last &&
           (crosses || size == power) &&
           (crossover.largest == 0 || size <= crossover.largest))
         sizes.push_back(size);
@@ -100,9 +100,9 @@ private:
       if (added)
         decision.curves.push_back({std::move(ray)});
     }
-    if (known.size() > maxCurves)
+    if (known.size() > kMaxCurves)
       throw Error("more than {} crossovers: give several values to fewer names",
-                  maxCurves);
+                  kMaxCurves);
   }
 
   void findCurve(Decision::Curve &curve) const try {

@@ -14,7 +14,7 @@ namespace gpufeat::offload {
 namespace {
 
 /// Enough for a time that grows with the square of a host loop's counter.
-constexpr unsigned launchesPredicted = 5;
+constexpr unsigned kLaunchesPredicted = 5;
 
 /// The launches in the middle of equal shares of the weight.
 std::vector<const Launch *> someOf(const std::vector<WeightedLaunch> &all) {
@@ -22,7 +22,7 @@ std::vector<const Launch *> someOf(const std::vector<WeightedLaunch> &all) {
   double below = 0;
   for (const WeightedLaunch &one : all)
     for (below += one.weight;
-         below > (chosen.size() + 0.5) / launchesPredicted;)
+         below > (chosen.size() + 0.5) / kLaunchesPredicted;)
       chosen.push_back(&one.launch);
   return chosen;
 }
@@ -208,9 +208,9 @@ Demand demandOf(const Offloadable &subject, const System &system,
     throw Error("its data would not fit the GPU: it needs {}, and {} has {}",
                 describeBytes(demand.peakBytes), system.device.name,
                 describeBytes(system.device.memoryBytes));
-  settings.emplace(vectorLengthName, system.vectorLength);
-  settings.emplace(gangsName, system.gangsPerMultiprocessor);
-  settings.emplace(multiprocessorsName, system.device.multiprocessors);
+  settings.emplace(kVectorLengthName, system.vectorLength);
+  settings.emplace(kGangsName, system.gangsPerMultiprocessor);
+  settings.emplace(kMultiprocessorsName, system.device.multiprocessors);
   DeviceSide device(subject, system, settings, demand);
   device.predictKernels();
   Counter counter(function, settings);

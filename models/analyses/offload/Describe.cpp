@@ -26,11 +26,11 @@ std::string describeSize(const Ray &ray, double size) {
 } // namespace
 
 std::string describeBytes(double bytes) {
-  constexpr std::array units{"bytes", "kB", "MB", "GB", "TB", "PB", "EB"};
+  constexpr std::array kUnits{"bytes", "kB", "MB", "GB", "TB", "PB", "EB"};
   std::size_t unit = 0;
-  for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit)
+  for (; bytes >= 999.5 && unit + 1 < kUnits.size(); ++unit)
     bytes /= 1000;
-  return fmt::format("{:.3g} {}", bytes, units[unit]);
+  return fmt::format("{:.3g} {}", bytes, kUnits[unit]);
 }
 
 std::string describeBytes(const Polynomial &bytes) {

@@ -15,9 +15,9 @@ namespace gpufeat::offload {
 namespace {
 
 /// What is left between two timings: the spread from one run to the next.
-constexpr double timedFactor = 1.15;
+constexpr double kTimedFactor = 1.15;
 /// For work that rests on a guess at the data.
-constexpr double guessedFactor = 2;
+constexpr double kGuessedFactor = 2;
 
 bool namesFunction(std::string_view name, std::string_view whole) {
   std::string bare;
@@ -160,12 +160,13 @@ Estimate Estimator::estimate(Settings settings) const {
   for (double *part : {&times.transferUs, &times.allocationUs, &times.launchUs,
                        &times.reductionUs, &times.kernelUs, &times.remainingUs})
     *part *= device.factor;
-  const double doubt = result.demand.dataDependent ? guessedFactor : 1;
-  result.hostFactor = host.between ? timedFactor : doubt * system.hostFactor;
+  const double doubt = result.demand.dataDependent ? kGuessedFactor : 1;
+  result.hostFactor = host.between ? kTimedFactor : doubt * system.hostFactor;
   result.deviceFactor =
-      device.between ? timedFactor : doubt * system.deviceFactor;
-  result.ratioFactor =
-      host.between && device.between ? timedFactor : doubt * system.ratioFactor;
+      device.between ? kTimedFactor : doubt * system.deviceFactor;
+  result.ratioFactor = host.between && device.between
+                           ? kTimedFactor
+                           : doubt * system.ratioFactor;
   return result;
 }
 

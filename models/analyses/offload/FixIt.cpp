@@ -11,7 +11,7 @@
 namespace gpufeat::offload {
 namespace {
 
-constexpr std::uint64_t maxSourceBytes = 256 << 20;
+constexpr std::uint64_t kMaxSourceBytes = 256 << 20;
 
 /// Several sizes are compared by their product, which no int could hold.
 std::string measureAt(const Pragma &pragma, const Ray &ray) {
@@ -124,7 +124,7 @@ void applyEdits(std::vector<Edit> edits) {
       continue;
     }
     if (!texts.contains(location.file))
-      texts[location.file] = readFile(location.file, maxSourceBytes);
+      texts[location.file] = readFile(location.file, kMaxSourceBytes);
     std::string &text = texts[location.file];
     const std::size_t offset = offsetOf(text, location);
     const std::size_t end = std::min(offset + before.size(), text.size());

@@ -9,23 +9,23 @@ namespace gpufeat::offload {
 namespace {
 
 /// GCC's max-completely-peel-times.
-constexpr double maxUnrolledTrips = 16;
+constexpr double kMaxUnrolledTrips = 16;
 /// Registers that are left for values which a loop does not change.
-constexpr double spareRegisters = 8;
+constexpr double kSpareRegisters = 8;
 /// An increment, and a comparison fused with its branch.
-constexpr double loopInstructions = 2;
+constexpr double kLoopInstructions = 2;
 /// A lane of a vector is reached through a shuffle.
-constexpr double shuffledFactor = 2;
+constexpr double kShuffledFactor = 2;
 /// How far a core looks ahead, which lets short chains overlap.
-constexpr double windowInstructions = 150;
+constexpr double kWindowInstructions = 150;
 /// A divider's latency over its throughput; an integer's cost over a float's.
-constexpr double divideDepth = 3.5, quotientFactor = 2;
+constexpr double kDivideDepth = 3.5, kQuotientFactor = 2;
 /// A division in double precision over one in single.
-constexpr double wideDivideFactor = 1.4;
+constexpr double kWideDivideFactor = 1.4;
 /// A longer chain of integers multiplies, which SSE2 cannot.
-constexpr double maxVectorIntegerChain = 3;
+constexpr double kMaxVectorIntegerChain = 3;
 /// A store feeds a load of up to this many iterations later.
-constexpr double maxDependenceDistance = 8;
+constexpr double kMaxDependenceDistance = 8;
 
 double weightOf(const Operations &chain) {
   return chain.count() + chain.flops() + 10 * (chain.divisions + chain.roots);
@@ -47,7 +47,7 @@ public:
     for (std::size_t index = 1; index < loops.size(); ++index) {
       LoopDemand &loop = loops[index];
       loop.fixedAccesses =
-          std::max(0., loop.fixedAccesses - spareRegisters * loop.iterations);
+          std::max(0., loop.fixedAccesses - kSpareRegisters * loop.iterations);
       loop.vectorisable &= loop.innermost;
       loop.vectorisedOutside = isVectorisedOutside(index);
     }
@@ -72,7 +72,7 @@ private:
     const LoopDemand &loop = loops[index];
     const unsigned parent = function.loops[index].parent;
     return loop.innermost && loop.fixedTrips && loop.chain.count() > 0 &&
-           loop.chain.integers <= maxVectorIntegerChain &&
+           loop.chain.integers <= kMaxVectorIntegerChain &&
            isPlain(loop.operations) && parent != 0 && keptLoops[parent] == 1 &&
            !function.loops[parent].recurrent &&
            isPlain(loops[parent].operations) && !boundToOrder.contains(index);
@@ -83,7 +83,7 @@ private:
     std::vector<bool> kept(loops.size());
     for (unsigned index = loops.size(); index-- > 1;)
       if (kept[index] || !isFixed(index) ||
-          counter.trips(index) > maxUnrolledTrips) {
+          counter.trips(index) > kMaxUnrolledTrips) {
         kept[index] = kept[function.loops[index].parent] = true;
         loops[function.loops[index].parent].innermost = false;
         ++keptLoops[function.loops[index].parent];
@@ -170,7 +170,7 @@ private:
   static void addFeed(LoopDemand &loop, const Feed &feed, double stride,
                       double lead) {
     const double distance = stride == 0 ? lead == 0 : lead / stride;
-    if (distance < 1 || distance > maxDependenceDistance ||
+    if (distance < 1 || distance > kMaxDependenceDistance ||
         distance != std::trunc(distance))
       return;
     Operations chain;
@@ -207,9 +207,9 @@ double coreCycles(const LoopDemand &loop, const System &system) {
                                            : 1;
   // What is short once it is vectorised is unrolled too.
   const double looping =
-      !loop.fixedTrips || !loop.innermost || trips / lanes > maxUnrolledTrips;
+      !loop.fixedTrips || !loop.innermost || trips / lanes > kMaxUnrolledTrips;
   const double overhead = looping * loop.iterations *
-                          (loopInstructions + (loop.stridedAccesses > 0));
+                          (kLoopInstructions + (loop.stridedAccesses > 0));
   const double packed =
       all.count() + loop.adjacentAccesses + loop.fixedAccesses + overhead;
   // A vector is gathered lane by lane, and a float sum still adds in order.
@@ -218,22 +218,22 @@ double coreCycles(const LoopDemand &loop, const System &system) {
       (loop.vectorisedOutside ? 0 : chain.adds * loop.iterations);
   const double instructions =
       std::min(packed + loop.stridedAccesses,
-               packed / lanes + shuffledFactor * unpacked);
+               packed / lanes + kShuffledFactor * unpacked);
   const double throughput =
       std::max({instructions / system.instructionsPerCycle,
                 all.flops() / lanes / system.flopsPerCycle,
-                (all.divisions + all.roots + quotientFactor * all.quotients) /
+                (all.divisions + all.roots + kQuotientFactor * all.quotients) /
                     lanes * system.divideCycles *
-                    (loop.width > sizeof(float) ? wideDivideFactor : 1)}) +
+                    (loop.width > sizeof(float) ? kWideDivideFactor : 1)}) +
       all.library * system.libraryCycles;
   const double chainCycles =
       chain.adds * system.addCycles + chain.multiplies * system.multiplyCycles +
-      (chain.divisions + chain.roots + chain.quotients) * divideDepth *
+      (chain.divisions + chain.roots + chain.quotients) * kDivideDepth *
           system.divideCycles +
       (lanes > 1 && !loop.vectorisedOutside ? 0 : chain.integers);
   const double overlap =
       loop.entries > 1 && instructions > 0
-          ? 1 + windowInstructions * loop.entries / instructions
+          ? 1 + kWindowInstructions * loop.entries / instructions
           : 1;
   return std::max(throughput, chainCycles * loop.iterations / overlap /
                                   (loop.vectorisedOutside ? lanes : 1)) +
@@ -252,21 +252,21 @@ HostTime hostTime(const LoopDemand &loop, const System &system) {
   const auto addLines = [&](const std::vector<Reuse> &reuses,
                             std::array<double, 3> lineNs) {
     for (const Reuse &reuse : reuses) {
-      const double crowded = reuse.crowdedDistance * lineBytes;
+      const double crowded = reuse.crowdedDistance * kLineBytes;
       const double pastL1 = missShare(crowded, system.l1Bytes);
       const double pastL2 =
           std::min(pastL1, missShare(crowded, system.l2Bytes));
       const double pastL3 = std::min(
-          pastL2, missShare(reuse.distance * lineBytes, system.l3Bytes));
+          pastL2, missShare(reuse.distance * kLineBytes, system.l3Bytes));
       memoryNs +=
           reuse.count * ((pastL1 - pastL2) * lineNs[0] +
                          (pastL2 - pastL3) * lineNs[1] + pastL3 * lineNs[2]);
       dramLines += reuse.count * pastL3;
     }
   };
-  addLines(loop.streamedLines,
-           {lineBytes / system.l2GbPerSecond, lineBytes / system.l3GbPerSecond,
-            lineBytes / system.dramGbPerSecond});
+  addLines(loop.streamedLines, {kLineBytes / system.l2GbPerSecond,
+                                kLineBytes / system.l3GbPerSecond,
+                                kLineBytes / system.dramGbPerSecond});
   addLines(loop.stridedLines,
            {system.l2StrideNs, system.l3StrideNs, system.dramStrideNs});
   for (const Reuse &reuse : loop.pages)
@@ -274,7 +274,7 @@ HostTime hostTime(const LoopDemand &loop, const System &system) {
                 missShare(reuse.distance, system.tlbPages, /*sharp=*/true) *
                 system.pageWalkNs;
   memoryNs = std::max(memoryNs / threads,
-                      dramLines * lineBytes / system.allThreadsGbPerSecond);
+                      dramLines * kLineBytes / system.allThreadsGbPerSecond);
   const double memoryUs = memoryNs / 1000;
   return {std::hypot(coreCycles(loop, system) / system.clockMhz / threads,
                      memoryUs),

@@ -7,7 +7,7 @@
 
 namespace gpufeat::offload {
 
-constexpr double lineBytes = 64, hostPageBytes = 4096;
+constexpr double kLineBytes = 64, kHostPageBytes = 4096;
 
 /// `count` lines or pages are used again after `distance` others.
 struct Reuse {

@@ -9,12 +9,12 @@ namespace gpufeat::offload {
 namespace {
 
 /// A prefetcher follows strides of up to this.
-constexpr double maxStreamedStride = 2 * lineBytes;
+constexpr double kMaxStreamedStride = 2 * kLineBytes;
 /// How many earlier accesses of an array are searched for the same data.
-constexpr std::size_t maxMates = 64;
+constexpr std::size_t kMaxMates = 64;
 /// A second loop reuses what a first has touched if it touches no more than
 /// this many times as much.
-constexpr double coverTolerance = 1.5;
+constexpr double kCoverTolerance = 1.5;
 
 struct Walk {
   const Access *access;
@@ -66,7 +66,7 @@ public:
         walks.push_back(walkOf(access, peakBytes));
         std::vector<std::size_t> &earlier = byArray[access.array];
         for (std::size_t i =
-                 earlier.size() - std::min(earlier.size(), maxMates);
+                 earlier.size() - std::min(earlier.size(), kMaxMates);
              i < earlier.size(); ++i)
           considerMate(walks.back(), walks[earlier[i]]);
         if (walks.back().sameLine)
@@ -78,8 +78,8 @@ public:
 
   void addTo(const std::vector<unsigned> &owners,
              std::vector<LoopDemand> &loops) {
-    const std::vector<double> lines = footprints(lineBytes);
-    const std::vector<double> pages = footprints(hostPageBytes);
+    const std::vector<double> lines = footprints(kLineBytes);
+    const std::vector<double> pages = footprints(kHostPageBytes);
     for (const Walk &walk : walks) {
       const unsigned owner = owners[walk.loops.back()];
       unsigned moving =
@@ -89,10 +89,10 @@ public:
       const double stride = std::abs(walk.strides[moving]);
       const bool scattered = moving > 0 && moving == walk.scatterDepth;
       LoopDemand &loop = loops[owner];
-      addReuses(walk, lineBytes, lines, scattered ? 1 : crowdingOf(stride),
-                !scattered && stride <= maxStreamedStride ? loop.streamedLines
-                                                          : loop.stridedLines);
-      addReuses(walk, hostPageBytes, pages, 1, loop.pages);
+      addReuses(walk, kLineBytes, lines, scattered ? 1 : crowdingOf(stride),
+                !scattered && stride <= kMaxStreamedStride ? loop.streamedLines
+                                                           : loop.stridedLines);
+      addReuses(walk, kHostPageBytes, pages, 1, loop.pages);
     }
   }
 
@@ -130,18 +130,19 @@ private:
       return;
     unsigned depth = common, first = common + 1;
     if (walk.loops != mate.loops) {
-      if (walk.granules(first, lineBytes) >
-          coverTolerance * mate.granules(first, lineBytes))
+      if (walk.granules(first, kLineBytes) >
+          kCoverTolerance * mate.granules(first, kLineBytes))
         return;
     } else if (const double gap = std::abs(walk.offset - mate.offset);
-               gap < lineBytes) {
+               gap < kLineBytes) {
       walk.sameLine = true;
     } else {
       // The loop that takes one of them to where the other has been.
       depth = 0;
       for (unsigned level = 1; level <= common; ++level)
         if (const double stride = std::abs(walk.strides[level]);
-            stride <= gap + lineBytes && gap < stride * walk.trips[level] / 2 &&
+            stride <= gap + kLineBytes &&
+            gap < stride * walk.trips[level] / 2 &&
             stride > std::abs(walk.strides[depth]))
           depth = level;
       first = depth;
@@ -169,9 +170,9 @@ private:
   /// Pages lie anywhere, so factors beyond their size do no more harm.
   static double crowdingOf(double stride) {
     const auto bytes = static_cast<std::uint64_t>(std::min(stride, 0x1p62));
-    return std::clamp(static_cast<double>(bytes & -bytes), lineBytes,
-                      hostPageBytes) /
-           lineBytes;
+    return std::clamp(static_cast<double>(bytes & -bytes), kLineBytes,
+                      kHostPageBytes) /
+           kLineBytes;
   }
 
   void addReuses(const Walk &walk, double granule,

@@ -10,18 +10,18 @@
 namespace gpufeat::offload {
 namespace {
 
-constexpr std::size_t maxProducts = 4096;
-constexpr int maxPower = 9, maxDenominator = 12;
+constexpr std::size_t kMaxProducts = 4096;
+constexpr int kMaxPower = 9, kMaxDenominator = 12;
 /// A count from a sample is this close to the fraction that it stands for.
-constexpr double tolerance = 0.01;
+constexpr double kTolerance = 0.01;
 
 std::string textOf(const Polynomial::Monomial &monomial, int sign) {
-  constexpr const char *superscripts[] = {"⁰", "",  "²", "³", "⁴",
-                                          "⁵", "⁶", "⁷", "⁸", "⁹"};
+  constexpr const char *kSuperscripts[] = {"⁰", "",  "²", "³", "⁴",
+                                           "⁵", "⁶", "⁷", "⁸", "⁹"};
   std::vector<std::string> factors;
   for (const auto &[name, power] : monomial)
     if (power * sign > 0)
-      factors.push_back(name + superscripts[power * sign]);
+      factors.push_back(name + kSuperscripts[power * sign]);
   std::ranges::stable_partition(factors, [](const std::string &factor) {
     return !factor.starts_with("log ");
   });
@@ -35,12 +35,12 @@ std::string textOf(double coefficient, const Polynomial::Monomial &monomial) {
   int denominator = 1;
   const auto isWhole = [&] {
     const double scaled = coefficient * denominator;
-    return std::abs(scaled - std::round(scaled)) <= tolerance * scaled;
+    return std::abs(scaled - std::round(scaled)) <= kTolerance * scaled;
   };
-  while (denominator <= maxDenominator && !isWhole())
+  while (denominator <= kMaxDenominator && !isWhole())
     ++denominator;
   std::string text = fmt::format("{:.0f}", coefficient * denominator);
-  if (denominator > maxDenominator || coefficient >= 1e6) {
+  if (denominator > kMaxDenominator || coefficient >= 1e6) {
     text = fmt::format("{:.3g}", coefficient);
     denominator = 1;
   }
@@ -87,7 +87,7 @@ Polynomial Polynomial::operator+(const Polynomial &other) const {
 }
 
 Polynomial Polynomial::operator*(const Polynomial &other) const {
-  if (terms.size() * other.terms.size() > maxProducts)
+  if (terms.size() * other.terms.size() > kMaxProducts)
     throw Error("the formula is too long");
   Polynomial product;
   for (const auto &[left, a] : terms) {
@@ -95,7 +95,7 @@ Polynomial Polynomial::operator*(const Polynomial &other) const {
     for (const auto &[right, b] : other.terms) {
       Monomial both = left;
       for (const auto &[name, power] : right)
-        if (const int total = both[name] += power; std::abs(total) > maxPower)
+        if (const int total = both[name] += power; std::abs(total) > kMaxPower)
           throw Error("the formula is too long");
       std::erase_if(both,
                     [](const auto &factor) { return factor.second == 0; });

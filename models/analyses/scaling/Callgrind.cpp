@@ -10,15 +10,15 @@
 namespace gpufeat::scaling {
 namespace {
 
-constexpr size_t MaxEvents = 64;
+constexpr size_t kMaxEvents = 64;
 
 /// Events that are not listed keep their own names.
 std::string metricOfEvent(std::string_view event) {
   static const std::map<std::string_view, const char *> names = {
-      {"Ir", metric::Instructions},      {"Dr", metric::DataAccesses},
-      {"Dw", metric::DataAccesses},      {"D1mr", metric::L1Misses},
-      {"D1mw", metric::L1Misses},        {"DLmr", metric::LastLevelMisses},
-      {"DLmw", metric::LastLevelMisses}, {"I1mr", "l1_instruction_misses"},
+      {"Ir", metric::kInstructions},      {"Dr", metric::kDataAccesses},
+      {"Dw", metric::kDataAccesses},      {"D1mr", metric::kL1Misses},
+      {"D1mw", metric::kL1Misses},        {"DLmr", metric::kLastLevelMisses},
+      {"DLmw", metric::kLastLevelMisses}, {"I1mr", "l1_instruction_misses"},
       {"ILmr", "ll_instruction_misses"}};
   const auto known = names.find(event);
   return known == names.end() ? std::string(event) : known->second;
@@ -83,7 +83,7 @@ public:
     Run run;
     for (const auto &[name, sums] : functions) {
       if (hasCalls)
-        run.add(name, metric::Calls, sums.calls);
+        run.add(name, metric::kCalls, sums.calls);
       for (size_t i = 0; i < metrics.size(); ++i)
         run.add(name, metrics[i], i < sums.costs.size() ? sums.costs[i] : 0);
     }
@@ -106,8 +106,8 @@ private:
     if (key != "events")
       return;
     const auto words = splitWords(value, " \t");
-    if (words.size() > MaxEvents)
-      throw Error("more than {} events", MaxEvents);
+    if (words.size() > kMaxEvents)
+      throw Error("more than {} events", kMaxEvents);
     if (!events.empty() && !std::ranges::equal(words, events))
       throw Error("its parts count different events");
     events.assign(words.begin(), words.end());

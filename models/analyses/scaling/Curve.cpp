@@ -11,12 +11,12 @@ namespace {
 using Shape = Factor::Shape;
 
 /// Keeps a quotient that should be whole from rounding the wrong way.
-constexpr double RoundingSlack = 1e-9;
+constexpr double kRoundingSlack = 1e-9;
 
 double valueOf(const Factor &factor, const Point &point) {
   const double u = factor.u.at(point);
-  const auto up = [](double x) { return std::ceil(x - RoundingSlack); };
-  const auto down = [](double x) { return std::floor(x + RoundingSlack); };
+  const auto up = [](double x) { return std::ceil(x - kRoundingSlack); };
+  const auto down = [](double x) { return std::floor(x + kRoundingSlack); };
   switch (factor.shape) {
   case Shape::Log:
     return std::log2(u);
@@ -43,17 +43,17 @@ double valueOf(const Factor &factor, const Point &point) {
 }
 
 std::string describeFactor(const Factor &factor, const VariableNames &names) {
-  constexpr const char *patterns[] = {"log2({0})",
-                                      "ceil(log2({0}{2}))",
-                                      "floor(log2({0}{2}))",
-                                      "2^ceil(log2({0}))",
-                                      "({0} - 1)",
-                                      "{1:.7g}^{0}",
-                                      "({0}/({0} + {1:.6g}))",
-                                      "(1 - exp(-{0}{2}))",
-                                      "ceil({0}{2})",
-                                      "floor({0}{2})"};
-  return fmt::format(fmt::runtime(patterns[static_cast<size_t>(factor.shape)]),
+  constexpr const char *kPatterns[] = {"log2({0})",
+                                       "ceil(log2({0}{2}))",
+                                       "floor(log2({0}{2}))",
+                                       "2^ceil(log2({0}))",
+                                       "({0} - 1)",
+                                       "{1:.7g}^{0}",
+                                       "({0}/({0} + {1:.6g}))",
+                                       "(1 - exp(-{0}{2}))",
+                                       "ceil({0}{2})",
+                                       "floor({0}{2})"};
+  return fmt::format(fmt::runtime(kPatterns[static_cast<size_t>(factor.shape)]),
                      factor.u.describe(names), factor.k,
                      factor.k == 1 ? "" : fmt::format("/{:.8g}", factor.k));
 }
@@ -63,7 +63,7 @@ std::string describePower(const std::string &name, double power) {
     return name;
   const double thirds = 3 * power;
   if (power != std::round(power) &&
-      std::abs(thirds - std::round(thirds)) < RoundingSlack)
+      std::abs(thirds - std::round(thirds)) < kRoundingSlack)
     return fmt::format("{}^({:.0f}/3)", name, thirds);
   return fmt::format("{}^{:.5g}", name, power);
 }

@@ -9,13 +9,13 @@
 
 namespace gpufeat::scaling {
 
-constexpr size_t MaxParameters = 3;
+constexpr size_t kMaxParameters = 3;
 /// A guide is another metric that a formula may use, as time may use bytes.
-constexpr size_t MaxGuides = 3;
+constexpr size_t kMaxGuides = 3;
 
-/// The parameters, and from `MaxParameters` on the guides.
-using Point = std::array<double, MaxParameters + MaxGuides>;
-using VariableNames = std::array<std::string, MaxParameters + MaxGuides>;
+/// The parameters, and from `kMaxParameters` on the guides.
+using Point = std::array<double, kMaxParameters + kMaxGuides>;
+using VariableNames = std::array<std::string, kMaxParameters + kMaxGuides>;
 
 struct Monomial {
   Point powers{};

@@ -14,13 +14,13 @@ namespace gpufeat::scaling {
 namespace {
 
 /// By the number of parameters. The time of a search grows with these.
-constexpr size_t MaxUsualTerms[] = {1, 150, 600, 1500};
-constexpr size_t MaxCountingTerms = 600, MaxSteppedTerms = 3000,
-                 CountingAmongStepped = 40;
+constexpr size_t kMaxUsualTerms[] = {1, 150, 600, 1500};
+constexpr size_t kMaxCountingTerms = 600, kMaxSteppedTerms = 3000,
+                 kCountingAmongStepped = 40;
 /// Shares of the runs that a regime may have.
-constexpr double RegimeShares[] = {0.2, 0.35, 0.55, 0.8};
+constexpr double kRegimeShares[] = {0.2, 0.35, 0.55, 0.8};
 /// Products of larger values could overflow.
-constexpr double MaxValue = 1e100;
+constexpr double kMaxValue = 1e100;
 
 double distance(double a, double b) {
   return a > 0 && b > 0 ? std::abs(std::log(a / b))
@@ -42,7 +42,7 @@ Columns columnsOf(std::vector<Term> terms, std::span<const Point> points,
     auto column = columns.values.col(std::ssize(columns.terms)).array();
     for (Eigen::Index row = 0; row < rows; ++row)
       column[row] = term.at(points[row]);
-    if (!(column.abs() < MaxValue).all() || column.head(rows - 1).isZero(0))
+    if (!(column.abs() < kMaxValue).all() || column.head(rows - 1).isZero(0))
       continue;
     const Eigen::ArrayXd scaled =
         column / column.head(rows - 1).abs().maxCoeff();
@@ -87,7 +87,7 @@ void addRegimes(Design &design, const Term &direction,
     away[run] = distance(u[run], u.back());
   std::vector<double> sorted = away;
   std::ranges::sort(sorted);
-  for (const double share : RegimeShares) {
+  for (const double share : kRegimeShares) {
     const size_t size = std::max<size_t>(std::lround(share * double(count)),
                                          design.parameters.size() + 1);
     Regime regime{.bounds = {{}, direction.monomial, u.back(), u.back()},
@@ -119,7 +119,7 @@ void addRegimes(Design &design, const Term &direction,
 
 double distanceBetween(const Point &a, const Point &b) {
   double sum = 0;
-  for (size_t i = 0; i < MaxParameters; ++i)
+  for (size_t i = 0; i < kMaxParameters; ++i)
     sum += distance(a[i], b[i]);
   return sum;
 }
@@ -132,7 +132,7 @@ Design::Design(std::vector<Point> runs, const Point &target)
   std::ranges::stable_sort(byNearness, {}, [&](int run) {
     return distanceBetween(runs[run], target);
   });
-  for (size_t i = 0; i < MaxParameters; ++i) {
+  for (size_t i = 0; i < kMaxParameters; ++i) {
     const auto [least, most] =
         std::ranges::minmax(runs, {}, [&](const Point &run) { return run[i]; });
     if (least[i] == most[i])
@@ -142,7 +142,7 @@ Design::Design(std::vector<Point> runs, const Point &target)
              distance(least[i], most[i]);
   }
   usual = columnsOf(usualTerms(parameters, runs), points,
-                    MaxUsualTerms[parameters.size()]);
+                    kMaxUsualTerms[parameters.size()]);
 
   std::set<std::vector<int>> seen = {regimes.front().runs};
   for (const Term &direction : directionsOf(parameters))
@@ -155,7 +155,7 @@ Design::Design(std::vector<Point> runs, const Point &target)
 
 const Columns &Design::counting() const {
   std::call_once(countsMade, [&] {
-    counts = columnsOf(countingTerms(parameters), points, MaxCountingTerms);
+    counts = columnsOf(countingTerms(parameters), points, kMaxCountingTerms);
   });
   return counts;
 }
@@ -164,7 +164,7 @@ const Columns &Design::steps() const {
   std::call_once(stepsMade, [&] {
     plainSteps = columnsOf(
         stepsOf(parameters, std::span(points).first(byNearness.size())), points,
-        MaxSteppedTerms);
+        kMaxSteppedTerms);
   });
   return plainSteps;
 }
@@ -172,10 +172,10 @@ const Columns &Design::steps() const {
 const Columns &Design::stepped() const {
   std::call_once(multiplesMade, [&] {
     std::vector<Term> terms = counting().terms;
-    terms.resize(std::min(terms.size(), CountingAmongStepped));
+    terms.resize(std::min(terms.size(), kCountingAmongStepped));
     std::ranges::move(multiplesOf(steps().terms, parameters),
                       std::back_inserter(terms));
-    multiples = columnsOf(std::move(terms), points, MaxSteppedTerms);
+    multiples = columnsOf(std::move(terms), points, kMaxSteppedTerms);
   });
   return multiples;
 }

@@ -12,25 +12,26 @@
 namespace gpufeat::scaling {
 namespace {
 
-constexpr size_t MaxNamedParameters = 16, MaxNameBytes = 1 << 16;
+constexpr size_t kMaxNamedParameters = 16, kMaxNameBytes = 1 << 16;
 /// Extra-P's own names for what a file leaves out.
-constexpr const char *DefaultCallpath = "<root>", *DefaultMetric = "<default>";
+constexpr const char *kDefaultCallpath = "<root>",
+                     *kDefaultMetric = "<default>";
 
 class Collector {
 public:
   void add(const Labels &labels, const std::string &callpath,
            const std::string &metric, double value) {
-    if (labels.size() > MaxNamedParameters)
-      throw Error("more than {} parameters", MaxNamedParameters);
-    if (callpath.size() + metric.size() > MaxNameBytes)
-      throw Error("a name is longer than {} bytes", MaxNameBytes);
+    if (labels.size() > kMaxNamedParameters)
+      throw Error("more than {} parameters", kMaxNamedParameters);
+    if (callpath.size() + metric.size() > kMaxNameBytes)
+      throw Error("a name is longer than {} bytes", kMaxNameBytes);
     std::vector<size_t> &repeats = runsOfPoint[labels];
     auto free = std::ranges::partition_point(repeats, [&](size_t run) {
       return !std::isnan(runs[run].valueOf(callpath, metric));
     });
     if (free == repeats.end()) {
-      if (runs.size() == MaxRuns)
-        throw Error("more than {} runs", MaxRuns);
+      if (runs.size() == kMaxRuns)
+        throw Error("more than {} runs", kMaxRuns);
       free = repeats.insert(free, runs.size());
       runs.push_back({.labels = labels, .isComplete = false});
     }
@@ -92,9 +93,9 @@ public:
 
 private:
   void addPoints(std::string_view text) {
-    if (parameters.empty() || parameters.size() > MaxNamedParameters)
+    if (parameters.empty() || parameters.size() > kMaxNamedParameters)
       throw Error("POINTS needs 1 to {} PARAMETER before it",
-                  MaxNamedParameters);
+                  kMaxNamedParameters);
     const bool bracketed = text.find('(') != text.npos;
     for (const std::string_view point :
          splitWords(text, bracketed ? "()" : " \t")) {
@@ -102,8 +103,8 @@ private:
       if (words.size() != parameters.size())
         throw Error("the point ({:.40}) does not have {} values", point,
                     parameters.size());
-      if (points.size() == MaxRuns)
-        throw Error("more than {} points", MaxRuns);
+      if (points.size() == kMaxRuns)
+        throw Error("more than {} points", kMaxRuns);
       Labels &labels = points.emplace_back();
       for (size_t i = 0; i < words.size(); ++i)
         labels[parameters[i]] = fmt::to_string(numberIn(words[i]));
@@ -113,7 +114,7 @@ private:
   Collector &collector;
   std::vector<std::string> parameters;
   std::vector<Labels> points;
-  std::string callpath = DefaultCallpath, metric = DefaultMetric;
+  std::string callpath = kDefaultCallpath, metric = kDefaultMetric;
   size_t nextPoint = 0;
 };
 
@@ -128,8 +129,8 @@ void addJsonLine(std::string_view line, Collector &collector) try {
   for (const auto &[name, value] :
        json.at("params").get_ref<const nlohmann::json::object_t &>())
     labels[name] = fmt::to_string(numberOf(value));
-  const std::string callpath = json.value("callpath", DefaultCallpath);
-  const std::string metric = json.value("metric", DefaultMetric);
+  const std::string callpath = json.value("callpath", kDefaultCallpath);
+  const std::string metric = json.value("metric", kDefaultMetric);
   // A number is a list of one, and null of none.
   for (const nlohmann::json &value : json.at("value"))
     collector.add(labels, callpath, metric, numberOf(value));

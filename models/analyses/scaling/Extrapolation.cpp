@@ -20,14 +20,14 @@ namespace gpufeat::scaling {
 namespace {
 
 /// Two values fit every formula of two terms, and leave none to test it on.
-constexpr size_t MinValues = 3;
-constexpr size_t MaxPoints = 2000;
+constexpr size_t kMinValues = 3;
+constexpr size_t kMaxPoints = 2000;
 /// A range is wide where its ends differ by this factor.
-constexpr double WideRange = 1.5;
+constexpr double kWideRange = 1.5;
 
 /// Misses for each access: below the first, data is in the cache, and the
 /// second is a pass through doubles that are not.
-constexpr double InCacheMissShare = 1. / 200, StreamingMissShare = 1. / 8;
+constexpr double kInCacheMissShare = 1. / 200, kStreamingMissShare = 1. / 8;
 
 enum class Role : std::uint8_t { Calls, Work, Accesses, Misses, Time };
 
@@ -54,7 +54,7 @@ std::vector<Run> usableRuns(std::vector<Run> runs, const Target &target) {
     std::set<std::optional<double>> values;
     for (const Run &run : runs)
       values.insert(run.numberOf(name));
-    if (values.size() < MinValues && values.contains(goal) &&
+    if (values.size() < kMinValues && values.contains(goal) &&
         !values.contains(std::nullopt))
       std::erase_if(runs,
                     [&](const Run &run) { return run.numberOf(name) != goal; });
@@ -79,9 +79,9 @@ void allowForCliff(Projection &row, const Guide &accesses) {
   const double there = accesses.fit->estimate.value;
   Ranged &misses = row.fit.estimate;
   row.mayOutgrowCache =
-      there > 2 * most && misses.high < InCacheMissShare * there;
+      there > 2 * most && misses.high < kInCacheMissShare * there;
   if (row.mayOutgrowCache)
-    misses.high = std::ceil(StreamingMissShare * there);
+    misses.high = std::ceil(kStreamingMissShare * there);
 }
 
 /// The corners of what was measured, and one doubling beyond.
@@ -117,8 +117,8 @@ Extrapolation::Extrapolation(std::vector<Run> runs, const Target &target) {
     goal.push_back(value);
   }
   measured = tabulate(usableRuns(std::move(runs), target), parameters);
-  if (measured.points.size() > MaxPoints)
-    throw Error("more than {} different runs", MaxPoints);
+  if (measured.points.size() > kMaxPoints)
+    throw Error("more than {} different runs", kMaxPoints);
   std::vector<Point> points(measured.points.size());
   Point there{};
   for (size_t i = 0; i < goal.size(); ++i) {
@@ -127,16 +127,16 @@ Extrapolation::Extrapolation(std::vector<Run> runs, const Target &target) {
       values.insert(point[i]);
     if (values == std::set{goal[i]})
       continue;
-    if (values.size() < MinValues)
+    if (values.size() < kMinValues)
       throw Error("too few runs: {} is only {}, and at least {} different "
                   "values are needed",
-                  parameters[i], fmt::join(values, " or "), MinValues);
+                  parameters[i], fmt::join(values, " or "), kMinValues);
     if (goal[i] <= 0 && *values.begin() > 0)
       throw Error("{} is positive in every run, and so must it be in --at",
                   parameters[i]);
-    if (varying.size() == MaxParameters)
+    if (varying.size() == kMaxParameters)
       throw Error("more than {} parameters vary; keep {} the same in all runs",
-                  MaxParameters, parameters[i]);
+                  kMaxParameters, parameters[i]);
     for (size_t k = 0; k < points.size(); ++k)
       points[k][varying.size()] = measured.points[k][i];
     there[varying.size()] = goal[i];
@@ -174,7 +174,7 @@ void Extrapolation::fitCallpath(size_t first, size_t end) {
     const auto [role, index] = order[k];
     Projection &row = rows[index];
     std::vector<Guide> guides;
-    for (size_t j = k; j-- > 0 && guides.size() < MaxGuides;) {
+    for (size_t j = k; j-- > 0 && guides.size() < kMaxGuides;) {
       const Projection &other = rows[order[j].second];
       const bool isComplete = std::ranges::equal(
           row.byPoint, other.byPoint, [](double own, double guide) {
@@ -196,10 +196,10 @@ void Extrapolation::fitRow(Projection &row,
                            const std::vector<Guide> &guides) const {
   for (size_t i = 0; i < varying.size(); ++i)
     if (const size_t count = valuesOf(search->runs(), i, row.byPoint).size();
-        count < MinValues) {
+        count < kMinValues) {
       row.error = fmt::format("too few runs: it was measured at {} of the {} "
                               "values of {} that are needed",
-                              count, MinValues, variables[i]);
+                              count, kMinValues, variables[i]);
       return;
     }
   const Role role = roleOf(row.metric);
@@ -209,14 +209,14 @@ void Extrapolation::fitRow(Projection &row,
                                               : Nature::Amount});
   VariableNames names = variables;
   for (size_t g = 0; g < row.guides.size(); ++g)
-    names[MaxParameters + g] = rows[row.guides[g]].metric;
+    names[kMaxParameters + g] = rows[row.guides[g]].metric;
   row.model = row.fit.curve.describe(names);
   const Ranged &estimate = row.fit.estimate;
-  if (estimate.high > WideRange * estimate.low && estimate.high > 0 &&
+  if (estimate.high > kWideRange * estimate.low && estimate.high > 0 &&
       !runsToAdd.empty())
     row.runToAdd = bestRunToAdd(row);
   if (!guides.empty() && guides.front().isCeiling &&
-      !row.metric.ends_with(metric::OfInstructions))
+      !row.metric.ends_with(metric::kOfInstructions))
     allowForCliff(row, guides.front());
 }
 
@@ -251,7 +251,7 @@ Point Extrapolation::bestRunToAdd(const Projection &row) const {
 
 Point Extrapolation::withGuides(const Projection &row, Point point) const {
   for (size_t g = 0; g < row.guides.size(); ++g)
-    point[MaxParameters + g] = valueAt(rows[row.guides[g]], point);
+    point[kMaxParameters + g] = valueAt(rows[row.guides[g]], point);
   return point;
 }
 

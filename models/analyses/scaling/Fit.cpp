@@ -10,16 +10,16 @@ namespace gpufeat::scaling {
 namespace {
 
 /// Designs that are kept, where metrics were measured in different runs.
-constexpr size_t MaxDesigns = 64;
+constexpr size_t kMaxDesigns = 64;
 /// By how much a score may trail the best, to have a say and to widen the
 /// range.
-constexpr double MaxLagToVote = 8, MaxLagOfRival = 4;
+constexpr double kMaxLagToVote = 8, kMaxLagOfRival = 4;
 /// A candidate's odds fall by a factor of e with this much score.
-constexpr double Temperature = 2.5;
+constexpr double kTemperature = 2.5;
 /// No relative error counts for more than this; the score breaks ties.
-constexpr double MaxLoss = 3, LossOfScore = 0.002;
+constexpr double kMaxLoss = 3, kLossOfScore = 0.002;
 /// The range, in held-out errors, for a target next to the runs.
-constexpr double ErrorsInRange = 3;
+constexpr double kErrorsInRange = 3;
 
 double bounded(const Problem &problem, double value) {
   return problem.isSigned ? value : std::max(value, 0.);
@@ -33,16 +33,16 @@ const Candidate &safestOf(std::span<const Candidate> candidates,
     return best;
   std::vector<double> losses(candidates.size());
   for (const Candidate &truth : candidates) {
-    const double odds = std::exp((best.score - truth.score) / Temperature);
+    const double odds = std::exp((best.score - truth.score) / kTemperature);
     const double value = bounded(problem, truth.value);
     const double size = std::abs(value) + problem.noise * problem.typical;
     for (size_t i = 0; i < losses.size(); ++i)
       losses[i] +=
           odds *
-          (std::min(MaxLoss,
+          (std::min(kMaxLoss,
                     std::abs(bounded(problem, candidates[i].value) - value) /
                         size) +
-           LossOfScore * (candidates[i].score - best.score));
+           kLossOfScore * (candidates[i].score - best.score));
   }
   return candidates[std::ranges::min_element(losses) - losses.begin()];
 }
@@ -60,7 +60,7 @@ Fit fitOf(const Problem &problem) {
                      std::ranges::upper_bound(all, all.front().score + lag, {},
                                               &Candidate::score));
   };
-  const Candidate &chosen = safestOf(within(MaxLagToVote), problem),
+  const Candidate &chosen = safestOf(within(kMaxLagToVote), problem),
                   *rival = &chosen;
   Fit fit{
       {chosen.value, chosen.value, chosen.value}, chosen.curve(), chosen.error};
@@ -71,13 +71,13 @@ Fit fitOf(const Problem &problem) {
       });
   Ranged &estimate = fit.estimate;
   const auto include = [&](double value, double error) {
-    const double margin = ErrorsInRange * error * (1 + problem.design.reach);
+    const double margin = kErrorsInRange * error * (1 + problem.design.reach);
     const double size = std::max(std::abs(value), problem.negligible);
     estimate.low = std::min(estimate.low, value - size * margin / (1 + margin));
     estimate.high = std::max(estimate.high, value + size * margin);
   };
   include(chosen.value, chosen.error);
-  for (const Candidate &candidate : within(MaxLagOfRival))
+  for (const Candidate &candidate : within(kMaxLagOfRival))
     if (problem.isSigned || candidate.value > 0) {
       include(candidate.value, candidate.error / 2);
       if (std::abs(candidate.value - chosen.value) >
@@ -89,7 +89,7 @@ Fit fitOf(const Problem &problem) {
   for (const auto end : {&Ranged::low, &Ranged::high}) {
     Point point = problem.points.back();
     for (size_t g = 0; g < problem.observed.guides.size(); ++g)
-      point[MaxParameters + g] = problem.observed.guides[g].fit->estimate.*end;
+      point[kMaxParameters + g] = problem.observed.guides[g].fit->estimate.*end;
     include(fit.curve.at(point), 0);
   }
   // Adding zero turns -0 into 0.
@@ -109,7 +109,7 @@ Fitter::designOf(const std::vector<size_t> &measured) const {
   const std::scoped_lock lock(mutex);
   if (const auto known = designs.find(measured); known != designs.end())
     return known->second;
-  if (designs.size() == MaxDesigns)
+  if (designs.size() == kMaxDesigns)
     designs.clear();
   std::vector<Point> runs;
   for (const size_t run : measured)

@@ -6,10 +6,10 @@
 namespace gpufeat::scaling {
 namespace {
 
-constexpr size_t MaxBodyLength = 2000, MaxLoops = 1000;
+constexpr size_t kMaxBodyLength = 2000, kMaxLoops = 1000;
 /// Comparisons for each event, and for any input. Events that never repeat
 /// would otherwise take a time that grows faster than their number.
-constexpr size_t StepsForEvent = 200, StepsInAnyCase = 50'000'000;
+constexpr size_t kStepsForEvent = 200, kStepsInAnyCase = 50'000'000;
 
 /// Two neighbouring copies must cover a multiple of the length, so only those
 /// places are tried.
@@ -35,7 +35,7 @@ std::span<const Repeat> findSquare(std::span<const Repeat> sequence,
 std::span<const Repeat>
 findShortestSquare(const std::vector<std::vector<Repeat>> &sequences,
                    size_t &steps) {
-  for (size_t length = 2; length <= MaxBodyLength; ++length)
+  for (size_t length = 2; length <= kMaxBodyLength; ++length)
     for (const std::vector<Repeat> &sequence : sequences)
       if (const auto square = findSquare(sequence, length, steps);
           !square.empty())
@@ -48,7 +48,7 @@ findShortestSquare(const std::vector<std::vector<Repeat>> &sequences,
 Grammar::Grammar(const std::vector<std::vector<std::uint32_t>> &sequences,
                  std::uint32_t eventSymbols)
     : bodies(eventSymbols) {
-  size_t steps = 0, maxSteps = StepsInAnyCase;
+  size_t steps = 0, maxSteps = kStepsInAnyCase;
   for (const std::vector<std::uint32_t> &sequence : sequences) {
     std::vector<Repeat> &top = tops.emplace_back();
     for (std::uint32_t i = 0; i < sequence.size(); ++i)
@@ -56,9 +56,9 @@ Grammar::Grammar(const std::vector<std::vector<std::uint32_t>> &sequences,
         ++top.back().count;
       else
         top.push_back({sequence[i], 1, i});
-    maxSteps += StepsForEvent * sequence.size();
+    maxSteps += kStepsForEvent * sequence.size();
   }
-  while (steps < maxSteps && bodies.size() < eventSymbols + MaxLoops) {
+  while (steps < maxSteps && bodies.size() < eventSymbols + kMaxLoops) {
     const std::span<const Repeat> square = findShortestSquare(tops, steps);
     if (square.empty())
       break;

@@ -21,9 +21,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint64_t MaxFileBytes = std::uint64_t{2} << 30;
-constexpr size_t MaxFiles = 1'000'000, HeaderBytes = 1 << 14;
-constexpr int MaxFolderDepth = 16;
+constexpr std::uint64_t kMaxFileBytes = std::uint64_t{2} << 30;
+constexpr size_t kMaxFiles = 1'000'000, kHeaderBytes = 1 << 14;
+constexpr int kMaxFolderDepth = 16;
 
 struct Source {
   enum class Kind : std::uint8_t {
@@ -42,12 +42,12 @@ struct Source {
 using Kind = Source::Kind;
 
 Source classify(const fs::path &path, const Labels &labels) {
-  if (path.string().ends_with(ReportSuffix))
+  if (path.string().ends_with(kReportSuffix))
     return {path, labels, Kind::Report};
   std::ifstream in(path, std::ios::binary);
   if (!in)
     throw Error("cannot read {}: {}", path.string(), std::strerror(errno));
-  std::string start(HeaderBytes, '\0');
+  std::string start(kHeaderBytes, '\0');
   start.resize(in.read(start.data(), std::ssize(start)).gcount());
   if (auto header = parseCallgrindHeader(start))
     return {path, labels, Kind::Callgrind, std::move(*header)};
@@ -58,9 +58,9 @@ void addFolder(const fs::path &folder, Labels labels, int depth,
                std::vector<Source> &sources) {
   std::vector<fs::path> entries(fs::directory_iterator(folder), {});
   std::ranges::sort(entries);
-  if (depth > MaxFolderDepth || sources.size() + entries.size() > MaxFiles)
+  if (depth > kMaxFolderDepth || sources.size() + entries.size() > kMaxFiles)
     throw Error("{}: more than {} files or {} levels of folders",
-                folder.string(), MaxFiles, MaxFolderDepth);
+                folder.string(), kMaxFiles, kMaxFolderDepth);
   const bool isRecording = std::ranges::any_of(entries, isManifest);
   if (isRecording)
     labels.merge(readManifest(folder).parameters);
@@ -69,7 +69,7 @@ void addFolder(const fs::path &folder, Labels labels, int depth,
     if (fs::is_directory(entry))
       addFolder(entry, labels, depth + 1, sources);
     else if (fs::is_regular_file(entry) && !isManifest(entry) &&
-             entry.extension() != process_file::extension)
+             entry.extension() != process_file::kExtension)
       if (Source source = classify(entry, labels);
           source.kind <= Kind::Report ||
           (!isRecording &&
@@ -216,7 +216,7 @@ void addCallgrindRuns(std::vector<Source> files, const InputOptions &options,
   parallelFor(files.size(), [&](size_t i) {
     try {
       const Run process =
-          parseFile(files[i].path, MaxFileBytes, parseCallgrind);
+          parseFile(files[i].path, kMaxFileBytes, parseCallgrind);
       const std::scoped_lock lock(locks[runOfFile[i]]);
       runs[runOfFile[i]].add(process);
     } catch (const Error &error) {
@@ -238,7 +238,7 @@ void addCallgrindRuns(std::vector<Source> files, const InputOptions &options,
 std::vector<Run> runsOf(const Source &source, const InputOptions &options,
                         Inputs &inputs) {
   if (source.kind == Kind::ExtraP)
-    return parseFile(source.path, MaxFileBytes, parseExtraP);
+    return parseFile(source.path, kMaxFileBytes, parseExtraP);
   if (source.kind != Kind::Recording)
     return options.readTable(source.path);
   auto recording =

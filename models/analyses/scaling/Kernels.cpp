@@ -14,7 +14,7 @@
 namespace gpufeat::scaling {
 namespace {
 
-constexpr double SectorBytes = 32;
+constexpr double kSectorBytes = 32;
 using LaunchesByRun = std::vector<std::vector<const CountedLaunch *>>;
 
 /// Sums over launches.
@@ -42,7 +42,7 @@ Cost costOf(const std::vector<TypicalLaunch> &launches, FoundKernel found,
     cost.launches += count;
     cost.timeUs += count * one.timeUs;
     cost.l1Misses += count * one.features.l1MissSectors;
-    cost.l2Misses += count * one.features.dramReadBytes / SectorBytes;
+    cost.l2Misses += count * one.features.dramReadBytes / kSectorBytes;
     cost.dataDependent |= one.dataDependent;
     if (count * one.timeUs.value > longestUs) {
       longestUs = count * one.timeUs.value;
@@ -133,8 +133,9 @@ std::vector<Projection> applyCost(const Cost &cost, const Ranged &calls,
   time.runToAdd.reset();
   time.note = cost.dataDependent ? "its work depends on data" : "";
   std::vector<Projection> rows;
-  for (const auto &[name, misses] : {std::pair(metric::L1Misses, cost.l1Misses),
-                                     {metric::L2Misses, cost.l2Misses}}) {
+  for (const auto &[name, misses] :
+       {std::pair(metric::kL1Misses, cost.l1Misses),
+        {metric::kL2Misses, cost.l2Misses}}) {
     // Misses have no range of their own, and borrow that of the time.
     const Ranged all =
         scaled({misses, misses * cost.timeUs.low / cost.timeUs.value,
@@ -168,14 +169,15 @@ size_t predictKernels(Extrapolation &extrapolation, const Answerer &answerer) {
   parallelFor(rows.size(), [&](size_t i) {
     Projection &time = rows[i];
     const auto kernels = byCallpath.find(time.callpath);
-    if (time.metric != metric::Time || kernels == byCallpath.end() ||
+    if (time.metric != metric::kTime || kernels == byCallpath.end() ||
         !time.error.empty())
       return;
     try {
       const Ranged before = time.fit.estimate;
       added[i] = applyCost(
           costAtTarget(extrapolation, kernels->second, answerer),
-          extrapolation.find(time.callpath, metric::Calls)->fit.estimate, time);
+          extrapolation.find(time.callpath, metric::kCalls)->fit.estimate,
+          time);
       const Ranged &after = time.fit.estimate;
       changeUs[i] = {after.value - before.value, after.low - before.value,
                      after.high - before.value};
@@ -186,7 +188,7 @@ size_t predictKernels(Extrapolation &extrapolation, const Answerer &answerer) {
 
   const size_t replaced = std::ranges::count_if(
       added, [](const auto &own) { return !own.empty(); });
-  if (const Projection *wall = extrapolation.find(WholeRun, metric::WallTime);
+  if (const Projection *wall = extrapolation.find(kWholeRun, metric::kWallTime);
       wall && replaced > 0) {
     Projection &row = rows[wall - rows.data()];
     for (const auto part : {&Ranged::value, &Ranged::low, &Ranged::high}) {

@@ -12,13 +12,13 @@
 namespace gpufeat::scaling {
 namespace {
 
-constexpr size_t MaxPairedLaunches = 64, Shares = 16, MaxCoveredFields = 16;
-constexpr double MaxExtent = 0x1p62;
+constexpr size_t kMaxPairedLaunches = 64, kShares = 16, kMaxCoveredFields = 16;
+constexpr double kMaxExtent = 0x1p62;
 /// An argument that no formula follows this well is a seed or an address.
-constexpr double MaxErrorOfSize = 0.25;
+constexpr double kMaxErrorOfSize = 0.25;
 
 using Axis = std::uint64_t Dim3::*;
-constexpr Axis Axes[] = {&Dim3::x, &Dim3::y, &Dim3::z};
+constexpr Axis kAxes[] = {&Dim3::x, &Dim3::y, &Dim3::z};
 
 double threadsOf(const Launch &launch) {
   return std::max(1.,
@@ -39,13 +39,13 @@ std::vector<TypicalLaunch> sharesOf(std::vector<TypicalLaunch> all) {
   double passed = 0;
   for (const TypicalLaunch &one : all) {
     passed += one.count * threadsOf(one.launch);
-    while (shares.size() < Shares &&
-           (double(shares.size()) + 0.5) * threads / Shares <= passed) {
-      shares.push_back({one.launch, threads / Shares / threadsOf(one.launch)});
+    while (shares.size() < kShares &&
+           (double(shares.size()) + 0.5) * threads / kShares <= passed) {
+      shares.push_back({one.launch, threads / kShares / threadsOf(one.launch)});
       left -= shares.back().count;
     }
   }
-  shares.resize(Shares + 1, {all.back().launch, std::max(left, 0.)});
+  shares.resize(kShares + 1, {all.back().launch, std::max(left, 0.)});
   return shares;
 }
 
@@ -118,15 +118,15 @@ public:
                                          }),
                                 true)
                                 .estimate;
-      const double value = std::clamp(extent.value, least, MaxExtent);
+      const double value = std::clamp(extent.value, least, kMaxExtent);
       low *= std::max(extent.low, 1.) / std::max(value, 1.);
       high *= std::max(extent.high, 1.) / std::max(value, 1.);
       return std::uint64_t(value);
     };
-    for (const Axis axis : Axes)
+    for (const Axis axis : kAxes)
       launch.block.*axis =
           scaleExtent([&](const Launch &one) { return one.block.*axis; }, 1);
-    for (const Axis axis : Axes) {
+    for (const Axis axis : kAxes) {
       const auto covering = gridThatCovers(index, axis, launch);
       launch.grid.*axis =
           covering ? *covering
@@ -198,7 +198,7 @@ private:
           return run->grid.*axis == runs[0]->grid.*axis;
         }))
       return std::nullopt;
-    const size_t count = std::min(fields.size(), MaxCoveredFields);
+    const size_t count = std::min(fields.size(), kMaxCoveredFields);
     for (const double cellsOfThread : {1., 2., 4., 8., 16., 1 / 32.})
       for (size_t b = count + 1; b-- > 0;)
         for (size_t a = 0; a < count && a <= b; ++a) {
@@ -213,7 +213,7 @@ private:
                                            double(run->grid.*axis);
                                   }) &&
               blocks(target) >= 1)
-            return std::uint64_t(std::min(blocks(target), MaxExtent));
+            return std::uint64_t(std::min(blocks(target), kMaxExtent));
         }
     return std::nullopt;
   }
@@ -225,7 +225,7 @@ private:
         index, [&](const TypicalLaunch &one) { return field.in(one.launch); });
     const bool isInteger = field.type.kind == Parameter::Kind::Integer;
     Fit fitted = fit(values, isInteger);
-    if (fitted.error > MaxErrorOfSize ||
+    if (fitted.error > kMaxErrorOfSize ||
         fitted.estimate.value == field.in(launch))
       return;
     try {
@@ -239,11 +239,11 @@ private:
       low = std::min(low, fitted.estimate.low / fitted.estimate.value);
       high = std::max(high, fitted.estimate.high / fitted.estimate.value);
     }
-    if (isInteger && sizes.size() < MaxGuides && fitted.error > ExactError)
+    if (isInteger && sizes.size() < kMaxGuides && fitted.error > kExactError)
       sizes.push_back({std::move(values), std::move(fitted)});
   }
 
-  static constexpr double ExactError = 1e-6;
+  static constexpr double kExactError = 1e-6;
 
   const Extrapolation &extrapolation;
   const std::vector<Field> fields;
@@ -261,7 +261,7 @@ scaleLaunches(const Extrapolation &extrapolation, const Kernel &kernel,
   const size_t most = std::ranges::max(launches, {}, [](const auto &own) {
                         return own.size();
                       }).size();
-  const bool pairUp = most <= MaxPairedLaunches &&
+  const bool pairUp = most <= kMaxPairedLaunches &&
                       std::ranges::all_of(launches, [&](const auto &own) {
                         return own.empty() || own.size() == most;
                       });
@@ -276,7 +276,7 @@ scaleLaunches(const Extrapolation &extrapolation, const Kernel &kernel,
   Scaler scaler(extrapolation, kernel, scaled);
   double counted = 0;
   for (size_t i = 0; i < scaler.count(); ++i) {
-    const bool isRest = !pairUp && i == Shares;
+    const bool isRest = !pairUp && i == kShares;
     scaled.atTarget.push_back(scaler.scale(i, !pairUp && !isRest));
     if (isRest)
       scaled.atTarget.back().count =

@@ -13,7 +13,7 @@
 namespace gpufeat::scaling {
 namespace {
 
-constexpr size_t MaxValues = 200'000'000;
+constexpr size_t kMaxValues = 200'000'000;
 
 std::vector<double> pointOf(const Run &run,
                             const std::vector<std::string> &parameters) {
@@ -64,9 +64,9 @@ std::vector<Series> seriesOf(std::vector<Run> &runs) {
             std::ranges::find(own, runs[r].metrics[m], &Series::metric);
         if (series == own.end()) {
           values += runs.size();
-          if (values > MaxValues)
+          if (values > kMaxValues)
             throw Error("runs times call paths times metrics is more than {}",
-                        MaxValues);
+                        kMaxValues);
           series = own.insert(series, {callpath, runs[r].metrics[m]});
           for (const Run &run : runs)
             series->byRun.push_back(
@@ -126,8 +126,8 @@ std::vector<std::string> parametersOf(const std::vector<Run> &runs) {
 
 Measurements tabulate(std::vector<Run> runs,
                       std::vector<std::string> parameters) {
-  if (runs.size() > MaxRuns)
-    throw Error("more than {} runs", MaxRuns);
+  if (runs.size() > kMaxRuns)
+    throw Error("more than {} runs", kMaxRuns);
   Measurements all{.parameters = std::move(parameters)};
   std::map<std::vector<double>, std::vector<size_t>> runsOfPoint;
   for (size_t run = 0; run < runs.size(); ++run)

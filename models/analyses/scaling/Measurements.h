@@ -7,7 +7,7 @@
 
 namespace gpufeat::scaling {
 
-constexpr size_t MaxRuns = 10'000;
+constexpr size_t kMaxRuns = 10'000;
 
 struct Series {
   std::string callpath, metric;

@@ -9,23 +9,24 @@ namespace gpufeat::scaling {
 namespace {
 
 /// Of the largest value, and of the typical one.
-constexpr double MinTypicalShare = 0.1, NegligibleShare = 0.01;
+constexpr double kMinTypicalShare = 0.1, kNegligibleShare = 0.01;
 /// What arithmetic leaves over, and what a whole number can be trusted to.
-constexpr double RelativeNoise = 1e-7, WholeNoise = 0.015;
+constexpr double kRelativeNoise = 1e-7, kWholeNoise = 0.015;
 /// Runs err alike, so evidence grows more slowly than their number.
-constexpr double EvidencePower = 0.7;
+constexpr double kEvidencePower = 0.7;
 /// A value that repeats another says less: a formula may hit a few by luck.
-constexpr double WorthOfRepeat = 0.4;
-constexpr double FreeTermCost = 2, FreeExponentCost = 0.5, ExponentialCost = 3;
+constexpr double kWorthOfRepeat = 0.4;
+constexpr double kFreeTermCost = 2, kFreeExponentCost = 0.5,
+                 kExponentialCost = 3;
 
 /// A time is mostly a sum of plain terms, which in noise looks like an odd
 /// power and later outgrows it.
-constexpr double FreeTimeCost = 2, TimeOvershoot = 2.5;
+constexpr double kFreeTimeCost = 2, kTimeOvershoot = 2.5;
 
 /// Costs for each factor of e by which a value lies above the power law, below
 /// it, or above the largest share of its ceiling; each begins after the slack.
-constexpr double OvershootCost = 4, UndershootCost = 1, ShareCost = 8;
-constexpr double Slack = 0.5, MaxCountedMiss = 3, ImpossibleCost = 12;
+constexpr double kOvershootCost = 4, kUndershootCost = 1, kShareCost = 8;
+constexpr double kSlack = 0.5, kMaxCountedMiss = 3, kImpossibleCost = 12;
 
 } // namespace
 
@@ -37,17 +38,17 @@ Problem::Problem(const Design &design, const Observed &observed,
     values[Eigen::Index(i)] = observed.values[measured[i]];
   for (size_t g = 0; g < observed.guides.size(); ++g) {
     for (size_t i = 0; i < measured.size(); ++i)
-      points[i][MaxParameters + g] = observed.guides[g].values[measured[i]];
-    points.back()[MaxParameters + g] = observed.guides[g].fit->estimate.value;
+      points[i][kMaxParameters + g] = observed.guides[g].values[measured[i]];
+    points.back()[kMaxParameters + g] = observed.guides[g].fit->estimate.value;
   }
   const int nearest = design.byNearness.front();
   isWhole = (values.array() == values.array().round()).all();
   isSigned = values.minCoeff() < 0;
   typical = std::max(std::abs(values[nearest]),
-                     values.cwiseAbs().maxCoeff() * MinTypicalShare);
-  negligible = NegligibleShare * typical;
+                     values.cwiseAbs().maxCoeff() * kMinTypicalShare);
+  negligible = kNegligibleShare * typical;
   weights = (values.array().abs() + negligible).inverse();
-  noise = RelativeNoise + (isWhole ? WholeNoise / typical : 0);
+  noise = kRelativeNoise + (isWhole ? kWholeNoise / typical : 0);
   if (const auto law = freeTerm(design.regimes.front()))
     if (const double factor = law->at(points.back()) / law->at(points[nearest]);
         std::isnormal(factor))
@@ -60,12 +61,12 @@ double Problem::informationIn(const Regime &regime) const {
     own.push_back(values[run]);
   std::ranges::sort(own);
   const auto repeats = double(std::ranges::unique(own).size());
-  return double(own.size()) - (1 - WorthOfRepeat) * repeats;
+  return double(own.size()) - (1 - kWorthOfRepeat) * repeats;
 }
 
 double Problem::evidenceIn(const Regime &regime) const {
   return informationIn(regime) *
-         std::pow(informationIn(design.regimes.front()), EvidencePower - 1);
+         std::pow(informationIn(design.regimes.front()), kEvidencePower - 1);
 }
 
 std::optional<Term> Problem::freeTerm(const Regime &regime,
@@ -91,9 +92,9 @@ std::optional<Term> Problem::freeTerm(const Regime &regime,
   const auto exponents = logs.solve(all);
   if (!exponents)
     return std::nullopt;
-  Term term{.cost = FreeTermCost + FreeExponentCost * double(count) +
-                    (exponential ? ExponentialCost : 0) +
-                    (observed.nature == Nature::Time ? FreeTimeCost : 0)};
+  Term term{.cost = kFreeTermCost + kFreeExponentCost * double(count) +
+                    (exponential ? kExponentialCost : 0) +
+                    (observed.nature == Nature::Time ? kFreeTimeCost : 0)};
   for (Eigen::Index i = 0; i < count; ++i)
     if (const size_t x = design.parameters[i]; x == exponential)
       term.factors.push_back({Factor::Shape::Exponential, Monomial::of(x),
@@ -108,32 +109,32 @@ double Problem::implausibility(double value, bool isExponential) const {
   if (isSigned)
     return 0;
   if (value <= 0)
-    return nearest > 0 || value < -negligible ? ImpossibleCost : 0;
+    return nearest > 0 || value < -negligible ? kImpossibleCost : 0;
   const auto excess = [](double ratio) {
-    return std::max(0., std::log(ratio) - Slack);
+    return std::max(0., std::log(ratio) - kSlack);
   };
   double cost = 0;
   if (growth) {
-    const double allowed = observed.nature == Nature::Time ? TimeOvershoot : 1;
+    const double allowed = observed.nature == Nature::Time ? kTimeOvershoot : 1;
     const double over =
         excess(value / (allowed * typical * std::max(1., *growth)));
-    cost += OvershootCost *
-                (isExponential ? std::min(over, MaxCountedMiss) : over) +
-            UndershootCost *
-                std::min(excess(nearest * *growth / value), MaxCountedMiss);
+    cost += kOvershootCost *
+                (isExponential ? std::min(over, kMaxCountedMiss) : over) +
+            kUndershootCost *
+                std::min(excess(nearest * *growth / value), kMaxCountedMiss);
   }
   for (size_t g = 0; g < observed.guides.size(); ++g) {
     if (!observed.guides[g].isCeiling)
       continue;
-    const size_t variable = MaxParameters + g;
+    const size_t variable = kMaxParameters + g;
     double share = 0;
     for (Eigen::Index run = 0; run < values.size(); ++run)
       if (values[run] >= typical / 2 && points[run][variable] > 0)
         share = std::max(share, values[run] / points[run][variable]);
     if (const double ceiling = points.back()[variable];
         share > 0 && ceiling > 0)
-      cost += ShareCost * excess(value / ceiling / share) +
-              (value > ceiling && share < 1 ? ImpossibleCost : 0);
+      cost += kShareCost * excess(value / ceiling / share) +
+              (value > ceiling && share < 1 ? kImpossibleCost : 0);
   }
   return cost;
 }

@@ -12,10 +12,10 @@ namespace {
 
 using Eigen::VectorXd;
 using Gram = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic,
-                           Eigen::ColMajor, MaxColumns, MaxColumns>;
+                           Eigen::ColMajor, kMaxColumns, kMaxColumns>;
 
 /// The share of a column's square that must lie outside the others' span.
-constexpr double MinIndependence = 1e-11;
+constexpr double kMinIndependence = 1e-11;
 
 class Explorer {
 public:
@@ -111,7 +111,7 @@ private:
       outside -= products.array().square();
     }
     products.noalias() = columns.transpose() * residual;
-    left = (outside > MinIndependence * squares)
+    left = (outside > kMinIndependence * squares)
                .select((residual.squaredNorm() -
                         products.array().square() / outside)
                            .max(0),
@@ -136,7 +136,7 @@ private:
   const SubsetSearch &search;
   const Regression &regression;
   std::vector<std::vector<Entry>> bySize;
-  size_t exactSize = MaxColumns;
+  size_t exactSize = kMaxColumns;
   const Eigen::ArrayXd squares, penalties;
   Eigen::ArrayXd outside, left, badnesses;
   VectorXd products;
@@ -160,7 +160,7 @@ std::optional<Coefficients> Regression::solve(const Subset &subset,
   const Eigen::LLT<Gram> cholesky(gram);
   if (cholesky.info() != Eigen::Success ||
       !(cholesky.matrixLLT().diagonal().array().square() >
-        MinIndependence * gram.diagonal().array())
+        kMinIndependence * gram.diagonal().array())
            .all())
     return std::nullopt;
   return cholesky.solve(right);

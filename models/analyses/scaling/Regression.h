@@ -9,9 +9,9 @@
 
 namespace gpufeat::scaling {
 
-constexpr int MaxColumns = 16;
+constexpr int kMaxColumns = 16;
 using Coefficients =
-    Eigen::Matrix<double, Eigen::Dynamic, 1, Eigen::ColMajor, MaxColumns, 1>;
+    Eigen::Matrix<double, Eigen::Dynamic, 1, Eigen::ColMajor, kMaxColumns, 1>;
 using Subset = std::vector<int>; ///< Indices of columns, ascending.
 
 /// Rows are runs, already weighted so that residuals are relative errors.

@@ -11,7 +11,7 @@
 namespace gpufeat::scaling {
 namespace {
 
-constexpr size_t MaxMetrics = 256, MaxCallpaths = 1'000'000;
+constexpr size_t kMaxMetrics = 256, kMaxCallpaths = 1'000'000;
 
 struct Sum {
   double calls = 0, ns = 0, bytes = 0;
@@ -75,9 +75,9 @@ double Run::valueOf(const std::string &callpath,
 void Run::add(const std::string &callpath, std::string_view metric,
               double value) {
   const size_t place = std::ranges::find(metrics, metric) - metrics.begin();
-  if (place == MaxMetrics || values.size() > MaxCallpaths)
-    throw Error("more than {} metrics or {} call paths", MaxMetrics,
-                MaxCallpaths);
+  if (place == kMaxMetrics || values.size() > kMaxCallpaths)
+    throw Error("more than {} metrics or {} call paths", kMaxMetrics,
+                kMaxCallpaths);
   if (place == metrics.size())
     metrics.emplace_back(metric);
   std::vector<double> &row = values[callpath];
@@ -96,7 +96,7 @@ void Run::add(const Run &process) {
 Run runOfRecording(std::shared_ptr<const Recording> recording,
                    bool withLaunches) {
   Run run{.labels = recording->manifest.parameters,
-          .metrics = {metric::Calls, metric::Time, metric::Bytes}};
+          .metrics = {metric::kCalls, metric::kTime, metric::kBytes}};
   std::uint64_t endNs = recording->originNs;
   std::vector<bool> isActive(recording->processes.size());
   // The run ends where MPI_Finalize begins, as it begins where MPI_Init ends.
@@ -120,10 +120,10 @@ Run runOfRecording(std::shared_ptr<const Recording> recording,
       if (sums[key].calls == 0)
         continue;
       const std::string name = nameOf(key);
-      run.add(name, metric::Calls, sums[key].calls);
-      run.add(name, metric::Time, sums[key].ns / 1e3);
+      run.add(name, metric::kCalls, sums[key].calls);
+      run.add(name, metric::kTime, sums[key].ns / 1e3);
       if (sums[key].bytes > 0)
-        run.add(name, metric::Bytes, sums[key].bytes);
+        run.add(name, metric::kBytes, sums[key].bytes);
     }
   };
   const auto bytes = [](const auto &event) { return event.bytes; };
@@ -142,7 +142,7 @@ Run runOfRecording(std::shared_ptr<const Recording> recording,
       recording->mpiCalls, [](const auto &call) { return call.function; },
       bytes,
       [&](size_t function) { return recording->mpiFunctions[function]; });
-  run.add(WholeRun, metric::WallTime,
+  run.add(kWholeRun, metric::kWallTime,
           double(endNs - recording->originNs) / 1e3);
   run.processes = std::max<size_t>(1, std::ranges::count(isActive, true));
   if (withLaunches && !recording->runs.empty())

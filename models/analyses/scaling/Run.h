@@ -11,16 +11,16 @@ namespace gpufeat::scaling {
 
 /// The metrics that gpufeat's own readers give. Times are microseconds.
 namespace metric {
-constexpr const char *Calls = "calls", *Time = "time", *Bytes = "bytes",
-                     *WallTime = "wall_time", *Instructions = "instructions",
-                     *DataAccesses = "data_accesses", *L1Misses = "l1_misses",
-                     *L2Misses = "l2_misses", *LastLevelMisses = "ll_misses";
+constexpr const char *kCalls = "calls", *kTime = "time", *kBytes = "bytes",
+                     *kWallTime = "wall_time", *kInstructions = "instructions",
+                     *kDataAccesses = "data_accesses", *kL1Misses = "l1_misses",
+                     *kL2Misses = "l2_misses", *kLastLevelMisses = "ll_misses";
 /// The ending of the misses of the instruction caches.
-constexpr const char *OfInstructions = "_instruction_misses";
+constexpr const char *kOfInstructions = "_instruction_misses";
 } // namespace metric
 
 /// The call path of `wall_time`.
-constexpr const char *WholeRun = "(run)";
+constexpr const char *kWholeRun = "(run)";
 
 using Labels = std::map<std::string, std::string>;
 

@@ -10,29 +10,29 @@ namespace {
 using Eigen::VectorXd;
 
 /// Costs, beside each term's own. A guide is the likeliest term of all.
-constexpr double ConstantCost = 0.5, TermCost = 1, GuideCost = -1,
-                 RegimeCost = 2;
+constexpr double kConstantCost = 0.5, kTermCost = 1, kGuideCost = -1,
+                 kRegimeCost = 2;
 /// A guide is multiplied by terms up to this cost, for this much more.
-constexpr double MaxCostBesideGuide = 2.3, CostBesideGuide = 1;
+constexpr double kMaxCostBesideGuide = 2.3, kCostBesideGuide = 1;
 /// The share of a guide's own error that a formula with it takes on.
-constexpr double InheritedError = 0.5;
+constexpr double kInheritedError = 0.5;
 /// The error of a formula that no fold can test is this and thrice its misfit.
-constexpr double UntestedError = 0.05;
+constexpr double kUntestedError = 0.05;
 /// Regimes are tried above the first error, and get no credit below the second.
 /// Nor below the third, in units of a whole value.
-constexpr double MinErrorForRegimes = 0.003, RegimeNoise = 0.001,
-                 RegimeWholeNoise = 0.1;
+constexpr double kMinErrorForRegimes = 0.003, kRegimeNoise = 0.001,
+                 kRegimeWholeNoise = 0.1;
 /// Among noisy times, some few runs always line up by chance.
-constexpr double TimeNoise = 0.02, TimeRegimeCost = 3;
-constexpr size_t MaxTerms = 5, MaxTermsOfRegime = 3, MaxTermsWithSteps = 3,
-                 ColumnsOfRegime = 40;
+constexpr double kTimeNoise = 0.02, kTimeRegimeCost = 3;
+constexpr size_t kMaxTerms = 5, kMaxTermsOfRegime = 3, kMaxTermsWithSteps = 3,
+                 kColumnsOfRegime = 40;
 
-constexpr Eigen::Index CountsOfSteps = 80;
-constexpr size_t MaxMultiples = 16;
+constexpr Eigen::Index kCountsOfSteps = 80;
+constexpr size_t kMaxMultiples = 16;
 /// Whole values can be met far more closely than they can be trusted.
-constexpr double ExactShareOfNoise = 0.01;
+constexpr double kExactShareOfNoise = 0.01;
 /// For an exact fit whose coefficients a programmer would have written.
-constexpr double RoundCost = -3;
+constexpr double kRoundCost = -3;
 
 /// As 6 and 1/40.
 bool isRound(double coefficient) {
@@ -72,7 +72,7 @@ Search::Search(const Problem &problem)
   }
   const auto best = std::ranges::min_element(candidates, {}, &Candidate::score);
   if (const double error = best == candidates.end() ? 1 : best->error;
-      error > std::max(MinErrorForRegimes, problem.noise))
+      error > std::max(kMinErrorForRegimes, problem.noise))
     for (const Regime &regime : std::span(design.regimes).subspan(1))
       searchRegime(regime, trusted(error));
   std::ranges::stable_sort(candidates, {}, &Candidate::score);
@@ -81,23 +81,24 @@ Search::Search(const Problem &problem)
 /// Times that no formula meets closely are measured, and no surer than that.
 double Search::trusted(double error) const {
   const bool isTime = problem.observed.nature == Nature::Time;
-  return error + problem.noise + (isTime ? std::min(TimeNoise, 10 * error) : 0);
+  return error + problem.noise +
+         (isTime ? std::min(kTimeNoise, 10 * error) : 0);
 }
 
 void Search::addGuidedTerms() {
   const std::vector<Point> &points = problem.points;
   for (size_t g = 0; g < problem.observed.guides.size(); ++g) {
-    const size_t variable = MaxParameters + g;
+    const size_t variable = kMaxParameters + g;
     if (std::ranges::all_of(points, [&](const Point &point) {
           return point[variable] == points[0][variable];
         }))
       continue;
     const std::vector<Term> &terms = design.usual.terms;
-    for (size_t i = 0; i < terms.size() && terms[i].cost <= MaxCostBesideGuide;
+    for (size_t i = 0; i < terms.size() && terms[i].cost <= kMaxCostBesideGuide;
          ++i) {
       const Term guide{Monomial::of(variable),
                        {},
-                       GuideCost + (i > 0 ? CostBesideGuide : 0)};
+                       kGuideCost + (i > 0 ? kCostBesideGuide : 0)};
       VectorXd column = design.usual.values.col(Eigen::Index(i));
       for (Eigen::Index row = 0; row < column.size(); ++row)
         column[row] *= points[row][variable];
@@ -138,7 +139,7 @@ Search::Choice Search::choiceOf(const Regime &regime, const Columns &shared,
   const auto addColumn = [&](const Term &term, const double *column) {
     weigh(column, &choice.regression.columns(0, std::ssize(choice.terms)));
     choice.costs.push_back(term.cost +
-                           (choice.terms.empty() ? ConstantCost : TermCost));
+                           (choice.terms.empty() ? kConstantCost : kTermCost));
     choice.terms.push_back(&term);
     choice.atTarget.push_back(column[problem.values.size()]);
   };
@@ -159,7 +160,7 @@ Subset Search::exactPolynomial(const Choice &choice) const {
     return power == std::round(power) && power >= -1 && power <= 3;
   };
   const size_t most = std::min<size_t>(
-      MaxColumns, std::max<size_t>(allRuns.runs.size(), 3) - 2);
+      kMaxColumns, std::max<size_t>(allRuns.runs.size(), 3) - 2);
   Subset subset;
   for (size_t i = 0; i < design.usual.terms.size() && subset.size() < most;
        ++i) {
@@ -211,7 +212,7 @@ std::optional<Candidate> Search::validate(const Choice &choice,
       .error = tests > 0 ? std::max(sum * double(regime.folds.size()) /
                                         (tests * tests),
                                     misfit)
-                         : UntestedError + 3 * misfit};
+                         : kUntestedError + 3 * misfit};
   double inherited = 0;
   bool isExponential = false;
   for (Eigen::Index i = 0; i < coefficients->size(); ++i) {
@@ -223,10 +224,10 @@ std::optional<Candidate> Search::validate(const Choice &choice,
         std::ranges::count(term->factors, Factor::Shape::Exponential,
                            &Factor::shape) > 0;
     for (size_t g = 0; g < problem.observed.guides.size(); ++g)
-      if (term->monomial.powers[MaxParameters + g] != 0)
+      if (term->monomial.powers[kMaxParameters + g] != 0)
         inherited = std::max(inherited, problem.observed.guides[g].fit->error);
   }
-  candidate.error += InheritedError * inherited;
+  candidate.error += kInheritedError * inherited;
   // An exponential leaves any power law behind, but must then carry the runs.
   candidate.cost += problem.implausibility(
       candidate.value,
@@ -240,13 +241,13 @@ void Search::add(const Choice &choice, const Subset &subset, double maxError) {
   std::optional<Candidate> candidate = validate(choice, allRuns, subset);
   if (!candidate || candidate->error > maxError)
     return;
-  if (candidate->error <= ExactShareOfNoise * problem.noise ||
+  if (candidate->error <= kExactShareOfNoise * problem.noise ||
       (!problem.isWhole && candidate->error <= problem.noise)) {
     termsOfExact = std::min(termsOfExact, subset.size());
     if (std::ranges::all_of(candidate->terms, [](const auto &term) {
           return isRound(term.first);
         }))
-      candidate->cost += RoundCost;
+      candidate->cost += kRoundCost;
   }
   candidate->score =
       evidence * std::log(trusted(candidate->error)) + candidate->cost;
@@ -264,7 +265,7 @@ void Search::searchAllRuns() {
       .costs = choice.costs,
       .evidence = evidence,
       .noise = problem.noise,
-      .maxSize = std::clamp<size_t>(runs - (runs > 3 ? 2 : 1), 1, MaxTerms),
+      .maxSize = std::clamp<size_t>(runs - (runs > 3 ? 2 : 1), 1, kMaxTerms),
       .rounds = 4,
       .keptOfEachSize = 6};
   for (const Subset &subset : search.run(choice.regression))
@@ -283,8 +284,8 @@ Search::OwnColumns Search::exactMultiplesOfSteps() {
   OwnColumns found;
   for (Eigen::Index s = 0; s < steps.values.cols(); ++s)
     for (Eigen::Index c = 0;
-         c < std::min(counts.values.cols(), CountsOfSteps) &&
-         found.size() < MaxMultiples;
+         c < std::min(counts.values.cols(), kCountsOfSteps) &&
+         found.size() < kMaxMultiples;
          ++c) {
       const auto product =
           counts.values.col(c).cwiseProduct(steps.values.col(s));
@@ -307,27 +308,27 @@ void Search::searchCounts(const Columns &columns, const OwnColumns &own,
                             .evidence = evidence,
                             .noise = problem.noise,
                             .maxSize = std::clamp<size_t>(
-                                allRuns.runs.size() / 2, 1, MaxTermsWithSteps),
+                                allRuns.runs.size() / 2, 1, kMaxTermsWithSteps),
                             .rounds = rounds,
                             .keptOfEachSize = 3};
   for (const Subset &subset : search.run(choice.regression))
-    add(choice, subset, ExactShareOfNoise * problem.noise);
+    add(choice, subset, kExactShareOfNoise * problem.noise);
 }
 
 /// The runs outside the regime count as explained with `errorElsewhere`.
 void Search::searchRegime(const Regime &regime, double errorElsewhere) {
   OwnColumns own;
   addFreeTerm(regime, std::nullopt, own);
-  const Choice choice = choiceOf(regime, design.usual, ColumnsOfRegime, own);
+  const Choice choice = choiceOf(regime, design.usual, kColumnsOfRegime, own);
   const bool isTime = problem.observed.nature == Nature::Time;
   const double noise =
-      problem.noise + (isTime ? TimeNoise : RegimeNoise) +
-      (problem.isWhole ? RegimeWholeNoise / problem.typical : 0);
+      problem.noise + (isTime ? kTimeNoise : kRegimeNoise) +
+      (problem.isWhole ? kRegimeWholeNoise / problem.typical : 0);
   const SubsetSearch search{
       .costs = choice.costs,
       .evidence = problem.evidenceIn(regime),
       .noise = problem.noise,
-      .maxSize = std::min((regime.runs.size() + 1) / 2, MaxTermsOfRegime),
+      .maxSize = std::min((regime.runs.size() + 1) / 2, kMaxTermsOfRegime),
       .rounds = 2,
       .keptOfEachSize = 3};
   for (const Subset &subset : search.run(choice.regression))
@@ -335,8 +336,8 @@ void Search::searchRegime(const Regime &regime, double errorElsewhere) {
       candidate->score =
           search.evidence *
               std::log((candidate->error + noise) / errorElsewhere) +
-          evidence * std::log(errorElsewhere) + candidate->cost + RegimeCost +
-          (isTime ? TimeRegimeCost : 0) + regime.cost;
+          evidence * std::log(errorElsewhere) + candidate->cost + kRegimeCost +
+          (isTime ? kTimeRegimeCost : 0) + regime.cost;
       candidates.push_back(std::move(*candidate));
     }
 }

@@ -14,7 +14,7 @@ struct Exponent {
   double power, cost;
 };
 
-constexpr Exponent Exponents[] = {
+constexpr Exponent kExponents[] = {
     {0, 0},        {1, 1},         {-1, 1.3},      {2, 1.9},      {0.5, 2.2},
     {-0.5, 2.2},   {-2, 2.6},      {3, 2.9},       {1.5, 3.1},    {1. / 3, 3.3},
     {2. / 3, 3.3}, {-1. / 3, 3.4}, {-2. / 3, 3.4}, {-1.5, 3.6},   {-3, 3.8},
@@ -22,13 +22,13 @@ constexpr Exponent Exponents[] = {
     {2.5, 4.6}};
 
 /// No term that costs more is ever among those that are searched.
-constexpr double MaxCost = 8;
+constexpr double kMaxCost = 8;
 
 /// Past so many chunks, rounding their number no longer shows.
-constexpr double MaxVisibleSteps = 1000;
+constexpr double kMaxVisibleSteps = 1000;
 
 /// A ratio may be infinite.
-constexpr double MaxQuantity = 1e30;
+constexpr double kMaxQuantity = 1e30;
 
 std::pair<double, double> extentOf(const Monomial &u,
                                    std::span<const Point> runs) {
@@ -49,15 +49,15 @@ std::vector<Term> monomialsOf(std::span<const size_t> parameters) {
   for (const size_t parameter : parameters) {
     std::vector<Term> longer;
     for (const Term &product : products)
-      for (const auto [power, cost] : Exponents)
-        if (product.cost + cost <= MaxCost)
+      for (const auto [power, cost] : kExponents)
+        if (product.cost + cost <= kMaxCost)
           longer.push_back(product *
                            Term{Monomial::of(parameter, power), {}, cost});
     products = std::move(longer);
   }
   // (n/p)^(2/3) is one idea, not two.
   for (const Term &direction : directionsOf(parameters))
-    for (const auto [power, cost] : Exponents)
+    for (const auto [power, cost] : kExponents)
       products.push_back(
           {direction.monomial.toThe(power), {}, direction.cost + cost});
   std::map<Point, double> costs;
@@ -78,7 +78,7 @@ std::vector<Term> functionsOf(std::span<const size_t> parameters,
   for (const Term &direction : directionsOf(parameters)) {
     const Monomial &u = direction.monomial;
     const auto [least, most] = extentOf(u, runs);
-    if (!(least >= 1 && most < MaxQuantity))
+    if (!(least >= 1 && most < kMaxQuantity))
       continue;
     const Term log = shaped(Shape::Log, u, 1.5 + direction.cost / 2);
     functions.insert(functions.end(),
@@ -166,7 +166,7 @@ std::vector<Term> usualTerms(std::span<const size_t> parameters,
   const std::vector<Term> monomials = monomialsOf(parameters);
   for (const Term &function : functionsOf(parameters, runs))
     for (const Term &monomial : monomials)
-      if (monomial.cost + function.cost <= MaxCost)
+      if (monomial.cost + function.cost <= kMaxCost)
         terms.push_back(monomial * function);
   std::ranges::stable_sort(terms, {}, &Term::cost);
   return terms;
@@ -198,7 +198,7 @@ std::vector<Term> stepsOf(std::span<const size_t> parameters,
   for (const Term &quantity : quantities) {
     const auto [least, most] = extentOf(quantity.monomial, runs);
     for (const auto &[k, cost] : chunkSizes())
-      if (k < most && least / k < MaxVisibleSteps)
+      if (k < most && least / k < kMaxVisibleSteps)
         for (const Shape shape : {Shape::Ceil, Shape::Floor})
           terms.push_back(
               shaped(shape, quantity.monomial, 3 + quantity.cost + cost, k));

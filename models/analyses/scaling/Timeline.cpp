@@ -13,15 +13,15 @@
 namespace gpufeat::scaling {
 namespace {
 
-constexpr size_t MaxRoles = 16, MaxRanks = 65536, MaxPartsOfTrack = 5000;
+constexpr size_t kMaxRoles = 16, kMaxRanks = 65536, kMaxPartsOfTrack = 5000;
 /// Lanes take turns where less than this share of their time overlaps.
-constexpr double MaxOverlap = 0.02;
+constexpr double kMaxOverlap = 0.02;
 /// The nest is no guide where the number of its events is this far from the
 /// number that the runs' totals lead to.
-constexpr double MaxEventRatio = 1.5;
+constexpr double kMaxEventRatio = 1.5;
 /// Ranks that end this close together in the runs wait for each other.
-constexpr double MaxSpreadOfEnds = 1.1;
-constexpr double RoundsOfMixture = 100;
+constexpr double kMaxSpreadOfEnds = 1.1;
+constexpr double kRoundsOfMixture = 100;
 
 /// The rank of `others` with the same place as `rank` of `ranks`: the first,
 /// the last, or one as far in between and as odd. Nothing where there is none.
@@ -44,7 +44,7 @@ bool takesTurns(const std::vector<Event> &events) {
         std::min(event.durationNs, endNs - std::min(endNs, event.startNs));
     endNs = std::max(endNs, event.startNs + event.durationNs);
   }
-  return double(overlapNs) <= MaxOverlap * double(busyNs);
+  return double(overlapNs) <= kMaxOverlap * double(busyNs);
 }
 
 /// For each of `own`, the one of `other` in their longest common subsequence.
@@ -96,13 +96,13 @@ public:
     size_t size = 0;
     for (const Repeat &repeat : top)
       size += sizeOf(grammar, repeat.symbol);
-    if (size > MaxPartsOfTrack)
+    if (size > kMaxPartsOfTrack)
       return std::nullopt;
     std::vector<std::vector<const Repeat *>> matches;
     for (size_t run = 0; run < events.size(); ++run)
       matches.push_back(
           align(top, grammar.folded(run).first(std::min(
-                         grammar.folded(run).size(), MaxPartsOfTrack))));
+                         grammar.folded(run).size(), kMaxPartsOfTrack))));
 
     Timeline::Track track(top.size());
     parallelFor(top.size(), [&](size_t i) {
@@ -116,8 +116,8 @@ public:
     });
     const Ranged expected = fit(totals, {}, Nature::Count).fit.estimate;
     const double count = eventsIn(track);
-    if (count * MaxEventRatio < expected.value ||
-        count > MaxEventRatio * expected.value)
+    if (count * kMaxEventRatio < expected.value ||
+        count > kMaxEventRatio * expected.value)
       return std::nullopt;
     return track;
   }
@@ -138,21 +138,21 @@ public:
         endNs = event.startNs + event.durationNs;
       }
     }
-    Part loop{.repeats = Amounts::evenly(1, RoundsOfMixture)};
+    Part loop{.repeats = Amounts::evenly(1, kRoundsOfMixture)};
     for (const auto &[symbol, byRun] : sums) {
-      constexpr Nature natures[] = {Nature::Count, Nature::Time, Nature::Time,
-                                    Nature::Amount};
+      constexpr Nature kNatures[] = {Nature::Count, Nature::Time, Nature::Time,
+                                     Nature::Amount};
       std::array<double, 4> totals{};
       for (size_t k = 0; k < totals.size(); ++k) {
         std::vector<double> values;
         for (size_t run = 0; run < events.size(); ++run)
           values.push_back(events[run].empty() ? NAN : byRun[run][k]);
-        totals[k] = fit(values, {}, natures[k]).fit.estimate.value;
+        totals[k] = fit(values, {}, kNatures[k]).fit.estimate.value;
       }
       const auto [count, pauseNs, durationNs, bytes] = totals;
       loop.body.push_back({symbol,
-                           Amounts::evenly(RoundsOfMixture, count),
-                           Amounts::evenly(RoundsOfMixture, pauseNs),
+                           Amounts::evenly(kRoundsOfMixture, count),
+                           Amounts::evenly(kRoundsOfMixture, pauseNs),
                            {},
                            Amounts::evenly(count, durationNs),
                            Amounts::evenly(count, bytes)});
@@ -247,7 +247,7 @@ std::vector<size_t> assignRoles(const std::vector<ProcessEvents> &ranks,
           return std::ranges::equal(ranks[rank].events, ranks[example].events,
                                     {}, &Event::symbol, &Event::symbol);
         });
-    roleOf[rank] = std::min<size_t>(same - examples.begin(), MaxRoles - 1);
+    roleOf[rank] = std::min<size_t>(same - examples.begin(), kMaxRoles - 1);
     if (roleOf[rank] == examples.size())
       examples.push_back(rank);
   }
@@ -276,7 +276,7 @@ void applyReports(const Extrapolation &extrapolation, Timeline &timeline) {
       if (!part.body.empty())
         return;
       const std::string &name = timeline.kinds[part.symbol].name;
-      if (const Projection *time = extrapolation.find(name, metric::Time);
+      if (const Projection *time = extrapolation.find(name, metric::kTime);
           time && time->isFromReport && totalsNs[name] > 0)
         part.durationNs.sum *=
             time->fit.estimate.value * 1e3 * shown / totalsNs[name];
@@ -299,7 +299,7 @@ void alignEnds(const std::vector<ProcessEvents> &ranks, Timeline &timeline) {
     for (const Timeline::Track &track : role.tracks)
       endsNs.back() = std::max(endsNs.back(), lengthNs(track));
   }
-  if (last > MaxSpreadOfEnds * first || std::ranges::min(endsNs) <= 0)
+  if (last > kMaxSpreadOfEnds * first || std::ranges::min(endsNs) <= 0)
     return;
   const double meanNs =
       std::reduce(endsNs.begin(), endsNs.end()) / double(endsNs.size());
@@ -328,13 +328,13 @@ Timeline predictTimeline(const Extrapolation &extrapolation) {
   const std::vector<ProcessEvents> &ranks = ranksByRun[nearest];
 
   Timeline timeline{kinds.bySymbol};
-  if (extrapolation.processes > MaxRanks)
+  if (extrapolation.processes > kMaxRanks)
     timeline.warnings.push_back(
-        fmt::format("the timeline has {} ranks in place of {}", MaxRanks,
+        fmt::format("the timeline has {} ranks in place of {}", kMaxRanks,
                     extrapolation.processes));
   const TrackScaler scaler(extrapolation, timeline.kinds, nearest);
   for (const size_t rank : assignRoles(
-           ranks, size_t(std::min<double>(extrapolation.processes, MaxRanks)),
+           ranks, size_t(std::min<double>(extrapolation.processes, kMaxRanks)),
            timeline)) {
     Timeline::Role &role =
         timeline.roles.emplace_back(Timeline::Role{.lanes = ranks[rank].lanes});

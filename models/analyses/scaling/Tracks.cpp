@@ -11,12 +11,12 @@ namespace gpufeat::scaling {
 namespace {
 
 /// A program may make a stream for each launch. Later ones share the last lane.
-constexpr size_t MaxLanes = 64;
+constexpr size_t kMaxLanes = 64;
 /// First calls are slow, and the system stops a process now and then. So the
 /// longest few times, at most a tenth, are cut to a multiple of the next. Long
 /// ones that recur, as the work between bursts of messages does, must stay.
-constexpr size_t MaxOutliers = 2, TimesForOutlier = 10;
-constexpr float MaxOverUsual = 3;
+constexpr size_t kMaxOutliers = 2, kTimesForOutlier = 10;
+constexpr float kMaxOverUsual = 3;
 
 Amounts amountsOf(const std::vector<float> &values) {
   Amounts amounts{double(values.size()),
@@ -25,8 +25,8 @@ Amounts amountsOf(const std::vector<float> &values) {
       values.size() < 3 ||
       std::equal(values.begin() + 2, values.end(), values.begin() + 1);
   double passed = 0;
-  for (size_t piece = 0, i = 0; piece < Amounts::Pieces; ++piece) {
-    const double share = double(piece + 1) / Amounts::Pieces,
+  for (size_t piece = 0, i = 0; piece < Amounts::kPieces; ++piece) {
+    const double share = double(piece + 1) / Amounts::kPieces,
                  end = share * amounts.count;
     for (; double(i + 1) <= end; ++i)
       passed += values[i];
@@ -39,10 +39,10 @@ Amounts amountsOf(const std::vector<float> &values) {
 
 Amounts timesOf(std::vector<float> values) {
   std::vector<float> longest(
-      std::min(MaxOutliers, values.size() / TimesForOutlier) + 1);
+      std::min(kMaxOutliers, values.size() / kTimesForOutlier) + 1);
   std::ranges::partial_sort_copy(values, longest, std::greater());
   for (float &value : values)
-    value = std::min(value, MaxOverUsual * longest.back());
+    value = std::min(value, kMaxOverUsual * longest.back());
   return amountsOf(values);
 }
 
@@ -119,7 +119,7 @@ std::vector<ProcessEvents> eventsOf(const Recording &recording,
       std::vector<Lane> &lanes = processes[span.process].lanes;
       const Lane lane{category == "mpi", span.gpuOrdinal, span.stream};
       const auto place = std::min<unsigned>(
-          std::ranges::find(lanes, lane) - lanes.begin(), MaxLanes - 1);
+          std::ranges::find(lanes, lane) - lanes.begin(), kMaxLanes - 1);
       if (place == lanes.size())
         lanes.push_back(lane);
       const auto [symbol, isNew] = known.try_emplace({keyOf(event), place});
@@ -168,8 +168,8 @@ Amounts Amounts::evenly(double count, double sum) {
 double Amounts::upTo(double taken) const {
   if (count <= 0 || taken <= 0)
     return 0;
-  const double place = std::min(taken / count, 1.) * Pieces;
-  const size_t piece = std::min(size_t(place), Pieces - 1);
+  const double place = std::min(taken / count, 1.) * kPieces;
+  const size_t piece = std::min(size_t(place), kPieces - 1);
   return sum * std::lerp(piece > 0 ? shares[piece - 1] : 0, shares[piece],
                          place - double(piece));
 }

@@ -45,11 +45,11 @@ std::vector<ProcessEvents> eventsOf(const Recording &recording,
 
 /// Many values in their order: their sum, and how it builds up.
 struct Amounts {
-  static constexpr size_t Pieces = 8;
+  static constexpr size_t kPieces = 8;
 
   double count = 0, sum = 0;
   /// The share of the sum that each piece of the values ends on.
-  std::array<double, Pieces> shares{};
+  std::array<double, kPieces> shares{};
   bool isSteady = true; ///< All but the first are equal.
 
   static Amounts evenly(double count, double sum);

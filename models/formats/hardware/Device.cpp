@@ -14,9 +14,9 @@
 namespace gpufeat {
 namespace {
 
-constexpr std::uint64_t maxDeviceFileBytes = 1 << 20;
+constexpr std::uint64_t kMaxDeviceFileBytes = 1 << 20;
 
-constexpr std::string_view bundledFiles[] = {
+constexpr std::string_view kBundledFiles[] = {
 #include "BundledDevices.inc"
 };
 
@@ -43,7 +43,7 @@ const Device *lookUp(std::string_view name) {
 const std::vector<Device> &bundledDevices() {
   static const std::vector<Device> devices = [] {
     std::vector<Device> parsed;
-    for (const std::string_view file : bundledFiles)
+    for (const std::string_view file : kBundledFiles)
       parsed.push_back(parseDevice(file, "a bundled device"));
     std::ranges::sort(parsed, {}, [](const Device &device) {
       return std::tie(device.architecture, device.id);
@@ -68,7 +68,7 @@ Device findDevice(std::string_view idOrPath) {
   const bool isPath =
       idOrPath.find_first_of("/.") != std::string_view::npos ||
       (!lookUp(idOrPath) && std::filesystem::exists(idOrPath, ignored));
-  return isPath ? parseDevice(readFile(idOrPath, maxDeviceFileBytes), idOrPath)
+  return isPath ? parseDevice(readFile(idOrPath, kMaxDeviceFileBytes), idOrPath)
                 : bundledDevice(idOrPath);
 }
 

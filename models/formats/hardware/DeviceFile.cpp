@@ -15,10 +15,10 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::string_view formatName = "gpufeat-device";
-constexpr int formatVersion = 1;
+constexpr std::string_view kFormatName = "gpufeat-device";
+constexpr int kFormatVersion = 1;
 
-constexpr DeviceFigure figures[] = {
+constexpr DeviceFigure kFigures[] = {
     {"multiprocessors", &Device::multiprocessors},
     {"clock_mhz", &Device::clockMhz},
     {"max_threads_per_sm", &Device::maxThreadsPerSm},
@@ -54,7 +54,7 @@ constexpr DeviceFigure figures[] = {
 };
 
 /// Pairs of figures whose first cannot exceed its second.
-constexpr std::pair<std::string_view, std::string_view> orderedFigures[] = {
+constexpr std::pair<std::string_view, std::string_view> kOrderedFigures[] = {
     {"l2_usable_bytes", "l2_bytes"},
     {"max_shared_bytes_per_block", "shared_bytes_per_sm"},
     {"reserved_shared_bytes_per_block", "shared_bytes_per_sm"},
@@ -62,13 +62,13 @@ constexpr std::pair<std::string_view, std::string_view> orderedFigures[] = {
     {"max_blocks_per_sm", "max_threads_per_sm"},
 };
 
-constexpr std::string_view topLevelKeys[] = {
+constexpr std::string_view kTopLevelKeys[] = {
     "format",  "version",  "id",         "name",   "architecture",
     "default", "based_on", "calibrated", "figures"};
 
 const DeviceFigure &figureNamed(std::string_view key) {
-  const auto *figure = std::ranges::find(figures, key, &DeviceFigure::key);
-  if (figure == std::end(figures))
+  const auto *figure = std::ranges::find(kFigures, key, &DeviceFigure::key);
+  if (figure == std::end(kFigures))
     throw Error("\"{}\" is no figure of a device", key);
   return *figure;
 }
@@ -119,12 +119,12 @@ void readFigures(Device &device, const Json &groups) {
 }
 
 void checkFigures(const Device &device) {
-  for (const DeviceFigure &figure : figures)
+  for (const DeviceFigure &figure : kFigures)
     if (!device.sources.contains(figure.key))
       throw Error("\"{}\" is missing; give it, or name a similar device in "
                   "\"based_on\"",
                   figure.key);
-  for (const auto &[lesser, greater] : orderedFigures)
+  for (const auto &[lesser, greater] : kOrderedFigures)
     if (figureNamed(lesser).of(device) > figureNamed(greater).of(device))
       throw Error("\"{}\" exceeds \"{}\"", lesser, greater);
   if (device.maxThreadsPerSm % 32 != 0)
@@ -133,14 +133,14 @@ void checkFigures(const Device &device) {
 
 Device readDevice(const Json &json) {
   using Type = Json::value_t;
-  if (!json.contains("format") || json["format"] != formatName)
-    throw Error("not a device file: \"format\" must be \"{}\"", formatName);
+  if (!json.contains("format") || json["format"] != kFormatName)
+    throw Error("not a device file: \"format\" must be \"{}\"", kFormatName);
   if (const Json &version = required(json, "version", Type::number_float);
-      version != formatVersion)
+      version != kFormatVersion)
     throw Error("version {} is not supported; this gpufeat reads version {}",
-                version.dump(), formatVersion);
+                version.dump(), kFormatVersion);
   for (const auto &entry : json.items())
-    if (std::ranges::count(topLevelKeys, entry.key()) == 0)
+    if (std::ranges::count(kTopLevelKeys, entry.key()) == 0)
       throw Error("unknown key \"{}\"", entry.key());
 
   Device device;
@@ -171,7 +171,7 @@ double DeviceFigure::of(const Device &device) const {
                     member);
 }
 
-std::span<const DeviceFigure> deviceFigures() { return figures; }
+std::span<const DeviceFigure> deviceFigures() { return kFigures; }
 
 Device parseDevice(std::string_view json, std::string_view origin) {
   try {
@@ -186,7 +186,7 @@ Device parseDevice(std::string_view json, std::string_view origin) {
 std::string formatDevice(const Device &device) {
   using Json = nlohmann::ordered_json;
   Json groups = Json::array();
-  for (const DeviceFigure &figure : figures) {
+  for (const DeviceFigure &figure : kFigures) {
     const auto known = device.sources.find(figure.key);
     const Json source = known == device.sources.end() ? "" : known->second;
     auto group = std::find_if(groups.begin(), groups.end(), [&](Json &other) {
@@ -199,8 +199,8 @@ std::string formatDevice(const Device &device) {
                                ? Json(static_cast<std::int64_t>(value))
                                : Json(value);
   }
-  const Json json = {{"format", formatName},
-                     {"version", formatVersion},
+  const Json json = {{"format", kFormatName},
+                     {"version", kFormatVersion},
                      {"id", device.id},
                      {"name", device.name},
                      {"architecture", device.architecture},

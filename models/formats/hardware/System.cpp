@@ -16,66 +16,67 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::string_view formatName = "gpufeat-system";
-constexpr unsigned formatVersion = 1;
-constexpr std::uint64_t maxFileBytes = 16 << 20;
-constexpr std::size_t maxTimings = 10'000;
+constexpr std::string_view kFormatName = "gpufeat-system";
+constexpr unsigned kFormatVersion = 1;
+constexpr std::uint64_t kMaxFileBytes = 16 << 20;
+constexpr std::size_t kMaxTimings = 10'000;
 /// Far beyond any hardware, and safe to multiply.
-constexpr double leastNumber = 1e-6, mostNumber = 1e15;
+constexpr double kLeastNumber = 1e-6, kMostNumber = 1e15;
 
-constexpr std::string_view bundledFiles[] = {
+constexpr std::string_view kBundledFiles[] = {
 #include "BundledSystems.inc"
 };
 
-constexpr double Loose = 0.7, Firm = 0.3;
-constexpr SystemFigure figures[] = {
+constexpr double kLoose = 0.7, kFirm = 0.3;
+constexpr SystemFigure kFigures[] = {
     {"host", "threads", &System::threads},
-    {"host", "clock_mhz", &System::clockMhz, 3000, Firm},
+    {"host", "clock_mhz", &System::clockMhz, 3000, kFirm},
     {"host", "vector_bytes", &System::vectorBytes},
     {"host", "l1_bytes", &System::l1Bytes},
     {"host", "l2_bytes", &System::l2Bytes},
-    {"host", "l3_usable_bytes", &System::l3Bytes, 24e6, Loose},
-    {"host", "tlb_pages", &System::tlbPages, 2048, Loose},
+    {"host", "l3_usable_bytes", &System::l3Bytes, 24e6, kLoose},
+    {"host", "tlb_pages", &System::tlbPages, 2048, kLoose},
     {"host", "instructions_per_cycle", &System::instructionsPerCycle, 3.5,
-     Firm},
-    {"host", "flops_per_cycle", &System::flopsPerCycle, 2.5, Firm},
-    {"host", "add_cycles", &System::addCycles, 2.5, Firm},
-    {"host", "multiply_cycles", &System::multiplyCycles, 4, Firm},
-    {"host", "divide_cycles", &System::divideCycles, 4, Firm},
-    {"host", "library_cycles", &System::libraryCycles, 16, Loose},
-    {"host", "loop_cycles", &System::loopCycles, 5, Loose},
-    {"host", "call_us", &System::callUs, 0.03, Loose},
-    {"host", "l2_gb_per_second", &System::l2GbPerSecond, 60, Loose},
-    {"host", "l3_gb_per_second", &System::l3GbPerSecond, 25, Loose},
-    {"host", "dram_gb_per_second", &System::dramGbPerSecond, 12, Loose},
-    {"host", "l2_stride_ns", &System::l2StrideNs, 0.7, Loose},
-    {"host", "l3_stride_ns", &System::l3StrideNs, 3, Loose},
-    {"host", "dram_stride_ns", &System::dramStrideNs, 8, Loose},
-    {"host", "page_walk_ns", &System::pageWalkNs, 6, Loose},
+     kFirm},
+    {"host", "flops_per_cycle", &System::flopsPerCycle, 2.5, kFirm},
+    {"host", "add_cycles", &System::addCycles, 2.5, kFirm},
+    {"host", "multiply_cycles", &System::multiplyCycles, 4, kFirm},
+    {"host", "divide_cycles", &System::divideCycles, 4, kFirm},
+    {"host", "library_cycles", &System::libraryCycles, 16, kLoose},
+    {"host", "loop_cycles", &System::loopCycles, 5, kLoose},
+    {"host", "call_us", &System::callUs, 0.03, kLoose},
+    {"host", "l2_gb_per_second", &System::l2GbPerSecond, 60, kLoose},
+    {"host", "l3_gb_per_second", &System::l3GbPerSecond, 25, kLoose},
+    {"host", "dram_gb_per_second", &System::dramGbPerSecond, 12, kLoose},
+    {"host", "l2_stride_ns", &System::l2StrideNs, 0.7, kLoose},
+    {"host", "l3_stride_ns", &System::l3StrideNs, 3, kLoose},
+    {"host", "dram_stride_ns", &System::dramStrideNs, 8, kLoose},
+    {"host", "page_walk_ns", &System::pageWalkNs, 6, kLoose},
     {"host", "all_threads_gb_per_second", &System::allThreadsGbPerSecond},
     {"host", "fork_us", &System::forkUs},
-    {"link", "upload_gb_per_second", &System::uploadGbPerSecond, 10, Loose},
-    {"link", "download_gb_per_second", &System::downloadGbPerSecond, 10, Loose},
-    {"link", "staging_gb_per_second", &System::stagingGbPerSecond, 20, Loose},
+    {"link", "upload_gb_per_second", &System::uploadGbPerSecond, 10, kLoose},
+    {"link", "download_gb_per_second", &System::downloadGbPerSecond, 10,
+     kLoose},
+    {"link", "staging_gb_per_second", &System::stagingGbPerSecond, 20, kLoose},
     {"link", "pinned_gb_per_second", &System::pinnedGbPerSecond},
-    {"link", "copy_us", &System::copyUs, 8, Firm},
+    {"link", "copy_us", &System::copyUs, 8, kFirm},
     {"compiler", "vector_length", &System::vectorLength},
     {"compiler", "gangs_per_multiprocessor", &System::gangsPerMultiprocessor},
-    {"compiler", "launch_us", &System::launchUs, 15, Loose},
-    {"compiler", "scalar_us", &System::scalarUs, 5, Loose},
-    {"compiler", "allocation_us", &System::allocationUs, 4, Loose},
-    {"compiler", "page_us", &System::pageUs, 65, Loose},
+    {"compiler", "launch_us", &System::launchUs, 15, kLoose},
+    {"compiler", "scalar_us", &System::scalarUs, 5, kLoose},
+    {"compiler", "allocation_us", &System::allocationUs, 4, kLoose},
+    {"compiler", "page_us", &System::pageUs, 65, kLoose},
     {"compiler", "page_bytes", &System::pageBytes},
-    {"compiler", "reduction_us", &System::reductionUs, 1, Loose},
-    {"compiler", "kernel_factor", &System::kernelFactor, 1, Firm},
+    {"compiler", "reduction_us", &System::reductionUs, 1, kLoose},
+    {"compiler", "kernel_factor", &System::kernelFactor, 1, kFirm},
     {"error", "host_factor", &System::hostFactor},
     {"error", "device_factor", &System::deviceFactor},
     {"error", "ratio_factor", &System::ratioFactor}};
 
 double checked(double value, std::string_view what) {
-  if (!(value >= leastNumber && value <= mostNumber))
+  if (!(value >= kLeastNumber && value <= kMostNumber))
     throw Error("{} is {}, but must lie between {} and {}", what, value,
-                leastNumber, mostNumber);
+                kLeastNumber, kMostNumber);
   return value;
 }
 
@@ -107,7 +108,7 @@ void refuseUnknownKeys(const Json &json) {
   for (const char *section : {"host", "link", "compiler", "error"})
     for (const auto &[key, value] : member(json, section).items())
       if (key != "name" && key != "mapping" &&
-          std::ranges::none_of(figures, [&](const SystemFigure &figure) {
+          std::ranges::none_of(kFigures, [&](const SystemFigure &figure) {
             return figure.section == section && figure.key == key;
           }))
         throw Error("'{:.60}' is no figure of '{}'", key, section);
@@ -124,17 +125,17 @@ Json rounded(double value) {
 
 } // namespace
 
-std::span<const SystemFigure> systemFigures() { return figures; }
+std::span<const SystemFigure> systemFigures() { return kFigures; }
 
 System parseSystem(std::string_view text,
                    const std::filesystem::path &folder) try {
   const Json json = parseJson(text);
-  if (!json.contains("format") || json["format"] != formatName)
+  if (!json.contains("format") || json["format"] != kFormatName)
     throw Error("not a gpufeat system");
-  if (member(json, "version") != formatVersion)
+  if (member(json, "version") != kFormatVersion)
     throw Error(
         "the system has version {:.20}, but this gpufeat reads version {}",
-        json["version"].dump(), formatVersion);
+        json["version"].dump(), kFormatVersion);
   refuseUnknownKeys(json);
   System system{member(json, "id"), member(json["host"], "name"),
                 member(json["compiler"], "name"), member(json, "gpu")};
@@ -143,7 +144,7 @@ System parseSystem(std::string_view text,
                                  : system.deviceName);
   system.mapping =
       mappingNamed(member(json["compiler"], "mapping").get<std::string>());
-  for (const SystemFigure &figure : figures)
+  for (const SystemFigure &figure : kFigures)
     if (system.*figure.member == 0 || json[figure.section].contains(figure.key))
       system.*figure.member = number(json[figure.section], figure.key);
   if (std::min({system.hostFactor, system.deviceFactor, system.ratioFactor,
@@ -151,8 +152,8 @@ System parseSystem(std::string_view text,
     throw Error("the threads and the factors of 'error' must be 1 or more");
   const auto &timings =
       member(json, "timings").get_ref<const Json::array_t &>();
-  if (timings.size() > maxTimings)
-    throw Error("more than {} timings", maxTimings);
+  if (timings.size() > kMaxTimings)
+    throw Error("more than {} timings", kMaxTimings);
   for (const Json &timing : timings)
     system.timings.push_back(readTiming(timing));
   return system;
@@ -164,7 +165,7 @@ System findSystem(std::string_view idOrPath) {
   std::vector<std::string> ids;
   const std::filesystem::path path = idOrPath;
   if (idOrPath.find_first_of("/.") == std::string_view::npos) {
-    for (const std::string_view file : bundledFiles)
+    for (const std::string_view file : kBundledFiles)
       if (System system = parseSystem(file, {});
           ids.emplace_back(system.id) == lowerCase(idOrPath))
         return system;
@@ -172,14 +173,14 @@ System findSystem(std::string_view idOrPath) {
       throw Error("unknown system '{}'; give a file, or one of these: {}",
                   idOrPath, fmt::join(ids, ", "));
   }
-  return parseFile(path, maxFileBytes, [&](std::string_view text) {
+  return parseFile(path, kMaxFileBytes, [&](std::string_view text) {
     return parseSystem(text, path.parent_path());
   });
 }
 
 std::string formatSystem(const System &system) {
-  if (system.timings.size() > maxTimings)
-    throw Error("a system holds at most {} timings", maxTimings);
+  if (system.timings.size() > kMaxTimings)
+    throw Error("a system holds at most {} timings", kMaxTimings);
   const auto quoted = [](const Json &json) {
     return json.dump(-1, ' ', false, Json::error_handler_t::replace);
   };
@@ -188,14 +189,14 @@ std::string formatSystem(const System &system) {
       {"compiler",
        {"\"name\": " + quoted(system.compilerName),
         "\"mapping\": " +
-            quoted(mappingNames[static_cast<std::size_t>(system.mapping)])}}};
-  for (const SystemFigure &figure : figures)
+            quoted(kMappingNames[static_cast<std::size_t>(system.mapping)])}}};
+  for (const SystemFigure &figure : kFigures)
     sections[figure.section].push_back(fmt::format(
         "\"{}\": {}", figure.key, quoted(rounded(system.*figure.member))));
   std::string text = fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": "
                                  "{},\n  \"id\": {},\n  \"gpu\": "
                                  "{},\n",
-                                 formatName, formatVersion, quoted(system.id),
+                                 kFormatName, kFormatVersion, quoted(system.id),
                                  quoted(system.deviceName));
   for (const char *section : {"host", "link", "compiler", "error"})
     text += fmt::format("  \"{}\": {{\n    {}\n  }},\n", section,
@@ -223,8 +224,8 @@ std::vector<Timing> readTimings(const std::filesystem::path &path) {
   const Table table = readTable(path, {"function"});
   if (!table.findColumn("host_us") && !table.findColumn("device_us"))
     throw Error("{}: there is no column host_us or device_us", path.string());
-  if (table.rows.size() > maxTimings)
-    throw Error("{}: more than {} timings", path.string(), maxTimings);
+  if (table.rows.size() > kMaxTimings)
+    throw Error("{}: more than {} timings", path.string(), kMaxTimings);
   std::vector<std::string> sizes = table.columns;
   for (const char *known : {"function", "source", "host_us", "device_us"})
     if (const auto column = table.findColumn(known))

@@ -60,7 +60,7 @@ struct SystemFigure {
 
 std::span<const SystemFigure> systemFigures();
 
-constexpr std::string_view defaultSystem = "xeon-h100-gcc";
+constexpr std::string_view kDefaultSystem = "xeon-h100-gcc";
 
 /// A bundled system by its id, or a file.
 System findSystem(std::string_view idOrPath);

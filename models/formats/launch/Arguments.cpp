@@ -15,8 +15,8 @@ using Kind = Parameter::Kind;
 
 /// `@k` becomes (k + 1) << 36: apart from the others, and below the addresses
 /// that a recorded struct holds.
-constexpr unsigned BufferAddressShift = 36;
-constexpr std::uint64_t MaxBuffers = 1024;
+constexpr unsigned kBufferAddressShift = 36;
+constexpr std::uint64_t kMaxBuffers = 1024;
 
 template <class Value> Argument bytesOf(Value value, size_t count) {
   Argument argument{std::vector<std::uint8_t>(count)};
@@ -67,9 +67,9 @@ Argument parseArgument(std::string_view text, const Parameter &parameter) {
     if (word == "null")
       return bytesOf(0, parameter.bytes);
     const std::uint64_t buffer = parseCount(word.substr(1), "its number");
-    if (buffer >= MaxBuffers)
-      throw Error("is past the limit of {} buffers", MaxBuffers);
-    return bytesOf((buffer + 1) << BufferAddressShift, parameter.bytes);
+    if (buffer >= kMaxBuffers)
+      throw Error("is past the limit of {} buffers", kMaxBuffers);
+    return bytesOf((buffer + 1) << kBufferAddressShift, parameter.bytes);
   }
   if (word == "true" || word == "false")
     return numberArgument(word == "true", parameter);

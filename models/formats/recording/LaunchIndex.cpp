@@ -6,7 +6,7 @@
 namespace gpufeat {
 namespace {
 
-constexpr size_t maxDistinctLaunches = 10'000'000;
+constexpr size_t kMaxDistinctLaunches = 10'000'000;
 
 auto numbersOf(const Recording::DistinctLaunch &launch) {
   const Dim3 &grid = launch.grid, &block = launch.block;
@@ -38,8 +38,8 @@ LaunchIndex::LaunchIndex(Recording &recording)
 unsigned LaunchIndex::find(const process_file::Kernel &run,
                            const std::string &name,
                            std::string_view argumentBytes, unsigned gpu) {
-  if (places.size() > maxDistinctLaunches)
-    throw Error("more than {} distinct launches", maxDistinctLaunches);
+  if (places.size() > kMaxDistinctLaunches)
+    throw Error("more than {} distinct launches", kMaxDistinctLaunches);
   std::vector<Argument> arguments;
   std::vector<unsigned> sizes;
   for (std::string_view value;
@@ -67,11 +67,11 @@ unsigned LaunchIndex::find(const process_file::Kernel &run,
 }
 
 void orderLaunchesByFirstRun(Recording &recording) {
-  constexpr unsigned unplaced = ~0U;
-  std::vector<unsigned> places(recording.launches.size(), unplaced);
+  constexpr unsigned kUnplaced = ~0U;
+  std::vector<unsigned> places(recording.launches.size(), kUnplaced);
   unsigned next = 0;
   for (Recording::KernelRun &run : recording.runs) {
-    if (places[run.launch] == unplaced)
+    if (places[run.launch] == kUnplaced)
       places[run.launch] = next++;
     run.launch = places[run.launch];
   }

@@ -16,10 +16,10 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
-constexpr std::string_view formatName = "gpufeat-recording";
-constexpr int formatVersion = 1;
-constexpr std::string_view manifestEnding = ".recording.json";
-constexpr std::uint64_t maxManifestBytes = 16 << 20;
+constexpr std::string_view kFormatName = "gpufeat-recording";
+constexpr int kFormatVersion = 1;
+constexpr std::string_view kManifestEnding = ".recording.json";
+constexpr std::uint64_t kMaxManifestBytes = 16 << 20;
 
 std::vector<fs::path> filesLike(const fs::path &prefix,
                                 std::string_view ending) {
@@ -34,10 +34,10 @@ std::vector<fs::path> filesLike(const fs::path &prefix,
 }
 
 Manifest readManifestFile(const fs::path &path) try {
-  const auto json = parseFile(path, maxManifestBytes, parseJson);
-  if (json.at("format") != formatName || json.at("version") != formatVersion)
+  const auto json = parseFile(path, kMaxManifestBytes, parseJson);
+  if (json.at("format") != kFormatName || json.at("version") != kFormatVersion)
     throw Error("{}: not a recording of version {}", path.string(),
-                formatVersion);
+                kFormatVersion);
   return {json.at("command"), json.at("parameters")};
 } catch (const Json::exception &error) {
   throw Error("{}: damaged: {:.200}", path.string(), causeOf(error));
@@ -60,16 +60,16 @@ std::string beginRecording(const fs::path &folder, int rank,
         folder.string());
   // What is left of an attempt that recorded nothing gives way.
   for (const fs::path &stale :
-       filesLike(folder / (rank < 0 ? "" : "run."), manifestEnding)) {
+       filesLike(folder / (rank < 0 ? "" : "run."), kManifestEnding)) {
     std::error_code removedByAnotherRank;
     fs::remove(stale, removedByAnotherRank);
   }
 
-  const Json json = {{"format", formatName},
-                     {"version", formatVersion},
+  const Json json = {{"format", kFormatName},
+                     {"version", kFormatVersion},
                      {"command", manifest.command},
                      {"parameters", manifest.parameters}};
-  std::ofstream out(stem + std::string(manifestEnding));
+  std::ofstream out(stem + std::string(kManifestEnding));
   out << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
   out.close();
   if (!out)
@@ -78,11 +78,11 @@ std::string beginRecording(const fs::path &folder, int rank,
 }
 
 bool isManifest(const fs::path &file) {
-  return file.string().ends_with(manifestEnding);
+  return file.string().ends_with(kManifestEnding);
 }
 
 Manifest readManifest(const fs::path &folder) {
-  const std::vector<fs::path> files = filesLike(folder / "", manifestEnding);
+  const std::vector<fs::path> files = filesLike(folder / "", kManifestEnding);
   if (files.empty())
     throw Error("{}: {}", folder.string(),
                 fs::exists(folder) ? "not a folder written by gpufeat record"
@@ -97,7 +97,7 @@ Manifest readManifest(const fs::path &folder) {
 }
 
 std::vector<fs::path> processFiles(const std::string &prefix) {
-  return filesLike(prefix, process_file::extension);
+  return filesLike(prefix, process_file::kExtension);
 }
 
 } // namespace gpufeat

@@ -8,13 +8,13 @@
 
 namespace gpufeat::process_file {
 
-constexpr std::string_view extension = ".gpurec";
-constexpr std::string_view firstLine =
+constexpr std::string_view kExtension = ".gpurec";
+constexpr std::string_view kFirstLine =
     "{\"format\": \"gpufeat-recorded-process\", \"version\": 1}\n";
 
 /// The environment variables through which the command drives the recorder.
-constexpr const char *prefixVariable = "GPUFEAT_RECORD_PREFIX";
-constexpr const char *sampleVariable = "GPUFEAT_RECORD_SAMPLE";
+constexpr const char *kPrefixVariable = "GPUFEAT_RECORD_PREFIX";
+constexpr const char *kSampleVariable = "GPUFEAT_RECORD_SAMPLE";
 
 enum class Tag : std::uint32_t {
   Process = 1,
@@ -41,8 +41,8 @@ struct Header {
 
 /// The first record. Tail: the host's name.
 struct Process {
-  static constexpr Tag tag = Tag::Process;
-  static constexpr std::int32_t running = -1, finished = 0;
+  static constexpr Tag kTag = Tag::Process;
+  static constexpr std::int32_t kRunning = -1, kFinished = 0;
   /// Or the errno that ended the writing. It is overwritten in place, which
   /// still works on a full disk.
   std::int32_t state;
@@ -51,7 +51,7 @@ struct Process {
 
 /// What one SM holds, for the `Gpu` that follows.
 struct GpuLimits {
-  static constexpr Tag tag = Tag::GpuLimits;
+  static constexpr Tag kTag = Tag::GpuLimits;
   std::uint32_t threadsPerSm, blocksPerSm, registersPerSm, sharedBytesPerSm;
 
   bool operator==(const GpuLimits &) const = default;
@@ -59,37 +59,37 @@ struct GpuLimits {
 
 /// Tail: its name.
 struct Gpu {
-  static constexpr Tag tag = Tag::Gpu;
+  static constexpr Tag kTag = Tag::Gpu;
   std::uint32_t ordinal, architecture, multiprocessors, clockKhz;
   std::uint64_t l2Bytes, memoryBytes;
 };
 
 /// Tail: a kernel's mangled name, or an MPI function's.
 struct Name {
-  static constexpr Tag tag = Tag::Name;
+  static constexpr Tag kTag = Tag::Name;
   std::uint32_t id;
 };
 
 /// Of the launch call with this number. Tail: each argument's 16-bit size and
-/// its bytes, or `unknownArguments`.
+/// its bytes, or `kUnknownArguments`.
 struct Arguments {
-  static constexpr Tag tag = Tag::Arguments;
+  static constexpr Tag kTag = Tag::Arguments;
   std::uint32_t call;
 };
 
 /// This launch call failed, or only added a node to a graph.
 struct NotStarted {
-  static constexpr Tag tag = Tag::NotStarted;
+  static constexpr Tag kTag = Tag::NotStarted;
   std::uint32_t call;
 };
 
 /// Of a graph's node, in graph launches after this call. Tail: as above.
 struct NodeArguments {
-  static constexpr Tag tag = Tag::NodeArguments;
+  static constexpr Tag kTag = Tag::NodeArguments;
   std::uint64_t node, call;
 };
 
-constexpr std::string_view unknownArguments = "?";
+constexpr std::string_view kUnknownArguments = "?";
 
 /// Removes the first argument from a tail. Empty at its end.
 inline std::string_view takeArgument(std::string_view &tail) {
@@ -108,7 +108,7 @@ struct Interval {
 };
 
 struct Kernel {
-  static constexpr Tag tag = Tag::Kernel;
+  static constexpr Tag kTag = Tag::Kernel;
   Interval interval;
   std::uint64_t node; ///< 0 outside a graph.
   std::uint32_t call, name;
@@ -126,7 +126,7 @@ enum class CopyKind : std::uint32_t {
 };
 
 struct Copy {
-  static constexpr Tag tag = Tag::Copy;
+  static constexpr Tag kTag = Tag::Copy;
   Interval interval;
   std::uint64_t bytes;
   CopyKind kind;
@@ -135,7 +135,7 @@ struct Copy {
 
 /// What a pointer argument pointed at before a launch. Tail: the first bytes.
 struct Sample {
-  static constexpr Tag tag = Tag::Sample;
+  static constexpr Tag kTag = Tag::Sample;
   std::uint64_t bufferBytes;
   std::uint32_t call;
   std::uint16_t parameter, offset;
@@ -144,23 +144,23 @@ struct Sample {
 /// The copies on this stream are the recorder's, not the program's. Tail, where
 /// it is known: the GPU's 32-bit ordinal, as other contexts reuse the number.
 struct SamplerStream {
-  static constexpr Tag tag = Tag::SamplerStream;
+  static constexpr Tag kTag = Tag::SamplerStream;
   std::uint32_t stream;
 };
 
 struct Dropped {
-  static constexpr Tag tag = Tag::Dropped;
+  static constexpr Tag kTag = Tag::Dropped;
   std::uint64_t records;
 };
 
 /// MPI_Init has returned. A process's MPI calls have a file of their own.
 struct MpiStart {
-  static constexpr Tag tag = Tag::MpiStart;
+  static constexpr Tag kTag = Tag::MpiStart;
   std::uint64_t timeNs;
 };
 
 struct MpiCall {
-  static constexpr Tag tag = Tag::MpiCall;
+  static constexpr Tag kTag = Tag::MpiCall;
   std::uint64_t startNs, endNs, bytes;
   std::uint32_t name, thread;
 };

@@ -7,7 +7,7 @@ namespace gpufeat {
 namespace {
 
 /// Well above the largest sample; a larger size is a sign of damage.
-constexpr std::uint32_t maxRecordBytes = 64 << 20;
+constexpr std::uint32_t kMaxRecordBytes = 64 << 20;
 
 } // namespace
 
@@ -15,10 +15,10 @@ ProcessReader::ProcessReader(const std::filesystem::path &path)
     : in(path, std::ios::binary) {
   if (!in)
     throw Error("{}", std::strerror(errno));
-  std::string line(process_file::firstLine.size(), '\0');
+  std::string line(process_file::kFirstLine.size(), '\0');
   in.read(line.data(), std::ssize(line));
   line.resize(in.gcount());
-  if (!process_file::firstLine.starts_with(line))
+  if (!process_file::kFirstLine.starts_with(line))
     throw Error("not a recorded process of version 1");
 }
 
@@ -28,7 +28,7 @@ bool ProcessReader::next() {
     return false;
   }
   using process_file::Tag;
-  if (header.bytes > maxRecordBytes || header.tag < Tag::Process ||
+  if (header.bytes > kMaxRecordBytes || header.tag < Tag::Process ||
       header.tag > Tag::MpiCall)
     throw Error("damaged from byte {} on",
                 std::streamoff(in.tellg()) - std::streamoff(sizeof header));

@@ -14,10 +14,10 @@ namespace {
 
 namespace file = process_file;
 
-constexpr size_t maxKindsOfGpu = 256, maxMpiFunctions = 4096;
-constexpr size_t maxRememberedLaunches = 1 << 12;
+constexpr size_t kMaxKindsOfGpu = 256, kMaxMpiFunctions = 4096;
+constexpr size_t kMaxRememberedLaunches = 1 << 12;
 
-constexpr std::uint32_t anyGpu = ~0U;
+constexpr std::uint32_t kAnyGpu = ~0U;
 
 using ProcessIndices = std::unordered_map<std::string, unsigned>;
 
@@ -45,7 +45,7 @@ public:
 private:
   void add(const ProcessReader &reader) {
     const auto addAs = [&]<class Record>(Record) {
-      if (reader.tag() == Record::tag)
+      if (reader.tag() == Record::kTag)
         std::apply([&](auto... parts) { add(parts...); }, reader.as<Record>());
     };
     std::apply(
@@ -74,7 +74,7 @@ private:
     argumentsOfNode[record.node][record.call] = bytes;
   }
   void add(file::SamplerStream record, std::string_view tail) {
-    std::uint32_t gpu = anyGpu;
+    std::uint32_t gpu = kAnyGpu;
     if (tail.size() == sizeof gpu)
       std::memcpy(&gpu, tail.data(), sizeof gpu);
     samplerStreams.emplace(gpu, record.stream);
@@ -105,7 +105,7 @@ private:
       return;
     if (!names.contains(kernel.name))
       throw Error("damaged: a kernel has no name");
-    withoutArguments += arguments == file::unknownArguments;
+    withoutArguments += arguments == file::kUnknownArguments;
     ++recording.kernelCount;
     recording.kernelNs += spanOf(kernel.interval).durationNs;
     if (!index)
@@ -122,7 +122,7 @@ private:
     if (copy.kind > file::CopyKind::Fill)
       throw Error("damaged: a copy is of no known kind");
     if (samplerStreams.contains({copy.interval.gpu, copy.interval.stream}) ||
-        samplerStreams.contains({anyGpu, copy.interval.stream}) ||
+        samplerStreams.contains({kAnyGpu, copy.interval.stream}) ||
         !isTimed(copy.interval))
       return;
     ++recording.copyCount;
@@ -159,7 +159,7 @@ private:
     kernel.node = kernel.call = 0;
     key.assign(reinterpret_cast<const char *>(&kernel), sizeof kernel);
     key += arguments;
-    if (launchOfBytes.size() > maxRememberedLaunches)
+    if (launchOfBytes.size() > kMaxRememberedLaunches)
       launchOfBytes.clear();
     const auto [launch, isNew] = launchOfBytes.try_emplace(key);
     if (isNew)
@@ -178,7 +178,7 @@ private:
           later != history.begin())
         return std::prev(later)->second;
     }
-    return std::string(file::unknownArguments);
+    return std::string(file::kUnknownArguments);
   }
 
   /// A process's GPU work and its MPI calls come in two files.
@@ -191,8 +191,8 @@ private:
   }
 
   unsigned indexOf(const Recording::Gpu &gpu) {
-    if (recording.gpus.size() > maxKindsOfGpu)
-      throw Error("damaged: more than {} kinds of GPU", maxKindsOfGpu);
+    if (recording.gpus.size() > kMaxKindsOfGpu)
+      throw Error("damaged: more than {} kinds of GPU", kMaxKindsOfGpu);
     if (std::ranges::count(recording.gpus, gpu) == 0)
       recording.gpus.push_back(gpu);
     return std::ranges::find(recording.gpus, gpu) - recording.gpus.begin();
@@ -201,8 +201,8 @@ private:
   unsigned indexOfMpiFunction(const std::string &name) {
     std::vector<std::string> &all = recording.mpiFunctions;
     const unsigned place = std::ranges::find(all, name) - all.begin();
-    if (place >= maxMpiFunctions)
-      throw Error("damaged: more than {} MPI functions", maxMpiFunctions);
+    if (place >= kMaxMpiFunctions)
+      throw Error("damaged: more than {} MPI functions", kMaxMpiFunctions);
     if (place == all.size())
       all.push_back(name);
     return place;
@@ -235,7 +235,7 @@ private:
     if (state > 0)
       note(fmt::format("its end is missing, since writing failed: {}",
                        std::strerror(state)));
-    else if (state == file::Process::running || cutShort)
+    else if (state == file::Process::kRunning || cutShort)
       note("its end may be missing: it was killed or is still running, or its "
            "file was cut short");
     if (dropped > 0)
@@ -286,10 +286,10 @@ template <class Event> void sortByStart(std::vector<Event> &events) {
 } // namespace
 
 std::string describeCopy(file::CopyKind kind) {
-  constexpr const char *names[] = {"host to device",   "device to host",
-                                   "device to device", "host to host",
-                                   "peer to peer",     "fill"};
-  return names[static_cast<size_t>(kind)];
+  constexpr const char *kNames[] = {"host to device",   "device to host",
+                                    "device to device", "host to host",
+                                    "peer to peer",     "fill"};
+  return kNames[static_cast<size_t>(kind)];
 }
 
 std::string describeProcess(const Recording::Process &process) {

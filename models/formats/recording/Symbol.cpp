@@ -33,7 +33,7 @@ std::vector<std::string_view> takeParameters(std::string_view &signature) {
 }
 
 Parameter::Kind kindOf(std::string_view type, unsigned bytes) {
-  constexpr std::string_view integerWords[] = {
+  constexpr std::string_view kIntegerWords[] = {
       "bool", "char", "short", "int", "long", "signed", "unsigned"};
   if (type == "float" || type == "double")
     return Parameter::Kind::Float;
@@ -45,7 +45,7 @@ Parameter::Kind kindOf(std::string_view type, unsigned bytes) {
   return !type.empty() &&
                  std::ranges::all_of(splitWords(type, " "),
                                      [&](auto word) {
-                                       return std::ranges::count(integerWords,
+                                       return std::ranges::count(kIntegerWords,
                                                                  word) > 0;
                                      })
              ? Parameter::Kind::Integer
@@ -62,8 +62,8 @@ Symbol::Symbol(const std::string &mangledName,
   if (signature != mangledName && signature.ends_with(')')) {
     name = signature;
     types = takeParameters(name);
-    if (constexpr std::string_view result = "void "; name.starts_with(result))
-      name.remove_prefix(result.size());
+    if (constexpr std::string_view kResult = "void "; name.starts_with(kResult))
+      name.remove_prefix(kResult.size());
   }
   if (types.size() != parameterBytes.size())
     types.assign(parameterBytes.size(), "");

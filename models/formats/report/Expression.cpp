@@ -14,7 +14,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::array operationNames{
+constexpr std::array kOperationNames{
     "constant"sv,  "unknown"sv, "buffer"sv, "variable"sv, "device"sv,
     "named"sv,     "default"sv, "random"sv, "convert"sv,  "ceil"sv,
     "floor"sv,     "round"sv,   "sqrt"sv,   "cbrt"sv,     "log"sv,
@@ -23,12 +23,12 @@ constexpr std::array operationNames{
     "and"sv,       "or"sv,      "xor"sv,    "less"sv,     "equal"sv,
     "min"sv,       "max"sv,     "pow"sv,    "select"sv,   "search"sv,
     "recurrence"sv};
-static_assert(operationNames.size() ==
+static_assert(kOperationNames.size() ==
               static_cast<std::size_t>(Operation::Recurrence) + 1);
 
-constexpr std::array scalarNames{"bool"sv, "i8"sv,  "u8"sv,  "i16"sv,
-                                 "u16"sv,  "i32"sv, "u32"sv, "i64"sv,
-                                 "u64"sv,  "ptr"sv, "f32"sv, "f64"sv};
+constexpr std::array kScalarNames{"bool"sv, "i8"sv,  "u8"sv,  "i16"sv,
+                                  "u16"sv,  "i32"sv, "u32"sv, "i64"sv,
+                                  "u64"sv,  "ptr"sv, "f32"sv, "f64"sv};
 
 template <class Enum>
 Enum fromName(const auto &names, const nlohmann::json &json) {
@@ -81,16 +81,16 @@ unsigned operandCount(Operation operation) {
 }
 
 unsigned byteSize(Scalar type) {
-  constexpr std::array sizes{1U, 1U, 1U, 2U, 2U, 4U, 4U, 8U, 8U, 8U, 4U, 8U};
-  return sizes[static_cast<std::size_t>(type)];
+  constexpr std::array kSizes{1U, 1U, 1U, 2U, 2U, 4U, 4U, 8U, 8U, 8U, 4U, 8U};
+  return kSizes[static_cast<std::size_t>(type)];
 }
 
 nlohmann::json expressionsToJson(const Expressions &expressions) {
   auto json = nlohmann::json::array();
   for (const Expression &node : expressions) {
     auto &row = json.emplace_back(nlohmann::json::array());
-    row.push_back(operationNames[static_cast<std::size_t>(node.operation)]);
-    row.push_back(scalarNames[static_cast<std::size_t>(node.type)]);
+    row.push_back(kOperationNames[static_cast<std::size_t>(node.operation)]);
+    row.push_back(kScalarNames[static_cast<std::size_t>(node.type)]);
     for (unsigned i = 0; i < operandCount(node.operation); ++i)
       row.push_back(node.operands[i]);
     if (node.operation == Operation::Constant)
@@ -105,8 +105,8 @@ Expressions expressionsFromJson(const nlohmann::json &json) {
   Expressions expressions;
   std::vector<unsigned> depths;
   for (const auto &row : json.get_ref<const nlohmann::json::array_t &>()) {
-    Expression node{fromName<Operation>(operationNames, row.at(0)),
-                    fromName<Scalar>(scalarNames, row.at(1))};
+    Expression node{fromName<Operation>(kOperationNames, row.at(0)),
+                    fromName<Scalar>(kScalarNames, row.at(1))};
     const unsigned operands = operandCount(node.operation);
     unsigned depth = 1;
     for (unsigned i = 0; i < operands; ++i) {
@@ -117,8 +117,9 @@ Expressions expressionsFromJson(const nlohmann::json &json) {
       node.operands[i] = operand;
       depth = std::max(depth, depths[operand] + 1);
     }
-    if (depth > maxExpressionDepth)
-      throw Error("an expression is nested deeper than {}", maxExpressionDepth);
+    if (depth > kMaxExpressionDepth)
+      throw Error("an expression is nested deeper than {}",
+                  kMaxExpressionDepth);
     if (node.operation == Operation::Constant)
       node.bits = constantFromJson(row.at(2), node.type);
     else if (hasText(node.operation))

@@ -50,7 +50,7 @@ struct Expression {
 using Expressions = std::vector<Expression>;
 
 /// Bounds the recursion of whatever walks an expression.
-constexpr unsigned maxExpressionDepth = 400;
+constexpr unsigned kMaxExpressionDepth = 400;
 
 unsigned operandCount(Operation operation);
 unsigned byteSize(Scalar type);

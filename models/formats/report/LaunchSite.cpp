@@ -13,10 +13,10 @@ namespace {
 using Json = nlohmann::json;
 
 /// Bounds the recursion over a path's loops.
-constexpr std::size_t maxNestedLoops = 256;
+constexpr std::size_t kMaxNestedLoops = 256;
 /// Bound what binding a site holds in memory.
-constexpr std::size_t maxExpressions = 200'000, maxPaths = 10'000,
-                      maxPathBytes = 4096;
+constexpr std::size_t kMaxExpressions = 200'000, kMaxPaths = 10'000,
+                      kMaxPathBytes = 4096;
 
 /// The file is left out where it is the site's own.
 Json located(Json json, const SourceLocation &location,
@@ -82,8 +82,8 @@ HostPath controlOf(const Json &json, const Expressions &expressions,
     path.loops.push_back({variableOf(loop.at("counter"), expressions),
                           termFromJson(loop.at("trips"), expressions),
                           locationOf(loop, file)});
-  if (path.loops.size() > maxNestedLoops)
-    throw Error("a launch site is inside more than {} loops", maxNestedLoops);
+  if (path.loops.size() > kMaxNestedLoops)
+    throw Error("a launch site is inside more than {} loops", kMaxNestedLoops);
   for (const Json &branch : listAt(json, "branches"))
     path.branches.push_back({termFromJson(branch.at("condition"), expressions),
                              locationOf(branch, file)});
@@ -91,13 +91,13 @@ HostPath controlOf(const Json &json, const Expressions &expressions,
 }
 
 void checkSize(const Json &json) {
-  if (json.at("expressions").size() > maxExpressions ||
-      json.at("paths").size() > maxPaths ||
-      json.value("file", "").size() > maxPathBytes)
+  if (json.at("expressions").size() > kMaxExpressions ||
+      json.at("paths").size() > kMaxPaths ||
+      json.value("file", "").size() > kMaxPathBytes)
     throw Error(
         "a launch site is past the limit of {} expressions, {} paths or "
         "{} bytes in its file's name",
-        maxExpressions, maxPaths, maxPathBytes);
+        kMaxExpressions, kMaxPaths, kMaxPathBytes);
 }
 
 SitePath pathFromJson(const Json &json, const LaunchSite &site) {

@@ -2,8 +2,8 @@
 // the compiler could tell about them.
 #pragma once
 
-#include "models/formats/report/CopyRoute.h"
 #include "models/formats/program/SourceLocation.h"
+#include "models/formats/report/CopyRoute.h"
 #include "models/formats/report/Expression.h"
 
 #include <nlohmann/json_fwd.hpp>

@@ -36,9 +36,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pragma, location, text, begin, end,
 namespace {
 
 /// The plugin gives up on a function long before it has this many of a kind.
-constexpr std::size_t maxItems = 100'000;
-constexpr unsigned maxLoopDepth = 64, maxAccessBytes = 64, maxSizes = 256;
-constexpr double maxOperations = 1e9;
+constexpr std::size_t kMaxItems = 100'000;
+constexpr unsigned kMaxLoopDepth = 64, kMaxAccessBytes = 64, kMaxSizes = 256;
+constexpr double kMaxOperations = 1e9;
 
 template <class AnyFunction>
 void forEachField(AnyFunction &function, const auto &visit) {
@@ -67,7 +67,7 @@ public:
 
   void run() const {
     require(!function.expressions.empty() && !function.loops.empty() &&
-                function.sizes.size() <= maxSizes,
+                function.sizes.size() <= kMaxSizes,
             "outline");
     for (const Size &size : function.sizes)
       require(size.largest >= 1 && size.largest <= 0x1p53, "size");
@@ -92,7 +92,7 @@ private:
   void check(const Operations &operations) const {
     const auto [a, b, c, d, e, f, g, h] = operations;
     for (const double count : {a, b, c, d, e, f, g, h})
-      require(count >= 0 && count <= maxOperations, "count of operations");
+      require(count >= 0 && count <= kMaxOperations, "count of operations");
   }
   bool isBlock(unsigned index) const { return index < function.blocks.size(); }
 
@@ -104,7 +104,7 @@ private:
       require(depths.empty()
                   ? loop.parent == 0
                   : loop.parent < depths.size() &&
-                        depths[loop.parent] < maxLoopDepth &&
+                        depths[loop.parent] < kMaxLoopDepth &&
                         function.expressions[loop.counter].operation ==
                             Operation::Variable,
               "loop");
@@ -124,7 +124,7 @@ private:
     for (const Access &access : function.accesses) {
       check({access.offset}, "access");
       require(isBlock(access.block) && access.array < function.arrays.size() &&
-                  access.bytes >= 1 && access.bytes <= maxAccessBytes &&
+                  access.bytes >= 1 && access.bytes <= kMaxAccessBytes &&
                   access.scatter < function.loops.size(),
               "access");
       for (const Feed &feed : access.feeds) {
@@ -160,11 +160,11 @@ private:
 } // namespace
 
 Mapping mappingNamed(std::string_view name) {
-  const auto *found = std::ranges::find(mappingNames, name);
-  if (found == mappingNames.end())
+  const auto *found = std::ranges::find(kMappingNames, name);
+  if (found == kMappingNames.end())
     throw Error("'{:.40}' is no OpenACC mapping: there are gcc and nvhpc",
                 name);
-  return static_cast<Mapping>(found - mappingNames.begin());
+  return static_cast<Mapping>(found - kMappingNames.begin());
 }
 
 void to_json(nlohmann::json &json, const Function &function) {
@@ -176,8 +176,8 @@ void to_json(nlohmann::json &json, const Function &function) {
 void from_json(const nlohmann::json &json, Function &function) {
   function.expressions = expressionsFromJson(json.at("expressions"));
   forEachField(function, [&](const char *key, auto &field) {
-    if (json.at(key).size() > maxItems)
-      throw Error("an OpenACC function has more than {} {}", maxItems, key);
+    if (json.at(key).size() > kMaxItems)
+      throw Error("an OpenACC function has more than {} {}", kMaxItems, key);
     json.at(key).get_to(field);
   });
   Verifier(function).run();

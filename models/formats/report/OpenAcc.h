@@ -14,7 +14,7 @@ struct OpenAcc {
 
 namespace offload {
 
-/// Throws for a name that is not in `mappingNames`.
+/// Throws for a name that is not in `kMappingNames`.
 Mapping mappingNamed(std::string_view name);
 
 void to_json(nlohmann::json &json, const Function &function);

@@ -13,8 +13,8 @@ namespace gpufeat::offload {
 
 /// Whose rules spread loops over gangs, workers and lanes.
 enum class Mapping : std::uint8_t { Gcc, Nvhpc };
-constexpr std::array<std::string_view, 2> mappingNames{"gcc", "nvhpc"};
-template <class Item> using PerMapping = std::array<Item, mappingNames.size()>;
+constexpr std::array<std::string_view, 2> kMappingNames{"gcc", "nvhpc"};
+template <class Item> using PerMapping = std::array<Item, kMappingNames.size()>;
 
 /// The first loop stands for the function itself, and runs once.
 struct Loop {

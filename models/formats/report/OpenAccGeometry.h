@@ -10,11 +10,11 @@ struct Geometry {
   unsigned gangsPerMultiprocessor = 0; ///< Of one warp each. Only GCC has it.
 };
 
-constexpr PerMapping<Geometry> usualGeometry{{{32, 64}, {128, 64}}};
+constexpr PerMapping<Geometry> kUsualGeometry{{{32, 64}, {128, 64}}};
 
 /// The names that set them in a launch site.
-constexpr std::string_view vectorLengthName = "vector_length",
-                           gangsName = "gangs_per_multiprocessor",
-                           multiprocessorsName = "multiProcessorCount";
+constexpr std::string_view kVectorLengthName = "vector_length",
+                           kGangsName = "gangs_per_multiprocessor",
+                           kMultiprocessorsName = "multiProcessorCount";
 
 } // namespace gpufeat::offload

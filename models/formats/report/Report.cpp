@@ -16,14 +16,14 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::string_view FormatName = "gpufeat-report";
-constexpr unsigned FormatVersion = 2;
-constexpr std::uint64_t MaxReportBytes = 256 << 20;
+constexpr std::string_view kFormatName = "gpufeat-report";
+constexpr unsigned kFormatVersion = 2;
+constexpr std::uint64_t kMaxReportBytes = 256 << 20;
 /// CUDA's own limit for all of a kernel's parameters.
-constexpr unsigned MaxParameterBytes = 32764;
-constexpr unsigned PointerBytes = 8;
-constexpr std::array<std::string_view, 4> KindNames = {"integer", "float",
-                                                       "pointer", "aggregate"};
+constexpr unsigned kMaxParameterBytes = 32764;
+constexpr unsigned kPointerBytes = 8;
+constexpr std::array<std::string_view, 4> kKindNames = {"integer", "float",
+                                                        "pointer", "aggregate"};
 
 unsigned count(const Json &object, const char *key) {
   return asCount(object.at(key), key);
@@ -51,22 +51,22 @@ std::vector<Item> readAll(const Json &object, const char *key,
 
 Json writeParameter(const Parameter &parameter) {
   return {{"name", parameter.name},
-          {"kind", KindNames[static_cast<size_t>(parameter.kind)]},
+          {"kind", kKindNames[static_cast<size_t>(parameter.kind)]},
           {"bytes", parameter.bytes},
           {"pointer_offsets", parameter.pointerOffsets}};
 }
 
 Parameter readParameter(const Json &json) {
   const std::string kindName = json.at("kind");
-  const auto *kind = std::ranges::find(KindNames, kindName);
-  if (kind == KindNames.end())
+  const auto *kind = std::ranges::find(kKindNames, kindName);
+  if (kind == kKindNames.end())
     throw Error("'{}' is not a kind of parameter", kindName);
   Parameter parameter{.name = json.at("name"),
-                      .kind = Parameter::Kind(kind - KindNames.begin()),
+                      .kind = Parameter::Kind(kind - kKindNames.begin()),
                       .bytes = count(json, "bytes")};
   for (const Json &item : json.at("pointer_offsets")) {
     const unsigned offset = asCount(item, "pointer_offsets");
-    if (std::uint64_t(offset) + PointerBytes > parameter.bytes)
+    if (std::uint64_t(offset) + kPointerBytes > parameter.bytes)
       throw Error("a pointer lies outside its parameter");
     parameter.pointerOffsets.push_back(offset);
   }
@@ -131,8 +131,8 @@ Kernel readKernel(const Json &json) {
   std::uint64_t parameterBytes = 0;
   for (const Parameter &parameter : kernel.parameters)
     parameterBytes += std::max(parameter.bytes, 1U);
-  if (parameterBytes > MaxParameterBytes)
-    throw Error("the parameters have more than {} bytes", MaxParameterBytes);
+  if (parameterBytes > kMaxParameterBytes)
+    throw Error("the parameters have more than {} bytes", kMaxParameterBytes);
   kernel.buffers = readAll(json, "buffers", readBuffer);
   if (json.contains("scalars"))
     kernel.scalars = readAll(json, "scalars", readBuffer);
@@ -168,7 +168,7 @@ StoredHint readHint(const Json &json) {
 
 Json writeOpenAcc(const OpenAcc &openAcc) {
   return {
-      {"mapping", offload::mappingNames[static_cast<size_t>(openAcc.mapping)]},
+      {"mapping", offload::kMappingNames[static_cast<size_t>(openAcc.mapping)]},
       {"other_kernels", writeAll(openAcc.otherKernels, writeKernel)},
       {"functions", openAcc.functions}};
 }
@@ -201,8 +201,8 @@ void upgradeFromVersion1(Json &report) {
 } // namespace
 
 std::string serializeReport(const Report &report) {
-  Json json = {{"format", FormatName},
-               {"version", FormatVersion},
+  Json json = {{"format", kFormatName},
+               {"version", kFormatVersion},
                {"source", report.source}};
   json["kernels"] = writeAll(report.kernels, writeKernel);
   json["sites"] = report.sites;
@@ -219,13 +219,13 @@ std::string serializeReport(const Report &report) {
 
 Report parseReport(std::string_view text) try {
   Json json = parseJson(text);
-  if (!json.contains("format") || json["format"] != FormatName)
+  if (!json.contains("format") || json["format"] != kFormatName)
     throw Error("not a gpufeat report");
   const unsigned version = count(json, "version");
-  if (version == 0 || version > FormatVersion)
+  if (version == 0 || version > kFormatVersion)
     throw Error("the report has version {}, but this gpufeat reads versions up "
                 "to {}: compile the source again",
-                version, FormatVersion);
+                version, kFormatVersion);
   if (version == 1)
     upgradeFromVersion1(json);
   return {.source = json.at("source"),
@@ -248,14 +248,14 @@ Report parseReport(std::string_view text) try {
 
 void saveReport(const Report &report, const std::filesystem::path &path) {
   const std::string text = serializeReport(report);
-  if (text.size() > MaxReportBytes)
+  if (text.size() > kMaxReportBytes)
     throw Error("{}: larger than the limit of {} bytes", path.string(),
-                MaxReportBytes);
+                kMaxReportBytes);
   writeFileAtomically(path, text);
 }
 
 Report loadReport(const std::filesystem::path &path) {
-  return parseFile(path, MaxReportBytes, parseReport);
+  return parseFile(path, kMaxReportBytes, parseReport);
 }
 
 } // namespace gpufeat

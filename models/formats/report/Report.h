@@ -39,7 +39,7 @@ struct Report {
   std::vector<CopySite> copies;
 };
 
-constexpr std::string_view ReportSuffix = ".gpufeat.json";
+constexpr std::string_view kReportSuffix = ".gpufeat.json";
 
 std::string serializeReport(const Report &report);
 /// Throws for text that is not a whole report of a known version.

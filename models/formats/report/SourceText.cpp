@@ -12,12 +12,12 @@
 namespace gpufeat {
 namespace {
 
-constexpr std::uint64_t MaxSourceBytes = 16 << 20;
+constexpr std::uint64_t kMaxSourceBytes = 16 << 20;
 
 /// Empty for what cannot be read, and for a pipe, which might never end.
 std::string readSource(const std::filesystem::path &path) try {
   std::error_code absent;
-  return is_regular_file(path, absent) ? readFile(path, MaxSourceBytes) : "";
+  return is_regular_file(path, absent) ? readFile(path, kMaxSourceBytes) : "";
 } catch (const Error &) {
   return "";
 }

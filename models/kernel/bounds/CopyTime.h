@@ -6,8 +6,8 @@
 // sending the last, so only filling the first adds to the time.
 #pragma once
 
-#include "models/formats/report/CopyRoute.h"
 #include "models/formats/hardware/System.h"
+#include "models/formats/report/CopyRoute.h"
 
 namespace gpufeat {
 

@@ -17,13 +17,13 @@ using Pattern = Contents::Pattern;
 using Values = std::span<const double>;
 
 /// Row lengths repeat after so many rows: a prime, so that warps differ.
-constexpr unsigned RowsInCycle = 251;
+constexpr unsigned kRowsInCycle = 251;
 /// Keeps sums of lengths exact in a double.
-constexpr double MaxLength = 0x1p40;
+constexpr double kMaxLength = 0x1p40;
 
 double checkedLength(double value, double least, std::string_view what) {
-  if (value < least || value > MaxLength)
-    throw Error("{} is {}, not from {} to {}", what, value, least, MaxLength);
+  if (value < least || value > kMaxLength)
+    throw Error("{} is {}, not from {} to {}", what, value, least, kMaxLength);
   return value;
 }
 
@@ -57,20 +57,20 @@ Contents ragged(Values values) {
     throw Error("MEAN is {}, not from {} to {}", mean, shortest, longest);
   const double choices = longest - shortest + 1;
   const double power = choices / (mean - shortest + 0.5) - 1;
-  std::array<double, RowsInCycle> lengths;
-  for (unsigned row = 0; row < RowsInCycle; ++row) {
-    const double share = std::pow((row + 0.5) / RowsInCycle, power);
+  std::array<double, kRowsInCycle> lengths;
+  for (unsigned row = 0; row < kRowsInCycle; ++row) {
+    const double share = std::pow((row + 0.5) / kRowsInCycle, power);
     lengths[row] = std::min(shortest + std::floor(choices * share), longest);
   }
   // Rounding shifts the mean. The rows with most room to do so make up for it.
-  double missing = std::round(mean * RowsInCycle) -
+  double missing = std::round(mean * kRowsInCycle) -
                    std::reduce(lengths.begin(), lengths.end());
   if (missing > 0)
     std::ranges::reverse(lengths);
   std::vector<std::uint64_t> starts{0};
-  for (unsigned row = 0; row < RowsInCycle; ++row) {
+  for (unsigned row = 0; row < kRowsInCycle; ++row) {
     const double length =
-        std::clamp(lengths[row] + std::trunc(missing / (RowsInCycle - row)),
+        std::clamp(lengths[row] + std::trunc(missing / (kRowsInCycle - row)),
                    shortest, longest);
     missing -= length - lengths[row];
     starts.push_back(static_cast<std::uint64_t>(length));
@@ -101,7 +101,7 @@ GPUFEAT_INLINE inline double cyclesIn(double index, double length) {
 [[gnu::noinline]] void findRows(const std::uint64_t *starts,
                                 const std::uint64_t *places,
                                 std::uint64_t *__restrict rows) {
-  for (unsigned left = RowsInCycle; left > 1; left -= left / 2)
+  for (unsigned left = kRowsInCycle; left > 1; left -= left / 2)
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       const auto ahead = static_cast<std::int64_t>(
           starts[rows[lane] + left / 2] - places[lane] - 1);
@@ -114,7 +114,7 @@ GPUFEAT_VECTORISED void findColumns(const Contents &contents,
                                     const WarpReals &randoms,
                                     WarpReals &__restrict elements) {
   const std::uint64_t *starts = contents.rowStarts.data();
-  const auto length = static_cast<double>(starts[RowsInCycle]);
+  const auto length = static_cast<double>(starts[kRowsInCycle]);
   WarpReals cycles;
   std::array<std::uint64_t, kWarpSize> places, rows{};
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
@@ -124,7 +124,7 @@ GPUFEAT_VECTORISED void findColumns(const Contents &contents,
   }
   findRows(starts, places.data(), rows.data());
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    const double row = cycles[lane] * RowsInCycle + rows[lane];
+    const double row = cycles[lane] * kRowsInCycle + rows[lane];
     const double first =
         std::min(std::max(row - std::floor(contents.width / 2), 0.0),
                  contents.high - contents.width);
@@ -149,9 +149,9 @@ GPUFEAT_VECTORISED void findOthers(const Contents &contents,
           contents.low + (contents.high - contents.low) * randoms[lane];
   else if (contents.pattern == Pattern::Ragged)
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-      const double cycle = cyclesIn(indices[lane], RowsInCycle);
-      const auto row = static_cast<int>(indices[lane] - cycle * RowsInCycle);
-      elements[lane] = cycle * static_cast<double>(starts[RowsInCycle]) +
+      const double cycle = cyclesIn(indices[lane], kRowsInCycle);
+      const auto row = static_cast<int>(indices[lane] - cycle * kRowsInCycle);
+      elements[lane] = cycle * static_cast<double>(starts[kRowsInCycle]) +
                        static_cast<double>(starts[row]);
     }
   else
@@ -166,14 +166,14 @@ GPUFEAT_VECTORISED void findOthers(const Contents &contents,
 } // namespace
 
 std::span<const PatternForm> patternForms() {
-  static constexpr std::array<PatternForm, 5> Forms{
+  static constexpr std::array<PatternForm, 5> kForms{
       {{"uniform", "uniform(LOW,HIGH)", 2, 2, uniform},
        {"linear", "linear(START,STEP[,JITTER[,PERIOD]])", 2, 4, linear},
        {"constant", "constant(VALUE)", 1, 1, linear},
        {"ragged", "ragged(SHORTEST,LONGEST[,MEAN])", 2, 3, ragged},
        {"banded", "banded(COLUMNS,WIDTH,SHORTEST,LONGEST[,MEAN])", 4, 5,
         banded}}};
-  return Forms;
+  return kForms;
 }
 
 WarpReals elementsOf(const Contents &contents, const WarpReals &indices,

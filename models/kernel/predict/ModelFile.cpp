@@ -12,11 +12,11 @@
 #include <cstring>
 
 asm(".pushsection .rodata\n"
-    "gpufeatBundledModel: .incbin \"" GPUFEAT_BUNDLED_MODEL "\"\n"
-    "gpufeatBundledModelEnd:\n"
+    "kBundledModel: .incbin \"" GPUFEAT_BUNDLED_MODEL "\"\n"
+    "kBundledModelEnd:\n"
     ".popsection");
-extern "C" [[gnu::visibility("hidden")]] const char gpufeatBundledModel[],
-    gpufeatBundledModelEnd[];
+extern "C" [[gnu::visibility("hidden")]] const char kBundledModel[],
+    kBundledModelEnd[];
 
 namespace gpufeat {
 namespace {
@@ -185,7 +185,7 @@ Model parseModel(std::string_view bytes) {
 
 std::shared_ptr<const Model> bundledModel() {
   static const auto model = std::make_shared<const Model>(
-      parseModel({&gpufeatBundledModel[0], &gpufeatBundledModelEnd[0]}));
+      parseModel({&kBundledModel[0], &kBundledModelEnd[0]}));
   return model;
 }
 

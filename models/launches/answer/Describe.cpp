@@ -15,9 +15,9 @@ struct Unit {
 
 Unit unitFor(double microseconds) {
   // From here on, three digits round up to the next unit.
-  constexpr double AlmostOne = 0.9995;
+  constexpr double kAlmostOne = 0.9995;
   for (const Unit unit : {Unit{"s", 1e6}, Unit{"ms", 1e3}})
-    if (microseconds >= AlmostOne * unit.microseconds)
+    if (microseconds >= kAlmostOne * unit.microseconds)
       return unit;
   return {"µs", 1};
 }
@@ -96,9 +96,9 @@ std::string describeAssumption(const Assumption &assumption) {
 }
 
 std::string shortName(const std::string &name) {
-  constexpr size_t LongestArguments = 80;
+  constexpr size_t kLongestArguments = 80;
   const size_t open = name.find('<');
-  return open != std::string::npos && name.size() - open > LongestArguments
+  return open != std::string::npos && name.size() - open > kLongestArguments
              ? name.substr(0, open) + "<…>"
              : name;
 }

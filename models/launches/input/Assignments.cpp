@@ -9,9 +9,9 @@
 namespace gpufeat {
 namespace {
 
-constexpr size_t MaxCombinations = 100'000;
+constexpr size_t kMaxCombinations = 100'000;
 /// Lets a range in steps of 0.1 reach its last value despite rounding.
-constexpr double StepTolerance = 1e-9;
+constexpr double kStepTolerance = 1e-9;
 
 double parseValue(std::string_view text) {
   if (text == "true" || text == "false")
@@ -44,9 +44,9 @@ void appendRange(std::string range, std::vector<double> &values) {
     throw Error("the range does not rise from {} to {}", first, last);
   const double steps = geometric ? std::log(last / first) / std::log(step)
                                  : (last - first) / step;
-  if (steps >= MaxCombinations)
-    throw Error("more than {} values", MaxCombinations);
-  for (unsigned i = 0; i <= steps + StepTolerance; ++i)
+  if (steps >= kMaxCombinations)
+    throw Error("more than {} values", kMaxCombinations);
+  for (unsigned i = 0; i <= steps + kStepTolerance; ++i)
     values.push_back(geometric ? first * std::pow(step, i) : first + i * step);
 }
 
@@ -61,8 +61,8 @@ void combine(std::vector<Settings> &combinations, std::string_view assignment) {
     throw Error("expected NAME=VALUE");
   if (combinations.front().contains(name))
     throw Error("{} is set twice", name);
-  if (combinations.size() * values.size() > MaxCombinations)
-    throw Error("more than {} combinations", MaxCombinations);
+  if (combinations.size() * values.size() > kMaxCombinations)
+    throw Error("more than {} combinations", kMaxCombinations);
   std::vector<Settings> extended;
   for (const Settings &settings : combinations)
     for (const double value : values)

@@ -40,15 +40,15 @@ template <class Number> constexpr NumberType numberType(std::string_view name) {
 }
 
 const NumberType *findType(std::string_view name) {
-  static constexpr std::array Types = {
+  static constexpr std::array kTypes = {
       numberType<std::int8_t>("i1"),  numberType<std::uint8_t>("u1"),
       numberType<std::int16_t>("i2"), numberType<std::uint16_t>("u2"),
       numberType<std::int32_t>("i4"), numberType<std::uint32_t>("u4"),
       numberType<std::int64_t>("i8"), numberType<std::uint64_t>("u8"),
       numberType<float>("f4"),        numberType<double>("f8"),
       numberType<std::uint8_t>("b1")};
-  const auto *found = std::ranges::find(Types, name, &NumberType::name);
-  return found == Types.end() ? nullptr : found;
+  const auto *found = std::ranges::find(kTypes, name, &NumberType::name);
+  return found == kTypes.end() ? nullptr : found;
 }
 
 /// The header's text from after `'key':` on.
@@ -76,22 +76,22 @@ std::vector<std::uint8_t> convert(std::span<const std::uint8_t> data,
 
 std::vector<std::uint8_t> bufferBytes(std::span<const std::uint8_t> file,
                                       std::string_view element) {
-  constexpr std::string_view Magic = "\x93NUMPY";
-  constexpr size_t LengthOffset = 8;
+  constexpr std::string_view kMagic = "\x93NUMPY";
+  constexpr size_t kLengthOffset = 8;
   const std::string_view text(reinterpret_cast<const char *>(file.data()),
                               file.size());
   if (file.empty())
     throw Error("the file is empty");
-  if (!text.starts_with(Magic))
+  if (!text.starts_with(kMagic))
     return {file.begin(), file.end()};
 
   std::uint32_t headerBytes = 0;
-  if (file.size() < LengthOffset + sizeof headerBytes)
+  if (file.size() < kLengthOffset + sizeof headerBytes)
     throw Error("the .npy file is cut short");
-  const size_t lengthBytes = file[Magic.size()] == 1 ? 2 : 4;
-  std::memcpy(&headerBytes, &file[LengthOffset], lengthBytes);
-  const auto header = text.substr(LengthOffset + lengthBytes, headerBytes);
-  const auto data = file.subspan(LengthOffset + lengthBytes + header.size());
+  const size_t lengthBytes = file[kMagic.size()] == 1 ? 2 : 4;
+  std::memcpy(&headerBytes, &file[kLengthOffset], lengthBytes);
+  const auto header = text.substr(kLengthOffset + lengthBytes, headerBytes);
+  const auto data = file.subspan(kLengthOffset + lengthBytes + header.size());
 
   const std::string_view type = headerValue(header, "descr");
   if (header.find("'>") != std::string_view::npos ||

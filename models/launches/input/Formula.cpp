@@ -11,7 +11,7 @@ namespace gpufeat {
 namespace {
 
 /// Bounds the recursion.
-constexpr size_t MaxFormulaLength = 1000;
+constexpr size_t kMaxFormulaLength = 1000;
 
 struct Evaluator {
   std::string_view whole;
@@ -80,7 +80,7 @@ struct Evaluator {
 
 double evaluateFormula(std::string_view text, const ValueOfName &valueOf) {
   Evaluator evaluator{text, valueOf};
-  if (text.size() > MaxFormulaLength)
+  if (text.size() > kMaxFormulaLength)
     evaluator.fail();
   const double value = evaluator.sum();
   if (!evaluator.rest.empty())

@@ -61,12 +61,12 @@ std::vector<fs::path> reportsAt(const fs::path &path) {
            entry(path, fs::directory_options::skip_permission_denied, error),
        end;
        entry != end; entry.increment(error))
-    if (entry->path().native().ends_with(ReportSuffix))
+    if (entry->path().native().ends_with(kReportSuffix))
       files.push_back(entry->path());
   if (error)
     throw Error("cannot read {}: {}", path.string(), error.message());
   if (files.empty())
-    throw Error("{} holds no report (*{})", path.string(), ReportSuffix);
+    throw Error("{} holds no report (*{})", path.string(), kReportSuffix);
   std::ranges::sort(files);
   return files;
 }

@@ -19,8 +19,8 @@
 namespace gpufeat {
 namespace {
 
-constexpr std::uint64_t MaxHintsFileBytes = 1 << 20;
-constexpr std::uint64_t MaxBufferFileBytes = 1 << 30;
+constexpr std::uint64_t kMaxHintsFileBytes = 1 << 20;
+constexpr std::uint64_t kMaxBufferFileBytes = 1 << 30;
 
 /// The first `wanted` outside parentheses.
 size_t findOutermost(std::string_view text, char wanted) {
@@ -71,7 +71,7 @@ UserHint UserHint::read(std::string text, std::string origin,
   if (hint.kind == Kind::File)
     try {
       const std::string bytes =
-          readFile(folder / hint.file, MaxBufferFileBytes);
+          readFile(folder / hint.file, kMaxBufferFileBytes);
       hint.written.file.assign(bytes.begin(), bytes.end());
       bufferBytes(hint.written.file, "");
     } catch (const Error &error) {
@@ -321,7 +321,7 @@ Names UserHint::addTo(Launch &launch, FoundKernel found, PlanCache &plans,
 std::vector<UserHint> readHintsFile(const std::filesystem::path &path,
                                     std::vector<std::string> &errors) {
   std::istringstream lines(
-      std::string(withoutByteOrderMark(readFile(path, MaxHintsFileBytes))));
+      std::string(withoutByteOrderMark(readFile(path, kMaxHintsFileBytes))));
   std::vector<UserHint> hints;
   unsigned number = 0;
   for (std::string line; std::getline(lines, line);) {

@@ -14,12 +14,12 @@
 namespace gpufeat::offload {
 namespace {
 
-constexpr std::uint64_t maxSteps = 100'000'000;
+constexpr std::uint64_t kMaxSteps = 100'000'000;
 /// Enough for a triangular nest to within a percent.
-constexpr std::uint64_t visits = 1024;
-constexpr double usualRadius = 2;
+constexpr std::uint64_t kVisits = 1024;
+constexpr double kUsualRadius = 2;
 /// A product beyond this is about to wrap.
-constexpr double largestProduct = 0x1p62;
+constexpr double kLargestProduct = 0x1p62;
 
 /// With `int` arithmetic done in 64 bits, so that `n * n` is what it says.
 Expressions widened(Expressions expressions) {
@@ -50,7 +50,7 @@ ExpressionEvaluator::Lookup lookUpIn(const Settings &settings) {
 void checkArguments(const LaunchSite &site, const Kernel &kernel,
                     const Settings &settings) {
   const Expressions wide = widened(site.expressions);
-  ExpressionEvaluator exact(wide, lookUpIn(settings), maxSteps);
+  ExpressionEvaluator exact(wide, lookUpIn(settings), kMaxSteps);
   for (const SitePath &path : site.paths)
     for (const ArgumentPiece &piece : path.arguments)
       if (const auto value = exact.real(piece.value);
@@ -77,7 +77,7 @@ Settings equalSizes(const Function &function, double value) {
     return settings;
   for (const Size &size : function.sizes) {
     Settings tried = settings;
-    tried[size.name] = usualRadius;
+    tried[size.name] = kUsualRadius;
     if (works(tried))
       return tried;
   }
@@ -94,7 +94,7 @@ double Counter::value(Term term) {
 Counter::Counter(const Function &function, const Settings &settings)
     : function(function), expressions(widened(function.expressions)),
       evaluator(std::make_unique<ExpressionEvaluator>(
-          expressions, lookUpIn(settings), maxSteps)),
+          expressions, lookUpIn(settings), kMaxSteps)),
       loopTotals(function.loops.size()), blockTotals(function.blocks.size()) {}
 
 double Counter::walk(unsigned loop, const std::vector<Branch> &branches,
@@ -111,7 +111,7 @@ double Counter::walk(unsigned loop, const std::vector<Branch> &branches,
       share /= 2;
     else
       path.branches.push_back({branch.condition, branch.location});
-  ExecutionWalk progress{terms, visits};
+  ExecutionWalk progress{terms, kVisits};
   double total = 0;
   walkExecutions(path, *evaluator, progress,
                  [&](double times) { total += times * amount(); });
@@ -161,7 +161,7 @@ void Counter::moveTo(unsigned loop, double position) {
     return;
   moveTo(function.loops[loop].parent, position);
   const double last =
-      std::clamp(value(function.loops[loop].trips) - 1, 0., largestProduct);
+      std::clamp(value(function.loops[loop].trips) - 1, 0., kLargestProduct);
   evaluator->assign(function.loops[loop].counter,
                     static_cast<Bits>(position * last));
 }
@@ -184,8 +184,8 @@ double Counter::peakBytes() {
         evaluator->isClosed(node.operands[0]) &&
         evaluator->isClosed(node.operands[1]) && isSigned(node.type) &&
         std::abs(value(node.operands[0]) * value(node.operands[1])) >
-            largestProduct)
-      return largestProduct;
+            kLargestProduct)
+      return kLargestProduct;
   double most = 0;
   for (const Allocation &peak : function.peaks)
     if (executions(peak.block) > 0)

@@ -11,9 +11,9 @@
 namespace gpufeat::offload {
 namespace {
 
-constexpr std::uint64_t maxSteps = 1'000'000;
+constexpr std::uint64_t kMaxSteps = 1'000'000;
 /// Beyond this a double no longer holds every integer.
-constexpr double largestSize = 0x1p53;
+constexpr double kLargestSize = 0x1p53;
 
 class SizeFinder {
 public:
@@ -21,7 +21,7 @@ public:
       : function(function),
         evaluator(
             function.expressions,
-            [](const Expression &) { return MaybeBits(); }, maxSteps) {}
+            [](const Expression &) { return MaybeBits(); }, kMaxSteps) {}
 
   void run() {
     std::vector<bool> indexes(function.loops.size());
@@ -60,9 +60,9 @@ private:
     if (size == function.sizes.end())
       size = function.sizes.insert(
           size, {node.text, false,
-                 std::min(largestSize, std::ldexp(1, 8 * byteSize(node.type) -
-                                                         isSigned(node.type)) -
-                                           1)});
+                 std::min(kLargestSize, std::ldexp(1, 8 * byteSize(node.type) -
+                                                          isSigned(node.type)) -
+                                            1)});
     size->spatial |= spatial && !node.text.starts_with("trips@");
   }
 
@@ -76,10 +76,10 @@ private:
 std::string tripsName(unsigned line) { return fmt::format("trips@{}", line); }
 
 void findSizes(Function &function) {
-  constexpr double someSize = 100;
+  constexpr double kSomeSize = 100;
   SizeFinder(function).run();
-  for (const auto &[name, value] : equalSizes(function, someSize))
-    if (value != someSize)
+  for (const auto &[name, value] : equalSizes(function, kSomeSize))
+    if (value != kSomeSize)
       function.defaults.emplace(name, value);
 }
 

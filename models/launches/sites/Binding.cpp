@@ -19,12 +19,12 @@ namespace gpufeat {
 namespace {
 
 /// These keep the worst site near a second and the usual one in microseconds.
-constexpr std::uint64_t maxSteps = 100'000'000;
-constexpr std::uint64_t countingVisits = 1 << 20, launchVisits = 1 << 12;
+constexpr std::uint64_t kMaxSteps = 100'000'000;
+constexpr std::uint64_t kCountingVisits = 1 << 20, kLaunchVisits = 1 << 12;
 /// Each launch costs a prediction.
-constexpr std::size_t maxLaunches = 64;
+constexpr std::size_t kMaxLaunches = 64;
 /// CUDA's limit on all of a kernel's parameters together.
-constexpr unsigned maxParameterBytes = 32764;
+constexpr unsigned kMaxParameterBytes = 32764;
 
 /// One distinct launch, and where to find it again.
 struct Sample {
@@ -42,7 +42,7 @@ std::vector<Term> geometryOf(const SitePath &path) {
 /// Strata hold equal shares of executions plus threads, so that neither the
 /// many small launches nor the few large ones are missed.
 void thinOut(std::vector<Sample> &samples) {
-  if (samples.size() <= maxLaunches)
+  if (samples.size() <= kMaxLaunches)
     return;
   std::stable_sort(samples.begin() + 1, samples.end(),
                    [](auto &a, auto &b) { return a.threads < b.threads; });
@@ -57,7 +57,7 @@ void thinOut(std::vector<Sample> &samples) {
     inStratum += samples[i].executions;
     share += samples[i].executions *
              (1 / executions + samples[i].threads / threads) / 2;
-    if (share * (maxLaunches - 2) < 1 && i + 1 < samples.size())
+    if (share * (kMaxLaunches - 2) < 1 && i + 1 < samples.size())
       continue;
     for (double below = samples[begin].executions;
          below < inStratum / 2 && begin < i;)
@@ -77,12 +77,12 @@ public:
       : site(site), kernel(kernel), settings(settings),
         spellings(spellingsOf(site.expressions)),
         evaluator(site.expressions,
-                  inputsOf(site.expressions, device, settings), maxSteps) {
+                  inputsOf(site.expressions, device, settings), kMaxSteps) {
     bound.parameterNeeds.resize(kernel.parameters.size());
     for (const SitePath &path : site.paths)
       for (const ArgumentPiece &piece : path.arguments)
         if (piece.parameter >= kernel.parameters.size() ||
-            kernel.parameters[piece.parameter].bytes > maxParameterBytes ||
+            kernel.parameters[piece.parameter].bytes > kMaxParameterBytes ||
             std::uint64_t{piece.offset} +
                     byteSize(evaluator.typeOf(piece.value)) >
                 kernel.parameters[piece.parameter].bytes)
@@ -144,7 +144,7 @@ private:
     double total = 0;
     bool known = true;
     for (const SitePath &path : site.paths) {
-      ExecutionWalk walk{.maxVisits = countingVisits / site.paths.size()};
+      ExecutionWalk walk{.maxVisits = kCountingVisits / site.paths.size()};
       double executions = 0;
       walkExecutions(path, evaluator, walk,
                      [&](double more) { executions += more; });
@@ -178,7 +178,7 @@ private:
         observed.push_back(piece.value);
       for (const HostFill &fill : path.fills)
         observed.push_back(fill.element);
-      ExecutionWalk walk{observed, forced ? 1 : launchVisits, forced};
+      ExecutionWalk walk{observed, forced ? 1 : kLaunchVisits, forced};
       bool first = true;
       walkExecutions(path, evaluator, walk, [&](double executions) {
         const double threads = threadsOf(path, walk, first);
@@ -253,7 +253,7 @@ private:
 
   /// Pointers become ordinals, since only their equality means anything.
   std::vector<MaybeBits> valuesOf(std::span<const Term> terms) {
-    constexpr Bits bufferSpacing = Bits{1} << 40;
+    constexpr Bits kBufferSpacing = Bits{1} << 40;
     std::vector<MaybeBits> values;
     std::map<std::pair<bool, Bits>, Bits> ordinals;
     for (const Term term : terms) {
@@ -261,7 +261,7 @@ private:
       if (evaluator.typeOf(term) == Scalar::Pointer && value != 0)
         value = ordinals
                     .emplace(std::pair(!value, value.value_or(term)),
-                             (std::ssize(ordinals) + 1) * bufferSpacing)
+                             (std::ssize(ordinals) + 1) * kBufferSpacing)
                     .first->second;
       values.push_back(value);
     }
@@ -279,7 +279,7 @@ private:
   std::vector<Argument> argumentsOf(const SitePath &path) {
     std::vector<Argument> arguments;
     for (const Parameter &parameter : kernel.parameters) {
-      const unsigned bytes = std::min(parameter.bytes, maxParameterBytes);
+      const unsigned bytes = std::min(parameter.bytes, kMaxParameterBytes);
       arguments.push_back(
           {std::vector<std::uint8_t>(bytes), std::vector<bool>(bytes, true)});
     }
@@ -387,11 +387,12 @@ BoundSite bindSite(const LaunchSite &site, const Kernel &kernel,
 
 std::optional<BoundCopies> bindSite(const CopySite &site, const Device &device,
                                     const Settings &settings) {
-  ExpressionEvaluator evaluator(
-      site.expressions, inputsOf(site.expressions, device, settings), maxSteps);
+  ExpressionEvaluator evaluator(site.expressions,
+                                inputsOf(site.expressions, device, settings),
+                                kMaxSteps);
   BoundCopies all;
   for (const CopyPath &path : site.paths) {
-    ExecutionWalk walk{{&path.bytes, 1}, launchVisits};
+    ExecutionWalk walk{{&path.bytes, 1}, kLaunchVisits};
     walkExecutions(path, evaluator, walk, [&](double executions) {
       all.count += executions;
       all.bytes += executions * evaluator.real(path.bytes).value_or(NAN);

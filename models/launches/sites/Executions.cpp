@@ -56,7 +56,7 @@ public:
     // to be unrelated cases, not points of a curve.
     const double share =
         std::max({std::pow(allowedVisits, 1 / sharers),
-                  std::min(allowedVisits, shortLoopTrips), 1.});
+                  std::min(allowedVisits, kShortLoopTrips), 1.});
     const Bits strata = std::min(trips, static_cast<Bits>(share));
     walk.sampled |= strata < trips;
     for (Bits stratum = 0; stratum < strata && !evaluator.exhausted();
@@ -70,7 +70,7 @@ public:
   }
 
 private:
-  static constexpr double shortLoopTrips = 32;
+  static constexpr double kShortLoopTrips = 32;
 
   /// The first iteration is a stratum of its own, since it is often special.
   static Bits boundary(Bits stratum, Bits strata, Bits trips) {

@@ -14,11 +14,11 @@ namespace {
 using enum Operation;
 
 /// For all loops without a closed form together: some tens of milliseconds.
-constexpr std::uint64_t maxIterations = 1 << 17;
+constexpr std::uint64_t kMaxIterations = 1 << 17;
 /// More than any loop nest that the plugin describes.
-constexpr std::size_t maxInputs = 512;
+constexpr std::size_t kMaxInputs = 512;
 /// Leaves room for a terabyte between two buffers.
-constexpr unsigned bufferAddressShift = 40;
+constexpr unsigned kBufferAddressShift = 40;
 
 } // namespace
 
@@ -47,8 +47,8 @@ ExpressionEvaluator::ExpressionEvaluator(const Expressions &expressions,
       inputs.erase(node.operands[0]);
     if (node.operation == Recurrence)
       inputs.erase(node.operands[1]);
-    if (inputs.size() > maxInputs)
-      throw Error("a host value depends on more than {} variables", maxInputs);
+    if (inputs.size() > kMaxInputs)
+      throw Error("a host value depends on more than {} variables", kMaxInputs);
     slot.inputs.assign(inputs.begin(), inputs.end());
     slot.iterates |= !inputs.empty() &&
                      (node.operation == Search || node.operation == Recurrence);
@@ -113,7 +113,7 @@ MaybeBits ExpressionEvaluator::computeNode(Term term) {
   case Device:
     return std::nullopt;
   case Buffer:
-    return (Bits{term} + 1) << bufferAddressShift;
+    return (Bits{term} + 1) << kBufferAddressShift;
   case Named:
   case Default:
     return evaluate(operands[0]);
@@ -156,11 +156,11 @@ MaybeBits ExpressionEvaluator::drawn(const Expression &node) {
 }
 
 bool ExpressionEvaluator::outOfIterations() const {
-  return iterations > maxIterations;
+  return iterations > kMaxIterations;
 }
 
 bool ExpressionEvaluator::spendIteration() {
-  return ++iterations <= maxIterations && !exhausted();
+  return ++iterations <= kMaxIterations && !exhausted();
 }
 
 MaybeBits ExpressionEvaluator::search(Term term) {
@@ -189,7 +189,7 @@ MaybeBits ExpressionEvaluator::search(Term term) {
 MaybeBits ExpressionEvaluator::recur(Term term) {
   const auto [index, previous, first, next, stepsTerm] = nodes[term].operands;
   const MaybeBits steps = evaluate(stepsTerm);
-  if (!steps || *steps < 0 || std::cmp_greater(*steps, maxIterations))
+  if (!steps || *steps < 0 || std::cmp_greater(*steps, kMaxIterations))
     return std::nullopt;
   Slot &slot = slots[term];
   const bool nextChanged =

@@ -25,7 +25,7 @@ public:
   /// The value that a `Named` or `Device` node has from outside, if any.
   using Lookup = std::function<MaybeBits(const Expression &)>;
 
-  /// Once `maxSteps` are spent, every value is unknown.
+  /// Once `kMaxSteps` are spent, every value is unknown.
   ExpressionEvaluator(const Expressions &expressions, const Lookup &lookup,
                       std::uint64_t maxSteps);
 

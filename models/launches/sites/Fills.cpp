@@ -9,11 +9,11 @@
 namespace gpufeat {
 namespace {
 
-constexpr int probes = 32;
+constexpr int kProbes = 32;
 /// A table is written out up to this length; a longer one only if it repeats.
-constexpr Bits maxTableElements = 4096;
+constexpr Bits kMaxTableElements = 4096;
 /// What rounding to float may do to a point of a straight line.
-constexpr double floatTolerance = 1e-6;
+constexpr double kFloatTolerance = 1e-6;
 
 class FillReader {
 public:
@@ -35,7 +35,7 @@ public:
     const double first = drawn(0), end = drawn(1), span = std::abs(end - first);
     // Few distinct draws, as in `rand() % 4 * 0.5`, make a staircase.
     const double tolerance = std::max(span / 4, isReal(type) ? 0. : 1.) / 2;
-    for (int probe = 0; probe < probes; ++probe)
+    for (int probe = 0; probe < kProbes; ++probe)
       if (!(std::abs(drawn(scatter(probe)) -
                      std::lerp(first, end, scatter(probe))) <= tolerance))
         return std::nullopt;
@@ -50,15 +50,15 @@ public:
     const double first = at(0), end = at(last);
     const double step = last ? (end - first) / static_cast<double>(last) : 0;
     const double tolerance =
-        isReal(type) ? floatTolerance * (std::abs(first) + std::abs(end)) : 0;
+        isReal(type) ? kFloatTolerance * (std::abs(first) + std::abs(end)) : 0;
     const bool varies = evaluator.dependsOn(fill.element, fill.index);
-    const bool scattered = last >= maxTableElements;
+    const bool scattered = last >= kMaxTableElements;
     for (Bits probe = 0; probe < (!varies     ? 1
-                                  : scattered ? 2 * probes
+                                  : scattered ? 2 * kProbes
                                               : last + 1);
          ++probe) {
       const Bits index =
-          probe < probes || !scattered ? probe : scatteredIndex(probe);
+          probe < kProbes || !scattered ? probe : scatteredIndex(probe);
       if (!(std::abs(at(index) - first - step * static_cast<double>(index)) <=
             tolerance))
         return std::nullopt;
@@ -68,13 +68,13 @@ public:
 
   std::optional<Contents> table() {
     std::vector<Bits> values;
-    for (Bits index = 0; index <= std::min(last, maxTableElements); ++index) {
+    for (Bits index = 0; index <= std::min(last, kMaxTableElements); ++index) {
       const MaybeBits value = bitsAt(index);
       if (!value)
         return std::nullopt;
       values.push_back(*value);
     }
-    if (last > maxTableElements && !cutToPeriod(values))
+    if (last > kMaxTableElements && !cutToPeriod(values))
       return std::nullopt;
     std::vector<std::uint8_t> bytes;
     for (const Bits value : values)
@@ -105,8 +105,8 @@ private:
     Bits period = 1;
     while (!std::equal(values.begin() + period, values.end(), values.begin()))
       ++period;
-    for (int probe = 0; probe <= probes; ++probe) {
-      const Bits index = probe == probes ? last : scatteredIndex(probe);
+    for (int probe = 0; probe <= kProbes; ++probe) {
+      const Bits index = probe == kProbes ? last : scatteredIndex(probe);
       if (bitsAt(index) != values[index % period])
         return false;
     }
@@ -127,7 +127,7 @@ std::optional<BufferHint> describeFill(const HostFill &fill,
   const Bits count = evaluator.evaluate(fill.elements).value_or(0);
   if (count <= 0 || evaluator.evaluate(fill.valid) != 1)
     return std::nullopt;
-  if (count > maxTableElements && evaluator.iterates(fill.element) &&
+  if (count > kMaxTableElements && evaluator.iterates(fill.element) &&
       evaluator.dependsOn(fill.element, fill.index))
     return std::nullopt;
   FillReader reader(fill, evaluator, count);

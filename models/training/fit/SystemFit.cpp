@@ -13,12 +13,12 @@ namespace gpufeat::offload {
 namespace {
 
 /// Wall times of a shared machine scatter more than a kernel's do.
-constexpr double usualLogError = 0.15;
-constexpr double rangeShare = 0.9;
+constexpr double kUsualLogError = 0.15;
+constexpr double kRangeShare = 0.9;
 /// Below this a time is mostly the clock's.
-constexpr double leastRangedUs = 1;
+constexpr double kLeastRangedUs = 1;
 /// A side that was given up for being slow is taken to cost this much more.
-constexpr double givenUpFactor = 2;
+constexpr double kGivenUpFactor = 2;
 
 void fitSide(System &system, const std::vector<const Benchmark::Point *> &all,
              bool host) {
@@ -47,7 +47,7 @@ void fitSide(System &system, const std::vector<const Benchmark::Point *> &all,
     return errors;
   };
   errorsAt(fitLeastSquares(parameters, std::vector<double>(points.size(), 1),
-                           errorsAt, usualLogError));
+                           errorsAt, kUsualLogError));
 }
 
 Validation validateOne(const System &system, const Benchmark &benchmark) {
@@ -67,13 +67,13 @@ Validation validateOne(const System &system, const Benchmark &benchmark) {
       result.device.push_back(times.deviceUs() / *timing.deviceUs);
     const bool both = timing.hostUs && timing.deviceUs;
     const double ratio = both            ? *timing.deviceUs / *timing.hostUs
-                         : timing.hostUs ? givenUpFactor
-                                         : 1 / givenUpFactor;
+                         : timing.hostUs ? kGivenUpFactor
+                                         : 1 / kGivenUpFactor;
     result.choice.push_back(
         std::max(1., times.deviceUs() < times.hostUs ? ratio : 1 / ratio));
     if (!both)
       continue;
-    if (*timing.hostUs >= leastRangedUs)
+    if (*timing.hostUs >= kLeastRangedUs)
       result.ratio.push_back(result.device.back() / result.host.back());
     if (ratio >= 1) {
       lastLoss = {size, std::log(ratio)};
@@ -95,7 +95,7 @@ double factorOf(const std::vector<Validation> &all,
   for (const Validation &one : all)
     for (const double ratio : one.*ratios)
       factors.push_back(std::max(ratio, 1 / ratio));
-  return factors.empty() ? otherwise : quantile(factors, rangeShare);
+  return factors.empty() ? otherwise : quantile(factors, kRangeShare);
 }
 
 } // namespace

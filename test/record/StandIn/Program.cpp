@@ -16,11 +16,11 @@ using namespace standin;
 namespace {
 
 int cells[64];
-const Kernel mark{"_Z4markPii", {8, 4}};
+const Kernel kMark{"_Z4markPii", {8, 4}};
 
 void launchMark(int tag, Launch details = {}) {
   int *pointer = cells;
-  details.kernel = &mark;
+  details.kernel = &kMark;
   details.arguments = {&pointer, &tag};
   launch(details);
 }
@@ -51,7 +51,7 @@ void calls() {
 
 void graph() {
   int *pointer = cells, tag = 1;
-  const Launch node{&mark, {&pointer, &tag}};
+  const Launch node{&kMark, {&pointer, &tag}};
   launchMark(1, {.call = Call::Captured});
   instantiateGraph(node);
   tag = 2;

@@ -16,8 +16,8 @@
 
 namespace {
 
-constexpr std::size_t recordBytes = 512;
-constexpr std::uint32_t samplerStream = 99;
+constexpr std::size_t kRecordBytes = 512;
+constexpr std::uint32_t kSamplerStream = 99;
 
 struct State {
   CUpti_CallbackFunc callback = nullptr;
@@ -42,17 +42,17 @@ void deliver() {
 }
 
 template <class Record> void emit(const Record &record) {
-  static_assert(sizeof record <= recordBytes);
+  static_assert(sizeof record <= kRecordBytes);
   const std::lock_guard lock(state.mutex);
   if (!state.request)
     return;
-  if (state.usedBytes + recordBytes > state.bufferBytes)
+  if (state.usedBytes + kRecordBytes > state.bufferBytes)
     deliver();
   std::size_t maxRecords = 0;
   if (!state.buffer)
     state.request(&state.buffer, &state.bufferBytes, &maxRecords);
   std::memcpy(state.buffer + state.usedBytes, &record, sizeof record);
-  state.usedBytes += recordBytes;
+  state.usedBytes += kRecordBytes;
 }
 
 template <class Record> void emitTimed(Record record, std::uint64_t ns) {
@@ -213,10 +213,10 @@ void standin::updateGraph(const Launch &node) {
                                                    handleOf<CUgraph>(&node)};
   call(CUPTI_DRIVER_TRACE_CBID_cuGraphExecUpdate_v2, &parameters, nullptr,
        [&](std::uint32_t) {
-         constexpr CUpti_CallbackId nodeUpdated = 22, nodeSet = 23;
+         constexpr CUpti_CallbackId kNodeUpdated = 22, kNodeSet = 23;
          state.executable = node;
-         notifyNode(nodeUpdated, &node, &state.executable);
-         notifyNode(nodeSet, &state.executable, nullptr);
+         notifyNode(kNodeUpdated, &node, &state.executable);
+         notifyNode(kNodeSet, &state.executable, nullptr);
        });
 }
 
@@ -256,8 +256,9 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t) {
 
 CUptiResult cuptiActivityGetNextRecord(std::uint8_t *buffer, std::size_t bytes,
                                        CUpti_Activity **record) {
-  auto *next = *record ? reinterpret_cast<std::uint8_t *>(*record) + recordBytes
-                       : buffer;
+  auto *next = *record
+                   ? reinterpret_cast<std::uint8_t *>(*record) + kRecordBytes
+                   : buffer;
   *record = reinterpret_cast<CUpti_Activity *>(next);
   return next < buffer + bytes ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
 }
@@ -279,7 +280,7 @@ CUptiResult cuptiGetGraphNodeId(CUgraphNode node, std::uint64_t *id) {
 
 CUptiResult cuptiGetStreamIdEx(CUcontext, CUstream, std::uint8_t,
                                std::uint32_t *id) {
-  *id = samplerStream;
+  *id = kSamplerStream;
   return CUPTI_SUCCESS;
 }
 
@@ -339,7 +340,7 @@ CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, std::size_t bytes,
                            CUstream) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   std::memcpy(to, reinterpret_cast<const void *>(from), bytes);
-  copy(CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, bytes, samplerStream);
+  copy(CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, bytes, kSamplerStream);
   return CUDA_SUCCESS;
 }
 

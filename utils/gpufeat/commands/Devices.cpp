@@ -5,7 +5,7 @@ namespace gpufeat {
 namespace {
 
 Sheet listDevices(const std::vector<Device> &devices, Format format) {
-  constexpr double MiB = 1 << 20;
+  constexpr double kMiB = 1 << 20;
   Sheet sheet{.kind = "gpufeat-devices",
               .columns = {"id", "name", "architecture", "multiprocessors",
                           "clock_mhz", "l2_mib", "dram_gb_per_second",
@@ -21,7 +21,7 @@ Sheet listDevices(const std::vector<Device> &devices, Format format) {
                                architecture,
                                std::uint64_t(device.multiprocessors),
                                device.clockMhz,
-                               device.l2Bytes / MiB,
+                               device.l2Bytes / kMiB,
                                std::round(device.dramGbPerSecond)};
     if (isForPrograms(format))
       cells.insert(cells.end(), {device.calibrated, isDefault});

@@ -17,11 +17,11 @@ namespace fs = std::filesystem;
 
 std::string versionOfClang(const fs::path &clang) {
   const std::string text = runProcess({clang, "--version"}).output;
-  constexpr std::string_view Marker = "clang version ";
-  const size_t start = text.find(Marker);
+  constexpr std::string_view kMarker = "clang version ";
+  const size_t start = text.find(kMarker);
   if (start == std::string::npos)
     throw Error("{} is not Clang", clang.string());
-  const std::string rest = text.substr(start + Marker.size());
+  const std::string rest = text.substr(start + kMarker.size());
   return rest.substr(0, rest.find_first_not_of("0123456789."));
 }
 

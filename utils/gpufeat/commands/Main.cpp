@@ -11,7 +11,7 @@ namespace gpufeat {
 namespace {
 
 /// These live in a sibling executable, so that only it needs XGBoost.
-const std::map<std::string, std::string> learningCommands = {
+const std::map<std::string, std::string> kLearningCommands = {
     {"calibrate", "A device or system file for the machine at hand"},
     {"train", "A new model, from measured times"},
     {"evaluate", "A model's error on kernels that it has not seen"}};
@@ -24,7 +24,7 @@ const std::map<std::string, std::string> learningCommands = {
 }
 
 void run(int count, char **arguments) {
-  if (count > 1 && learningCommands.contains(arguments[1]))
+  if (count > 1 && kLearningCommands.contains(arguments[1]))
     becomeLearner(arguments);
 
   CLI::App app("Predicts how long GPU kernels take, without a GPU.", "gpufeat");
@@ -54,7 +54,7 @@ void run(int count, char **arguments) {
   addDevices(app);
   addDoctor(app);
   addDump(app);
-  for (const auto &[name, purpose] : learningCommands)
+  for (const auto &[name, purpose] : kLearningCommands)
     app.add_subcommand(name, purpose);
 
   runCommandLine(app, count, arguments);

@@ -16,11 +16,11 @@ namespace {
 using namespace offload;
 
 /// Each takes a millisecond or more.
-constexpr std::size_t maxRows = 100'000;
+constexpr std::size_t kMaxRows = 100'000;
 
 struct Options {
   std::vector<std::string> reports, varied;
-  std::string function, system{defaultSystem};
+  std::string function, system{kDefaultSystem};
   unsigned threads = 0;
   bool fix = false;
   QuestionOptions question;
@@ -82,8 +82,8 @@ void run(const Options &options) {
       chooseFunctions(answerer, options.function);
   const std::vector<Settings> settings =
       parseSettings(options.question.assignments);
-  if (settings.size() > maxRows)
-    throw Error("--set gives more than {} rows", maxRows);
+  if (settings.size() > kMaxRows)
+    throw Error("--set gives more than {} rows", kMaxRows);
   Names set;
   for (const auto &[name, value] : settings.front())
     set.insert(name);

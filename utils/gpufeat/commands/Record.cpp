@@ -13,7 +13,7 @@
 namespace gpufeat {
 namespace {
 
-constexpr const char *injectionVariable = "CUDA_INJECTION64_PATH";
+constexpr const char *kInjectionVariable = "CUDA_INJECTION64_PATH";
 
 struct Options {
   std::string folder;
@@ -52,11 +52,11 @@ std::string_view signOfOtherProfiler(const std::filesystem::path &program) {
   for (const char *tool : {"ncu", "nsys", "nvprof", "compute-sanitizer"})
     if (program.filename() == tool)
       return tool;
-  constexpr std::string_view beginnings[] = {
+  constexpr std::string_view kBeginnings[] = {
       "CUDA_INJECTION64_PATH=", "NV_COMPUTE_PROFILER_PERFWORKS_DIR=",
       "NV_NSIGHT_INJECTION_", "NV_SANITIZER_INJECTION_"};
   for (char **entry = environ; *entry; ++entry)
-    for (const std::string_view beginning : beginnings)
+    for (const std::string_view beginning : kBeginnings)
       if (const std::string_view variable = *entry;
           variable.starts_with(beginning) && !variable.ends_with('='))
         return variable;
@@ -103,14 +103,14 @@ std::string prepare(const Options &options) {
     return unrecorded(cause);
   }
   if (std::filesystem::exists(recorderPath()))
-    setenv(injectionVariable, recorderPath().c_str(), 1);
+    setenv(kInjectionVariable, recorderPath().c_str(), 1);
   else
     say("gpufeat was built without CUPTI, so only MPI calls are recorded");
   if (!options.withoutMpi)
     preloadMpiLibrary();
-  setenv(process_file::prefixVariable, prefix.c_str(), 1);
+  setenv(process_file::kPrefixVariable, prefix.c_str(), 1);
   if (options.sample || !options.kernelsToSample.empty())
-    setenv(process_file::sampleVariable,
+    setenv(process_file::kSampleVariable,
            wordsToSample(options.kernelsToSample).c_str(), 1);
   return prefix;
 }
@@ -122,7 +122,7 @@ std::string whyNothingWasRecorded() {
   void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
   if (!driver)
     return "this machine has no NVIDIA driver, and so no GPU to record";
-  unsetenv(injectionVariable);
+  unsetenv(kInjectionVariable);
   auto *initialise =
       reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"));
   if (const int error = initialise ? initialise(0) : -1)

@@ -18,18 +18,19 @@ using namespace scaling;
 /// By label. A wanted one needs no prefix, and may be in any letter case.
 std::map<std::string, std::string>
 labelColumns(const Table &table, const std::vector<std::string> &wanted) {
-  constexpr std::string_view Prefix = "param_";
+  constexpr std::string_view kPrefix = "param_";
   std::map<std::string, std::string> columns;
   std::vector<size_t> taken;
   for (const std::string &name : wanted)
-    for (const std::string &column : {std::string(Prefix) + name, name})
+    for (const std::string &column : {std::string(kPrefix) + name, name})
       if (const auto found = table.findColumn(column);
           found && columns.emplace(name, column).second)
         taken.push_back(*found);
   for (size_t i = 0; i < table.columns.size(); ++i)
-    if (lowerCase(table.columns[i]).starts_with(Prefix) &&
+    if (lowerCase(table.columns[i]).starts_with(kPrefix) &&
         std::ranges::count(taken, i) == 0)
-      columns.emplace(table.columns[i].substr(Prefix.size()), table.columns[i]);
+      columns.emplace(table.columns[i].substr(kPrefix.size()),
+                      table.columns[i]);
   return columns;
 }
 
@@ -64,8 +65,8 @@ std::vector<Run> runsOfTable(const std::string &path,
                         [input, i](const Kernel &found) {
                           return input->launchOf(i, found);
                         }});
-      run.add(launch.callpath, metric::Calls, launch.count);
-      run.add(launch.callpath, metric::Time, launch.totalUs);
+      run.add(launch.callpath, metric::kCalls, launch.count);
+      run.add(launch.callpath, metric::kTime, launch.totalUs);
     } catch (const Error &error) {
       throw Error("{}:{}: {}", path, table.rows[i].line, error.what());
     }

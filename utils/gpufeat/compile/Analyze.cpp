@@ -19,10 +19,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view StampSuffix = ".stamp";
+constexpr std::string_view kStampSuffix = ".stamp";
 
 /// A preamble costs about as much as it saves on two files.
-constexpr size_t FewestFilesForPreamble = 3;
+constexpr size_t kFewestFilesForPreamble = 3;
 
 struct Item {
   Analysis result;
@@ -91,11 +91,11 @@ private:
   }
 
   fs::path stampPath(const std::string &name) const {
-    return stampFolder / (name + std::string(StampSuffix));
+    return stampFolder / (name + std::string(kStampSuffix));
   }
 
   fs::path reportPath(const std::string &name) const {
-    return folder / (name + std::string(ReportSuffix));
+    return folder / (name + std::string(kReportSuffix));
   }
 
   /// A report is named after its file, with a hash where that name is taken.
@@ -150,7 +150,7 @@ private:
       if (item.result.error.empty() && !item.result.reused)
         byCommand[item.command].push_back(&item);
     for (const auto &[command, alike] : byCommand)
-      if (alike.size() >= FewestFilesForPreamble) {
+      if (alike.size() >= kFewestFilesForPreamble) {
         const auto preamble = std::make_shared<Preamble>(
             stampFolder / ("preamble-" + shortHash(command)));
         for (Item *item : alike)

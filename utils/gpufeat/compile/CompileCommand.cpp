@@ -17,10 +17,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint64_t MaxDatabaseBytes = 1 << 30;
-constexpr std::uint64_t MaxResponseFileBytes = 16 << 20;
+constexpr std::uint64_t kMaxDatabaseBytes = 1 << 30;
+constexpr std::uint64_t kMaxResponseFileBytes = 16 << 20;
 /// Reached only by response files that name each other.
-constexpr unsigned MaxResponseFiles = 100;
+constexpr unsigned kMaxResponseFiles = 100;
 
 bool isLauncher(const fs::path &word) {
   static const std::set<fs::path> launchers = {"ccache", "sccache", "distcc",
@@ -113,10 +113,10 @@ std::vector<std::string> expandResponseFiles(const CompileCommand &command) {
     else
       flags.push_back(flag);
     for (auto file = files.rbegin(); file != files.rend(); ++file) {
-      if (++filesRead > MaxResponseFiles)
-        throw Error("more than {} response files", MaxResponseFiles);
+      if (++filesRead > kMaxResponseFiles)
+        throw Error("more than {} response files", kMaxResponseFiles);
       const auto words = splitCommandLine(
-          readFile(command.resolve(*file), MaxResponseFileBytes));
+          readFile(command.resolve(*file), kMaxResponseFileBytes));
       pending.insert(pending.end(), words.rbegin(), words.rend());
     }
   }
@@ -128,7 +128,7 @@ readCompileCommands(const fs::path &database,
                     std::vector<std::string> &errors) {
   nlohmann::json entries;
   try {
-    entries = parseFile(database, MaxDatabaseBytes, parseJson);
+    entries = parseFile(database, kMaxDatabaseBytes, parseJson);
   } catch (const nlohmann::json::exception &error) {
     throw Error("{}: not a JSON list of compile commands: {:.200}",
                 database.string(), causeOf(error));

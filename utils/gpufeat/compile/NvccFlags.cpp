@@ -31,7 +31,7 @@ struct Option {
 
 using enum Meaning;
 // clang-format off
-constexpr Option Options[] = {
+constexpr Option kOptions[] = {
     {"D", "define-macro", List, "-D"},
     {"U", "undefine-macro", List, "-U"},
     {"I", "include-path", List, "-I"},
@@ -98,13 +98,13 @@ const Option *findOption(std::string_view flag,
   const size_t equals = flag.find('=');
   const std::string_view name =
       flag.substr(0, equals).substr(flag.starts_with("--") ? 2 : 1);
-  for (const Option &option : Options)
+  for (const Option &option : kOptions)
     if (name == option.shortName || name == option.longName) {
       if (equals != std::string_view::npos)
         value = flag.substr(equals + 1);
       return &option;
     }
-  for (const Option &option : Options)
+  for (const Option &option : kOptions)
     if (option.meaning == List &&
         flag.substr(1).starts_with(option.shortName)) {
       value = flag.substr(1 + option.shortName.size());

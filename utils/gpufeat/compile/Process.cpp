@@ -14,8 +14,8 @@ namespace gpufeat {
 
 ProcessResult runProcess(const std::vector<std::string> &words,
                          const std::filesystem::path &directory) {
-  constexpr rlimit CpuSeconds{600, 600};
-  constexpr int CannotStart = 127;
+  constexpr rlimit kCpuSeconds{600, 600};
+  constexpr int kCannotStart = 127;
   std::vector<char *> arguments;
   for (const std::string &word : words)
     arguments.push_back(const_cast<char *>(word.c_str()));
@@ -27,13 +27,13 @@ ProcessResult runProcess(const std::vector<std::string> &words,
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(ends[1], STDOUT_FILENO);
     dup2(ends[1], STDERR_FILENO);
-    setrlimit(RLIMIT_CPU, &CpuSeconds);
+    setrlimit(RLIMIT_CPU, &kCpuSeconds);
     if (directory.empty() || chdir(directory.c_str()) == 0)
       execv(arguments[0], arguments.data());
-    _exit(CannotStart);
+    _exit(kCannotStart);
   }
   const ChildEnd end = collectChild(child, ends);
-  if (WIFEXITED(end.status) && WEXITSTATUS(end.status) == CannotStart &&
+  if (WIFEXITED(end.status) && WEXITSTATUS(end.status) == kCannotStart &&
       end.output.empty())
     throw Error("cannot run {}{}", words[0],
                 directory.empty() ? "" : " in " + directory.string());

@@ -13,8 +13,8 @@
 namespace gpufeat {
 namespace {
 
-constexpr std::uint64_t MaxSourceBytes = 256 << 20;
-constexpr size_t Nowhere = std::string::npos;
+constexpr std::uint64_t kMaxSourceBytes = 256 << 20;
+constexpr size_t kNowhere = std::string::npos;
 
 struct Edit {
   size_t offset, removed;
@@ -47,16 +47,16 @@ struct Source {
 /// one. So `__shared__ T a[4];` becomes a typedef, shared bytes and a
 /// reference.
 void fixSharedObject(Source &source, size_t offset) {
-  constexpr std::string_view Shared = "__shared__";
-  constexpr std::string_view Static = "static ";
+  constexpr std::string_view kShared = "__shared__";
+  constexpr std::string_view kStatic = "static ";
   const std::string &text = source.text;
-  const size_t keyword = text.rfind(Shared, offset);
+  const size_t keyword = text.rfind(kShared, offset);
   const size_t end = text.find(';', offset);
-  if (keyword == Nowhere || end == Nowhere || text.find(';', keyword) != end)
+  if (keyword == kNowhere || end == kNowhere || text.find(';', keyword) != end)
     return;
   const std::string name = source.nameAt(offset);
   source.edits.insert(
-      {{keyword, Shared.size(), "typedef"},
+      {{keyword, kShared.size(), "typedef"},
        {offset + name.size(), 0, "_type"},
        {end + 1, 0,
         fmt::format(
@@ -64,8 +64,8 @@ void fixSharedObject(Source &source, size_t offset) {
             " {0}_type &{0} = *({0}_type *){0}_bytes;",
             name)}});
   const size_t statement = text.find_last_of(";{}\n", keyword) + 1;
-  if (const size_t word = text.find(Static, statement); word < offset)
-    source.edits.insert({word, Static.size(), ""});
+  if (const size_t word = text.find(kStatic, statement); word < offset)
+    source.edits.insert({word, kStatic.size(), ""});
 }
 
 void addTypename(Source &source, size_t offset) {
@@ -108,11 +108,11 @@ void closeUpChevrons(Source &source, size_t offset) {
       text.substr(start, text.find_first_not_of(allowed, offset) - start);
   // More than three `>` would be the ends of template argument lists.
   if (const std::string closed(3, chevron);
-      std::ranges::count(run, chevron) == 3 && run.find(closed) == Nowhere)
+      std::ranges::count(run, chevron) == 3 && run.find(closed) == kNowhere)
     source.edits.insert({start, run.size(), closed});
 }
 
-constexpr std::pair<std::string_view, void (*)(Source &, size_t)> Mends[] = {
+constexpr std::pair<std::string_view, void (*)(Source &, size_t)> kMends[] = {
     {"initialization is not supported for __shared__", fixSharedObject},
     {"' in 'cudaDeviceProp'", replaceDeviceProperty},
     {"expected expression", closeUpChevrons},
@@ -128,16 +128,16 @@ bool fixSources(FixedSources &files, std::string_view output,
                 const std::filesystem::path &directory) {
   std::map<std::string, Source> sources;
   for (const std::string_view line : splitWords(output, "\n"))
-    for (const auto &[complaint, fix] : Mends) {
+    for (const auto &[complaint, fix] : kMends) {
       const size_t found = line.find(": error: ");
       const auto place = splitWords(line.substr(0, found), ":");
-      if (line.find(complaint, found) == Nowhere || place.size() != 3)
+      if (line.find(complaint, found) == kNowhere || place.size() != 3)
         continue;
       const std::string file = absolutePath(directory / place[0]);
       Source &source = sources[file];
       if (source.text.empty())
-        source.text =
-            files.contains(file) ? files[file] : readFile(file, MaxSourceBytes);
+        source.text = files.contains(file) ? files[file]
+                                           : readFile(file, kMaxSourceBytes);
       fix(source, source.offsetOf(parseCount(place[1], "the line"),
                                   parseCount(place[2], "the column")));
     }
@@ -170,8 +170,8 @@ bool hideMacros(FixedSources &files, std::string_view output,
   }
   if (hide.empty())
     return false;
-  files[first] = readFile(first, MaxSourceBytes) + hide;
-  files[last] = readFile(last, MaxSourceBytes) + restore;
+  files[first] = readFile(first, kMaxSourceBytes) + hide;
+  files[last] = readFile(last, kMaxSourceBytes) + restore;
   return true;
 }
 

@@ -13,7 +13,7 @@
 namespace gpufeat {
 namespace {
 
-constexpr std::string_view FirstLine = "gpufeat-stamp 1";
+constexpr std::string_view kFirstLine = "gpufeat-stamp 1";
 
 std::string stateOf(const std::string &path) {
   struct stat status{};
@@ -31,7 +31,7 @@ std::optional<Stamp> Stamp::load(const std::filesystem::path &path) {
   for (std::string *field :
        {&line, &stamp.owner, &stamp.identity, &stamp.digest})
     std::getline(file, *field);
-  if (!file || line != FirstLine)
+  if (!file || line != kFirstLine)
     return std::nullopt;
   while (std::getline(file, line))
     stamp.inputs.insert(stamp.inputs.end(), line);
@@ -40,7 +40,7 @@ std::optional<Stamp> Stamp::load(const std::filesystem::path &path) {
 
 void Stamp::save(const std::filesystem::path &path) const {
   writeFileAtomically(path,
-                      fmt::format("{}\n{}\n{}\n{}\n{}", FirstLine, owner,
+                      fmt::format("{}\n{}\n{}\n{}\n{}", kFirstLine, owner,
                                   identity, digest, fmt::join(inputs, "\n")));
 }
 

@@ -20,11 +20,11 @@ std::string environment(const char *name) {
 }
 
 unsigned versionOf(const fs::path &toolkit) {
-  constexpr std::string_view Definition = "#define CUDART_VERSION";
+  constexpr std::string_view kDefinition = "#define CUDART_VERSION";
   std::ifstream header(toolkit / "include/cuda_runtime_api.h");
   for (std::string line; std::getline(header, line);)
-    if (line.starts_with(Definition))
-      return parseNumber(line.substr(Definition.size())).value_or(0);
+    if (line.starts_with(kDefinition))
+      return parseNumber(line.substr(kDefinition.size())).value_or(0);
   return 0;
 }
 

@@ -21,11 +21,11 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The GPU that the model is trained on.
-constexpr std::string_view DefaultArchitecture = "sm_90";
-constexpr unsigned Cuda13 = 13000;
-constexpr size_t MostErrorsShown = 3;
+constexpr std::string_view kDefaultArchitecture = "sm_90";
+constexpr unsigned kCuda13 = 13000;
+constexpr size_t kMostErrorsShown = 3;
 /// One error can hide the next, and the host's come only after the device's.
-constexpr unsigned MaxFixRounds = 5;
+constexpr unsigned kMaxFixRounds = 5;
 
 void append(std::vector<std::string> &words,
             const std::vector<std::string> &more) {
@@ -52,7 +52,7 @@ std::string summarise(std::string_view output) {
     lines = linesWith(output, "error");
   if (lines.empty())
     lines = splitWords(output, "\n");
-  lines.resize(std::min(lines.size(), MostErrorsShown));
+  lines.resize(std::min(lines.size(), kMostErrorsShown));
   return fmt::format("Clang failed:\n  {:.400}", fmt::join(lines, "\n  "));
 }
 
@@ -120,7 +120,7 @@ void Unit::translate(bool asNvcc) {
 
 /// One that the toolkit has dropped becomes its oldest.
 std::vector<std::string> Unit::architectures() const {
-  const unsigned oldest = toolkit.version >= Cuda13 ? 75 : 50;
+  const unsigned oldest = toolkit.version >= kCuda13 ? 75 : 50;
   std::set<std::string> names;
   for (std::string name : translated.architectures) {
     if (name.ends_with('f'))
@@ -132,7 +132,7 @@ std::vector<std::string> Unit::architectures() const {
     names.insert(dropped ? fmt::format("sm_{}", oldest) : name);
   }
   if (names.empty())
-    names.emplace(DefaultArchitecture);
+    names.emplace(kDefaultArchitecture);
   return {names.begin(), names.end()};
 }
 
@@ -187,7 +187,7 @@ Compiled Unit::run(const fs::path &file,
   ProcessResult process = runProcess(words, command.directory);
   FixedSources fixed;
   for (unsigned round = 0;
-       isNvcc && round < MaxFixRounds &&
+       isNvcc && round < kMaxFixRounds &&
        ((file == source &&
          hideMacros(fixed, process.output, translated.flags)) ||
         fixSources(fixed, process.output, command.directory));
@@ -201,10 +201,10 @@ Compiled Unit::run(const fs::path &file,
   fs::remove(headerList);
   if (!process.succeeded)
     result.error = summarise(process.output);
-  constexpr std::string_view Marker = "warning: gpufeat: ";
-  for (const std::string_view line : linesWith(process.output, Marker))
+  constexpr std::string_view kMarker = "warning: gpufeat: ";
+  for (const std::string_view line : linesWith(process.output, kMarker))
     result.warnings.emplace_back(
-        line.substr(line.find(Marker) + Marker.size()));
+        line.substr(line.find(kMarker) + kMarker.size()));
   return result;
 }
 

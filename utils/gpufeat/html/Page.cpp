@@ -13,20 +13,20 @@
       ".byte 0\n.popsection");                                                 \
   extern "C" [[gnu::visibility("hidden")]] const char(name)[]
 
-GPUFEAT_EMBED(gpufeatPlotly, GPUFEAT_PLOTLY);
-GPUFEAT_EMBED(gpufeatFrame, GPUFEAT_HTML_DIR "/page.html");
-GPUFEAT_EMBED(gpufeatStyle, GPUFEAT_HTML_DIR "/page.css");
-GPUFEAT_EMBED(gpufeatPageScript, GPUFEAT_HTML_DIR "/page.js");
-GPUFEAT_EMBED(gpufeatTableScript, GPUFEAT_HTML_DIR "/table.js");
-GPUFEAT_EMBED(gpufeatPlotScript, GPUFEAT_HTML_DIR "/plot.js");
+GPUFEAT_EMBED(kPlotly, GPUFEAT_PLOTLY);
+GPUFEAT_EMBED(kFrame, GPUFEAT_HTML_DIR "/page.html");
+GPUFEAT_EMBED(kStyle, GPUFEAT_HTML_DIR "/page.css");
+GPUFEAT_EMBED(kPageScript, GPUFEAT_HTML_DIR "/page.js");
+GPUFEAT_EMBED(kTableScript, GPUFEAT_HTML_DIR "/table.js");
+GPUFEAT_EMBED(kPlotScript, GPUFEAT_HTML_DIR "/plot.js");
 
 namespace gpufeat {
 namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::array StyleNames{"line",  "lineAndPoints", "dashed", "points",
-                                "rings", "bars",          "guide",  "path"};
+constexpr std::array kStyleNames{"line",  "lineAndPoints", "dashed", "points",
+                                 "rings", "bars",          "guide",  "path"};
 
 /// Without `<`, nothing in it can end the script element that holds it.
 std::string inertText(const Json &json) {
@@ -69,7 +69,7 @@ Json jsonOf(const Point &point) {
 
 Json jsonOf(const Series &series) {
   Json json = {{"name", series.name},
-               {"style", StyleNames[static_cast<size_t>(series.style)]},
+               {"style", kStyleNames[static_cast<size_t>(series.style)]},
                {"points", Json::array()}};
   for (const Point &point : series.points)
     json["points"].push_back(jsonOf(point));
@@ -152,11 +152,10 @@ std::string Page::json() const {
 
 std::string Page::html() const {
   return fmt::format(
-      fmt::runtime(gpufeatFrame), fmt::arg("style", &gpufeatStyle[0]),
-      fmt::arg("contents", json()), fmt::arg("plotly", &gpufeatPlotly[0]),
-      fmt::arg("table", &gpufeatTableScript[0]),
-      fmt::arg("plot", &gpufeatPlotScript[0]),
-      fmt::arg("page", &gpufeatPageScript[0]));
+      fmt::runtime(kFrame), fmt::arg("style", &kStyle[0]),
+      fmt::arg("contents", json()), fmt::arg("plotly", &kPlotly[0]),
+      fmt::arg("table", &kTableScript[0]), fmt::arg("plot", &kPlotScript[0]),
+      fmt::arg("page", &kPageScript[0]));
 }
 
 } // namespace gpufeat

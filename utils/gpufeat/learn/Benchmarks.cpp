@@ -18,8 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Sums in another order, in single precision.
-constexpr double checksumTolerance = 1e-2;
-constexpr double sseBytes = 16, avxBytes = 32;
+constexpr double kChecksumTolerance = 1e-2;
+constexpr double kSseBytes = 16, kAvxBytes = 32;
 
 ProcessResult compile(const std::string &command,
                       const std::vector<std::string> &more) {
@@ -91,7 +91,7 @@ void describeHost(System &system, const std::string &command) {
       system.*bytes = size;
   const bool hasAvx = compile(command, {"-dM", "-E", "-x", "c", "/dev/null"})
                           .output.find("__AVX__") != std::string::npos;
-  system.vectorBytes = hasAvx ? avxBytes : sseBytes;
+  system.vectorBytes = hasAvx ? kAvxBytes : kSseBytes;
 }
 
 std::string whyNoOffloading(const std::string &command,
@@ -137,7 +137,7 @@ std::vector<Timing> runBenchmarks(const std::vector<fs::path> &sources,
       const auto [us, checksum] = device.at(key);
       timing.deviceUs = us;
       if (!(std::abs(checksum - first.checksum) <=
-            checksumTolerance * std::abs(first.checksum)))
+            kChecksumTolerance * std::abs(first.checksum)))
         throw Error("{} at n={} gives {} on the host, but {} on the GPU",
                     key.first, key.second, first.checksum, checksum);
     }

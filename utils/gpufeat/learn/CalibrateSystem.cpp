@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 using namespace offload;
 
 /// A choice counts as right where it costs no more than this.
-constexpr double goodChoice = 1.25;
+constexpr double kGoodChoice = 1.25;
 
 void useDevice(System &system, const std::string &name) {
   system.device = findDevice(name);
@@ -74,7 +74,7 @@ std::vector<Timing> measure(System &system, const SystemOptions &options,
                        ? Mapping::Nvhpc
                        : Mapping::Gcc;
   system.vectorLength =
-      usualGeometry[static_cast<size_t>(system.mapping)].vectorLength;
+      kUsualGeometry[static_cast<size_t>(system.mapping)].vectorLength;
   if (options.device.empty()) {
     useDevice(system, defaultDevice(architectureAtHand()).id);
     progress(fmt::format("the GPU is taken for {}; name another with --device",
@@ -154,7 +154,7 @@ Sheet describe(const std::vector<Validation> &validations) {
                           const std::vector<double> &crossoverErrors) {
     const auto count = static_cast<double>(one.choice.size());
     const auto good = std::ranges::count_if(
-        one.choice, [](double cost) { return cost <= goodChoice; });
+        one.choice, [](double cost) { return cost <= kGoodChoice; });
     const double total = std::reduce(one.choice.begin(), one.choice.end());
     sheet.rows.push_back({{one.function, percent(errorsOf(one.host)),
                            percent(errorsOf(one.device)), share(good, count),
@@ -210,7 +210,7 @@ void fit(System &system, const SystemOptions &options,
 
 void calibrateSystem(const SystemOptions &options, const fs::path &scratch) {
   System system =
-      findSystem(options.start.empty() ? defaultSystem : options.start);
+      findSystem(options.start.empty() ? kDefaultSystem : options.start);
   if (!options.device.empty())
     useDevice(system, options.device);
   else if (system.deviceName.ends_with(".json"))

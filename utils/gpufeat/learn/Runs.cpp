@@ -40,7 +40,7 @@ bool holdsReports(const fs::path &folder) {
            folder, fs::directory_options::skip_permission_denied, unreadable),
        end;
        entry != end; entry.increment(unreadable))
-    if (entry->path().native().ends_with(ReportSuffix))
+    if (entry->path().native().ends_with(kReportSuffix))
       return true;
   return false;
 }
@@ -72,7 +72,7 @@ Runs::Runs(const std::vector<std::string> &paths, const std::string &device) {
   if (!device.empty())
     givenDevice = findDevice(device);
   for (const std::string &path : paths) {
-    if (path.ends_with(ReportSuffix) ||
+    if (path.ends_with(kReportSuffix) ||
         (fs::is_directory(path) && !holdsRecording(path) &&
          holdsReports(path))) {
       reportPaths.emplace_back(path);

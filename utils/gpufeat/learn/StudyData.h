@@ -30,19 +30,19 @@ GpuLaunches loadLaunches(Table table, const ReportSet &reports,
                          const DataOptions &data, const SampleOptions &options);
 
 /// Accepts a list of these names, in any letter case.
-template <std::size_t count>
+template <std::size_t Count>
 CLI::Option *takeNames(CLI::Option *option,
-                       const std::array<std::string_view, count> &names) {
+                       const std::array<std::string_view, Count> &names) {
   return option->delimiter(',')->type_name("NAME")->transform(CLI::IsMember(
       std::vector<std::string>(names.begin(), names.end()), CLI::ignore_case));
 }
 
 /// The enumerators that are `named`, each once and in their own order.
-template <class Enum, std::size_t count>
+template <class Enum, std::size_t Count>
 std::vector<Enum> fromNames(const std::vector<std::string> &named,
-                            const std::array<std::string_view, count> &names) {
+                            const std::array<std::string_view, Count> &names) {
   std::vector<Enum> chosen;
-  for (std::size_t index = 0; index < count; ++index)
+  for (std::size_t index = 0; index < Count; ++index)
     if (std::ranges::count(named, names[index]) != 0)
       chosen.push_back(static_cast<Enum>(index));
   return chosen;

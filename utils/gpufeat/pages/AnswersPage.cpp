@@ -15,7 +15,7 @@
 namespace gpufeat {
 namespace {
 
-constexpr size_t MaxOverviewSweeps = 3, MaxSweepRows = 20'000;
+constexpr size_t kMaxOverviewSweeps = 3, kMaxSweepRows = 20'000;
 
 std::string titleOf(const Survey &survey) {
   std::set<std::filesystem::path> sources;
@@ -109,7 +109,7 @@ void addOverview(Page &page, const Survey &survey) {
   std::vector<Plot> plots = sweepPlots(survey.kernels);
   if (plots.empty())
     plots = {footprintPlot(survey.kernels)};
-  plots.resize(plots.size() < MaxOverviewSweeps ? 1 : MaxOverviewSweeps);
+  plots.resize(plots.size() < kMaxOverviewSweeps ? 1 : kMaxOverviewSweeps);
   for (const Plot &plot : plots)
     page.addPlot(plot);
 }
@@ -202,7 +202,7 @@ void addSweeps(Page &page, const Survey &survey, const Answers &answers) {
     page.addPlot(totalSweepPlot(answers, name));
   if (answers.deviceCount > 1 && survey.total.timeUs.value > 0)
     page.addPlot(deviceSweepPlot(survey, answers.deviceCount));
-  if (answers.rows.size() > MaxSweepRows)
+  if (answers.rows.size() > kMaxSweepRows)
     return page.addText(
         fmt::format("For all {} rows, use --format csv.", answers.rows.size()));
   Sheet sheet =

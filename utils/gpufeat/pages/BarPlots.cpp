@@ -8,8 +8,8 @@
 namespace gpufeat {
 namespace {
 
-constexpr size_t MaxLimits = 8;
-constexpr unsigned MainColour = 5, GreyColour = 9;
+constexpr size_t kMaxLimits = 8;
+constexpr unsigned kMainColour = 5, kGreyColour = 9;
 
 Plot emptyBars(std::string title, std::string timeTitle) {
   return {std::move(title), {std::move(timeTitle), false, true}};
@@ -35,7 +35,7 @@ void addBoundBar(Plot &plot, std::string label, Point point, unsigned bound) {
 Plot limitsPlot(const Prediction &prediction) {
   Plot plot = emptyBars("What each resource alone would allow", "time");
   for (const auto &[limit, timeUs] : prediction.bounds)
-    if (timeUs > 0 && plot.y.categories.size() < MaxLimits)
+    if (timeUs > 0 && plot.y.categories.size() < kMaxLimits)
       addBoundBar(plot, std::string(limit),
                   {.x = timeUs, .label = describeTime(timeUs)},
                   boundClassOf(limit));
@@ -46,7 +46,7 @@ Plot kernelSharesPlot(const Survey &survey) {
   Plot plot = emptyBars("By kernel", "time of all launches");
   for (const KernelSurvey &kernel : survey.kernels)
     if (kernel.total.timeUs.value > 0 &&
-        plot.y.categories.size() < MaxPlottedKernels)
+        plot.y.categories.size() < kMaxPlottedKernels)
       addBoundBar(plot, kernel.label,
                   {.x = kernel.total.timeUs.value,
                    .link = kernel.anchor,
@@ -66,7 +66,7 @@ Plot limitSharesPlot(const Survey &survey) {
                                                           usByLimit.end());
   std::ranges::stable_sort(limits, std::greater(),
                            [](const auto &each) { return each.second; });
-  limits.resize(std::min(limits.size(), MaxLimits));
+  limits.resize(std::min(limits.size(), kMaxLimits));
   Plot plot = emptyBars("By limit", "time of all launches");
   for (const auto &[limit, us] : limits)
     addBoundBar(
@@ -83,7 +83,7 @@ Plot upgradesPlot(const Application &application) {
   for (const auto &[id, description, timeUs] : application.upgrades)
     addBar(plot, std::string(description),
            {.x = timeUs, .label = describeRatio(allUs / timeUs)}, "",
-           MainColour);
+           kMainColour);
   return plot;
 }
 
@@ -96,7 +96,7 @@ Plot rankingPlot(const Application &application) {
               .note = device->name + "\n" + describeRange(total->timeUs),
               .label = describeTime(total->timeUs.value)},
              device->calibrated ? "calibrated" : "from a data sheet",
-             device->calibrated ? MainColour : GreyColour);
+             device->calibrated ? kMainColour : kGreyColour);
   return plot;
 }
 

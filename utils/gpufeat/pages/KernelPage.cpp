@@ -13,13 +13,13 @@
 namespace gpufeat {
 namespace {
 
-constexpr size_t MaxCostedLines = 40, MaxLineBytes = 200,
-                 MaxListedLaunches = 200;
-constexpr unsigned ContextLines = 2;
+constexpr size_t kMaxCostedLines = 40, kMaxLineBytes = 200,
+                 kMaxListedLaunches = 200;
+constexpr unsigned kContextLines = 2;
 /// Beside source text, a smaller share is shown without its cause.
-constexpr double LeastNotableShare = 0.03;
+constexpr double kLeastNotableShare = 0.03;
 /// Without source text, a line with a smaller share is left out.
-constexpr double LeastListedShare = 0.01;
+constexpr double kLeastListedShare = 0.01;
 
 using Lines = std::map<unsigned, ListingLine>;
 
@@ -50,13 +50,13 @@ std::vector<Figure> figuresOf(const AnswerRow &row) {
 std::vector<ListingLine> withSource(Lines lines,
                                     const std::vector<std::string> &text) {
   for (const auto &[number, line] : Lines(lines))
-    for (size_t near = std::max(number, ContextLines + 1) - ContextLines;
-         near <= std::min(size_t(number) + ContextLines, text.size()); ++near)
-      lines[near].text = text[near - 1].substr(0, MaxLineBytes);
+    for (size_t near = std::max(number, kContextLines + 1) - kContextLines;
+         near <= std::min(size_t(number) + kContextLines, text.size()); ++near)
+      lines[near].text = text[near - 1].substr(0, kMaxLineBytes);
   std::vector<ListingLine> listing;
   for (auto &[number, line] : lines) {
     line.number = number;
-    if (line.share < LeastNotableShare)
+    if (line.share < kLeastNotableShare)
       line.remark.clear();
     listing.push_back(std::move(line));
   }
@@ -71,7 +71,7 @@ Sheet withoutSource(const std::string &file, const Lines &lines) {
   Sheet sheet{.title = shortPath(file) + " is gone, or may have changed",
               .columns = {"line", "share", "goes on"}};
   for (const auto &[number, line] : sorted)
-    if (line.share >= LeastListedShare || !line.notes.empty())
+    if (line.share >= kLeastListedShare || !line.notes.empty())
       sheet.rows.push_back({{fileAndLine({file, number}),
                              describeShare(line.share), line.remark},
                             line.notes});
@@ -91,7 +91,7 @@ void addListings(Page &page, const KernelSurvey &kernel, SourceCache &sources) {
   lineAt(code->location);
   const std::vector<LineCost> &costs = kernel.explanation.lines;
   for (const LineCost &cost :
-       std::span(costs).first(std::min(costs.size(), MaxCostedLines))) {
+       std::span(costs).first(std::min(costs.size(), kMaxCostedLines))) {
     ListingLine &line = lineAt(cost.location);
     line.share += cost.share;
     line.remark = cost.cause;
@@ -119,7 +119,7 @@ bool hasSeveralSizes(const KernelSurvey &kernel) {
 }
 
 Sheet launchesSheet(const KernelSurvey &kernel) {
-  const size_t listed = std::min(kernel.rows.size(), MaxListedLaunches);
+  const size_t listed = std::min(kernel.rows.size(), kMaxListedLaunches);
   Sheet sheet{.title = listed < kernel.rows.size()
                            ? fmt::format("The {} costliest of its {} launches",
                                          listed, kernel.rows.size())
@@ -176,7 +176,7 @@ Page kernelPage(const KernelSurvey &kernel, SourceCache &sources) {
     page.addFigures(figuresOf(row));
     addListings(page, kernel, sources);
     if (const double share = kernel.explanation.launchShare;
-        share >= LeastNotableShare)
+        share >= kLeastNotableShare)
       page.addText(
           fmt::format("Starting the kernel and its blocks takes the other {}.",
                       describeShare(share)));

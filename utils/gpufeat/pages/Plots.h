@@ -27,7 +27,7 @@ std::vector<Series> seriesByBound(
                               std::optional<double> measuredUs)> &place);
 
 /// A plot shows this many kernels as lines or bars.
-constexpr size_t MaxPlottedKernels = 8;
+constexpr size_t kMaxPlottedKernels = 8;
 
 /// One point a launch, by the bytes that it moves through L1.
 Plot cacheAwareRoofline(const Survey &survey, const Device &device);

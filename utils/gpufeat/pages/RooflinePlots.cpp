@@ -14,15 +14,15 @@ namespace {
 
 using Style = Series::Style;
 
-constexpr std::array LevelLabels{"L1", "L2", "DRAM"};
-constexpr std::array PipeLabels{"FP32", "FP64", "half", "tensor", "integer"};
+constexpr std::array kLevelLabels{"L1", "L2", "DRAM"};
+constexpr std::array kPipeLabels{"FP32", "FP64", "half", "tensor", "integer"};
 /// The roofs reach this factor beyond the points and the ridges.
-constexpr double Margin = 4;
+constexpr double kMargin = 4;
 /// Ceilings closer than this factor share a label.
-constexpr double LabelRoom = 1.45;
+constexpr double kLabelRoom = 1.45;
 /// Levels that move the same bytes show as one disc within another.
-constexpr std::array LevelWeights{0.6, 0.15, 0.02};
-constexpr unsigned FirstLevelColour = 4, PathColour = 5;
+constexpr std::array kLevelWeights{0.6, 0.15, 0.02};
+constexpr unsigned kFirstLevelColour = 4, kPathColour = 5;
 
 /// Not finite for a launch that computes or moves nothing.
 Point placeOf(const RooflinePoint &point, unsigned level, double us) {
@@ -53,7 +53,7 @@ Plot beneathRoofs(std::string title, const Device &device,
   std::ranges::stable_sort(pipes, std::greater(), peakOf);
   const double top = peakOf(pipes.front()),
                widest = ceilings.levels.front().perSecond;
-  double left = peakOf(pipes.back()) / widest / Margin,
+  double left = peakOf(pipes.back()) / widest / kMargin,
          right = top / ceilings.levels.back().perSecond;
   for (const Series &each : series)
     for (const Point &point : each.points)
@@ -61,16 +61,16 @@ Plot beneathRoofs(std::string title, const Device &device,
         left = std::min(left, point.x);
         right = std::max(right, point.x);
       }
-  left /= Margin;
-  right *= Margin;
+  left /= kMargin;
+  right *= kMargin;
 
   Plot plot{std::move(title),
             {"operations per byte", true},
             {"operations per second", true}};
-  for (unsigned level = 0; level < LevelLabels.size(); ++level) {
+  for (unsigned level = 0; level < kLevelLabels.size(); ++level) {
     const double rate = ceilings.levels[level].perSecond;
     plot.series.push_back(
-        {fmt::format("{} {}", LevelLabels[level], describeAmount(rate, "B/s")),
+        {fmt::format("{} {}", kLevelLabels[level], describeAmount(rate, "B/s")),
          Style::Guide,
          {{left, left * rate}, {top / rate, top}}});
   }
@@ -78,15 +78,15 @@ Plot beneathRoofs(std::string title, const Device &device,
   for (const unsigned pipe : pipes) {
     const double peak = peakOf(pipe);
     std::string label =
-        fmt::format("{} {}", PipeLabels[pipe], describeAmount(peak, ""));
+        fmt::format("{} {}", kPipeLabels[pipe], describeAmount(peak, ""));
     const double above =
         labelled ? plot.series[labelled].points[0].y : INFINITY;
     if (above == peak) {
       plot.series[labelled].name.insert(0,
-                                        fmt::format("{}, ", PipeLabels[pipe]));
+                                        fmt::format("{}, ", kPipeLabels[pipe]));
       continue;
     }
-    if (above < LabelRoom * peak)
+    if (above < kLabelRoom * peak)
       plot.series[labelled].name += ", " + std::exchange(label, "");
     else
       labelled = plot.series.size();
@@ -104,10 +104,10 @@ Plot cacheAwareRoofline(const Survey &survey, const Device &device) {
   std::vector<Series> series;
   for (const KernelSurvey &kernel : survey.kernels)
     for (const Sweep &sweep : kernel.sweeps)
-      if (sweep.device->id == device.id && series.size() < MaxPlottedKernels) {
+      if (sweep.device->id == device.id && series.size() < kMaxPlottedKernels) {
         series.push_back(pathOf(kernel, sweep, 0));
         series.back().name = "as " + sweep.name + " grows";
-        series.back().colour = PathColour;
+        series.back().colour = kPathColour;
       }
   std::vector<Plotted> launches = plottedLaunches(survey.kernels);
   std::erase_if(launches, [&](const Plotted &launch) {
@@ -118,7 +118,7 @@ Plot cacheAwareRoofline(const Survey &survey, const Device &device) {
     const Point position = placeOf(point, 0, us.value_or(point.timeUs));
     Point drawn = launch.at(position.x, position.y);
     drawn.note += fmt::format(
-        "\n{} operations; {} of the {} roof", PipeLabels[point.pipe],
+        "\n{} operations; {} of the {} roof", kPipeLabels[point.pipe],
         describeShare(point.roofUs / us.value_or(point.timeUs)), point.roof);
     return drawn;
   };
@@ -132,17 +132,17 @@ Plot hierarchicalRoofline(const KernelSurvey &kernel) {
   const RooflinePoint point = placeOnRoofline(row.answer);
   std::vector<Series> series;
   std::set<unsigned> pipes = {point.pipe};
-  for (unsigned level = 0; level < LevelLabels.size(); ++level) {
+  for (unsigned level = 0; level < kLevelLabels.size(); ++level) {
     const size_t first = series.size();
     if (point.bytes[level] > 0) {
       Point predicted = placeOf(point, level, point.timeUs);
-      predicted.weight = LevelWeights[level];
+      predicted.weight = kLevelWeights[level];
       predicted.note = describeAmount(point.bytes[level], "B");
       series.push_back({"", Style::Points, {predicted}});
     }
     if (point.bytes[level] > 0 && row.measured) {
       Point measured = placeOf(point, level, row.measured->typicalUs);
-      measured.weight = LevelWeights[level];
+      measured.weight = kLevelWeights[level];
       measured.note = "measured: " + describeTime(row.measured->typicalUs);
       series.push_back({"", Style::Rings, {measured}});
     }
@@ -153,8 +153,8 @@ Plot hierarchicalRoofline(const KernelSurvey &kernel) {
           pipes.insert(step.point.pipe);
       }
     for (Series &each : std::span(series).subspan(first)) {
-      each.name = fmt::format("bytes at {}", LevelLabels[level]);
-      each.colour = FirstLevelColour + level;
+      each.name = fmt::format("bytes at {}", kLevelLabels[level]);
+      each.colour = kFirstLevelColour + level;
     }
   }
   return beneathRoofs(fmt::format("Roofline by level{}",

@@ -16,14 +16,14 @@ namespace gpufeat {
 namespace {
 
 /// A recording may hold thousands of launches of one kernel.
-constexpr size_t MaxAdvisedRows = 32;
-constexpr size_t MaxKernelsSweptUnasked = 24;
+constexpr size_t kMaxAdvisedRows = 32;
+constexpr size_t kMaxKernelsSweptUnasked = 24;
 /// Such a sweep goes by factors of two. It starts far below the size of a long
 /// launch, and just below that of a short one, where little is left to see.
-constexpr int UnaskedSteps = 7, StepsBelowLong = 4, StepsBelowShort = 2;
-constexpr double ShortLaunchUs = 20;
+constexpr int kUnaskedSteps = 7, kStepsBelowLong = 4, kStepsBelowShort = 2;
+constexpr double kShortLaunchUs = 20;
 /// A size is no smaller than this, and doubling it adds this much work.
-constexpr double SmallestSize = 16, LeastGrowthOfSize = 1.5;
+constexpr double kSmallestSize = 16, kLeastGrowthOfSize = 1.5;
 
 std::vector<KernelSurvey> groupByKernel(const Answers &answers) {
   std::vector<KernelSurvey> kernels;
@@ -93,9 +93,9 @@ Sweep sweepUnasked(const AnswerRow &row) {
           .defaults);
   Sweep sweep;
   double most =
-      LeastGrowthOfSize * answer.prediction->features.warpInstructions;
+      kLeastGrowthOfSize * answer.prediction->features.warpInstructions;
   for (const auto &[name, value] : sizes) {
-    if (value < SmallestSize || value != std::floor(value))
+    if (value < kSmallestSize || value != std::floor(value))
       continue;
     if (const auto doubled = answerAt(name, 2 * value).prediction;
         doubled && doubled->features.warpInstructions > most) {
@@ -103,14 +103,14 @@ Sweep sweepUnasked(const AnswerRow &row) {
       sweep.name = name;
     }
   }
-  const int below = answer.prediction->timeUs.value < ShortLaunchUs
-                        ? StepsBelowShort
-                        : StepsBelowLong;
-  for (int step = 0; !sweep.name.empty() && step < UnaskedSteps; ++step) {
+  const int below = answer.prediction->timeUs.value < kShortLaunchUs
+                        ? kStepsBelowShort
+                        : kStepsBelowLong;
+  for (int step = 0; !sweep.name.empty() && step < kUnaskedSteps; ++step) {
     const double value =
         std::floor(std::ldexp(sizes.at(sweep.name), step - below));
     if (const Answer at = answerAt(sweep.name, value);
-        value >= SmallestSize && at.prediction &&
+        value >= kSmallestSize && at.prediction &&
         at.prediction->features.footprintBytes <= answer.device->memoryBytes)
       addStep(sweep, value, at);
   }
@@ -118,7 +118,7 @@ Sweep sweepUnasked(const AnswerRow &row) {
 }
 
 void inspect(KernelSurvey &kernel, const Silence &silence) {
-  for (size_t i = 0; i < std::min(kernel.rows.size(), MaxAdvisedRows); ++i) {
+  for (size_t i = 0; i < std::min(kernel.rows.size(), kMaxAdvisedRows); ++i) {
     const Answer &answer = kernel.rows[i]->answer;
     if (!answer.prediction)
       break;
@@ -181,7 +181,7 @@ Survey surveyAnswers(const Answers &answers, const std::vector<Advice> &ofRun,
     for (const auto &[name, combinations] : asked)
       std::ranges::move(sweepsAsked(answers, main, name, combinations),
                         std::back_inserter(kernel.sweeps));
-    if (asked.empty() && i < MaxKernelsSweptUnasked && main.answer.site &&
+    if (asked.empty() && i < kMaxKernelsSweptUnasked && main.answer.site &&
         main.answer.prediction)
       kernel.sweeps = {sweepUnasked(main)};
     std::erase_if(kernel.sweeps,

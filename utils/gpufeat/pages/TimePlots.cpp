@@ -12,13 +12,13 @@ namespace {
 
 using Style = Series::Style;
 
-constexpr size_t MaxPlottedLaunches = 2500;
+constexpr size_t kMaxPlottedLaunches = 2500;
 /// More lines than this get no bands, which would hide each other.
-constexpr size_t MaxBands = 3;
+constexpr size_t kMaxBands = 3;
 /// Values that span this factor get a logarithmic axis.
-constexpr double WideSpan = 8;
-constexpr double FairError = 0.25;
-constexpr unsigned MeasuredColour = 9;
+constexpr double kWideSpan = 8;
+constexpr double kFairError = 0.25;
+constexpr unsigned kMeasuredColour = 9;
 
 Axis timeAxis(std::string title) { return {std::move(title), true, true}; }
 
@@ -29,11 +29,11 @@ Plot linesPlot(std::string title, const std::string &name, std::string yTitle,
     for (Point &point : line.points) {
       low = std::min(low, point.x);
       high = std::max(high, point.x);
-      if (lines.size() > MaxBands)
+      if (lines.size() > kMaxBands)
         point.low = point.high = 0;
     }
   return {std::move(title),
-          {name, low > 0 && high >= WideSpan * low},
+          {name, low > 0 && high >= kWideSpan * low},
           timeAxis(std::move(yTitle)),
           std::move(lines)};
 }
@@ -61,7 +61,7 @@ std::vector<Plotted> plottedLaunches(std::span<const KernelSurvey> kernels) {
       if (const double us = totalUsOf(row->answer); us > 0)
         launches.push_back({&kernel, row, us / allUs});
   std::ranges::stable_sort(launches, std::greater(), &Plotted::share);
-  launches.resize(std::min(launches.size(), MaxPlottedLaunches));
+  launches.resize(std::min(launches.size(), kMaxPlottedLaunches));
   return launches;
 }
 
@@ -71,7 +71,7 @@ std::vector<Series> seriesByBound(
   std::vector<Series> series;
   for (const std::string_view bound : kBoundClasses)
     series.push_back({std::string(bound), Style::Points, {}, series.size()});
-  series.push_back({"measured", Style::Rings, {}, MeasuredColour});
+  series.push_back({"measured", Style::Rings, {}, kMeasuredColour});
   for (const Plotted &launch : launches) {
     series[boundClassOf(*launch.row->answer.prediction)].points.push_back(
         place(launch, std::nullopt));
@@ -90,7 +90,7 @@ std::vector<Plot> sweepPlots(std::span<const KernelSurvey> kernels) {
   for (const KernelSurvey &kernel : kernels)
     for (const Sweep &sweep : kernel.sweeps) {
       std::vector<Series> &lines = linesByName[sweep.name];
-      if (!alone && (lines.size() == MaxPlottedKernels ||
+      if (!alone && (lines.size() == kMaxPlottedKernels ||
                      (!lines.empty() && lines.back().name == kernel.label)))
         continue;
       lines.push_back(
@@ -135,7 +135,7 @@ Plot deviceSweepPlot(const Survey &survey, size_t deviceCount) {
   Plot plot{"Time by device", timeAxis("time of all launches")};
   for (const KernelSurvey &kernel : survey.kernels) {
     if (kernel.total.timeUs.value == 0 ||
-        plot.series.size() == MaxPlottedKernels)
+        plot.series.size() == kMaxPlottedKernels)
       break;
     plot.series.push_back({kernel.label, Style::Points});
     plot.y.categories.resize(deviceCount);
@@ -184,7 +184,7 @@ Plot measuredPlot(const Survey &survey) {
             timeAxis("predicted"), seriesByBound(launches, place)};
   std::erase_if(plot.series,
                 [](auto &each) { return each.style == Style::Rings; });
-  for (const double factor : {1 - FairError, 1.0, 1 + FairError})
+  for (const double factor : {1 - kFairError, 1.0, 1 + kFairError})
     plot.series.insert(plot.series.begin(), {"",
                                              Style::Guide,
                                              {{low / 2, factor * low / 2},

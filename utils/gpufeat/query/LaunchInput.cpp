@@ -25,8 +25,8 @@ bool isRecording(const std::string &path) {
 }
 
 LaunchInput::LaunchInput(const std::string &path, size_t maxRows) {
-  constexpr size_t RowsInPart = 1 << 14;
-  readInParts(path, RowsInPart, [&](LaunchInput part) {
+  constexpr size_t kRowsInPart = 1 << 14;
+  readInParts(path, kRowsInPart, [&](LaunchInput part) {
     if (table.rows.size() + part.table.rows.size() > maxRows)
       throw Error("{}: more than {} launches; predict, features and compare "
                   "take more, in text, CSV, JSON and Markdown",

@@ -21,9 +21,9 @@ namespace gpufeat {
 namespace {
 
 /// Of answers that are in memory together, each of which takes about 4 KB.
-constexpr size_t MaxAnswers = 1'000'000;
+constexpr size_t kMaxAnswers = 1'000'000;
 /// Enough to keep every core busy.
-constexpr size_t AnswersInPart = 8192;
+constexpr size_t kAnswersInPart = 8192;
 
 Question questionOf(const QuestionOptions &options) {
   Question question{.model = chooseModel(options.model),
@@ -171,11 +171,11 @@ Answers Query::ask(const LaunchOptions &launches, const Asking &asking) {
   if (path.empty())
     take(launches.empty() ? sites() : oneLaunch(launches));
   else if (!asking.eachPart)
-    answerTable(LaunchInput(path, MaxAnswers));
+    answerTable(LaunchInput(path, kMaxAnswers));
   else
     LaunchInput::readInParts(
         path,
-        std::max<size_t>(1, AnswersInPart / (settings.size() * chosen.size())),
+        std::max<size_t>(1, kAnswersInPart / (settings.size() * chosen.size())),
         answerTable);
 
   if (aboutRun && std::ranges::all_of(kept.rows, lacksKernel))
@@ -266,8 +266,8 @@ void Query::reportUnusedOptions(
 /// The device changes fastest from row to row, then the settings.
 Answers Query::answerEach(size_t count, const AnswerOne &answerOne) const {
   const size_t answersEach = settings.size() * chosen.size();
-  if (count * answersEach > MaxAnswers)
-    throw Error("more than {} rows are asked for", MaxAnswers);
+  if (count * answersEach > kMaxAnswers)
+    throw Error("more than {} rows are asked for", kMaxAnswers);
   Answers answers{.rows = std::vector<AnswerRow>(count * answersEach),
                   .cache = question().cache,
                   .deviceCount = chosen.size(),

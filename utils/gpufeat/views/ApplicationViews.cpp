@@ -13,7 +13,7 @@ namespace gpufeat {
 namespace {
 
 /// A person gets the rest as one row.
-constexpr size_t MaxListedKernels = 10;
+constexpr size_t kMaxListedKernels = 10;
 
 Sheet sheetForPrograms(const Application &application,
                        const Settings &settings) {
@@ -89,7 +89,7 @@ Sheet kernelSharesSheet(const Application &application,
   };
   Total rest;
   for (const auto &[kernel, total] : application.kernels)
-    if (sheet.rows.size() < MaxListedKernels) {
+    if (sheet.rows.size() < kMaxListedKernels) {
       add(total, std::string(kBoundClasses[total.mainBound()]),
           shortName(kernel->name));
     } else {
@@ -97,7 +97,7 @@ Sheet kernelSharesSheet(const Application &application,
     }
   if (rest.launches > 0)
     add(rest, "",
-        fmt::format("{} more", application.kernels.size() - MaxListedKernels));
+        fmt::format("{} more", application.kernels.size() - kMaxListedKernels));
   add(application.total, "", "total");
   std::vector<std::string> &notes = sheet.rows.back().notes =
       caveatsOf(application);

@@ -117,7 +117,7 @@ std::string renderChanges(const std::vector<Change> &changes, Gate gate,
 
 std::string renderSarif(const std::vector<Change> &changes, Gate gate,
                         std::string_view toolVersion) {
-  constexpr SarifRule Rule{
+  constexpr SarifRule kRule{
       "kernel-slower", "A GPU kernel is predicted to take longer than before"};
   std::vector<SarifResult> results;
   for (const Change &change : changes) {
@@ -125,7 +125,7 @@ std::string renderSarif(const std::vector<Change> &changes, Gate gate,
       continue;
     const AnswerRow &row = *change.after;
     results.push_back(
-        {Rule.id, fails(change, gate),
+        {kRule.id, fails(change, gate),
          fmt::format("{} is {:.1f}% slower: {} → {}{}{}", nameOf(change),
                      100 * *change.growth, timeText(change.before),
                      timeText(&row), change.causes.empty() ? "" : "; ",
@@ -133,7 +133,7 @@ std::string renderSarif(const std::vector<Change> &changes, Gate gate,
          row.location.file.empty() ? row.answer.found.kernel->location
                                    : row.location});
   }
-  return renderSarif({Rule}, results, toolVersion);
+  return renderSarif({kRule}, results, toolVersion);
 }
 
 } // namespace gpufeat

@@ -87,7 +87,7 @@ void addCrossover(std::map<std::string, Cell> &cells, const Ray &ray,
 }
 
 Sheet programSheet(const std::vector<Decision> &decisions) {
-  constexpr const char *columns[] = {
+  constexpr const char *kColumns[] = {
       "host_us",        "device_us",     "transfer_us",    "choice",
       "host_low_us",    "host_high_us",  "device_low_us",  "device_high_us",
       "kernel_us",      "launch_us",     "allocation_us",  "reduction_us",
@@ -99,8 +99,8 @@ Sheet programSheet(const std::vector<Decision> &decisions) {
   const Names names = columnsOf(decisions);
   Sheet sheet{.kind = "gpufeat-offload", .columns = {"function"}};
   sheet.columns.insert(sheet.columns.end(), names.begin(), names.end());
-  sheet.columns.insert(sheet.columns.end(), std::begin(columns),
-                       std::end(columns));
+  sheet.columns.insert(sheet.columns.end(), std::begin(kColumns),
+                       std::end(kColumns));
   for (const Decision &decision : decisions) {
     const Function &function = *decision.subject.function;
     const std::map<std::string, Cell> common{
@@ -120,7 +120,7 @@ Sheet programSheet(const std::vector<Decision> &decisions) {
       std::vector<Cell> &out =
           sheet.rows.emplace_back(sizeCells(row, names)).cells;
       out.insert(out.begin(), function.name);
-      for (const char *column : columns)
+      for (const char *column : kColumns)
         out.push_back(cells[column]);
     }
   }
@@ -199,8 +199,8 @@ std::vector<std::string> fixesOf(const Decision &decision) {
   return lines;
 }
 
-constexpr const char *assumptionsHeading = "Assumptions";
-constexpr const char *fixesHeading = "Fix-it (--fix applies it)";
+constexpr const char *kAssumptionsHeading = "Assumptions";
+constexpr const char *kFixesHeading = "Fix-it (--fix applies it)";
 
 Plot plotOf(const Decision::Curve &curve, const Decision &decision,
             const System &system) {
@@ -264,9 +264,9 @@ std::string renderDecisions(const std::vector<Decision> &decisions,
     parts.push_back(list(titleOf(decision, system), verdictsOf(decision)));
     parts.push_back(render(personSheet(decision), format));
     if (const auto lines = assumptionsOf(decision); !lines.empty())
-      parts.push_back(list(assumptionsHeading, lines));
+      parts.push_back(list(kAssumptionsHeading, lines));
     if (const auto lines = fixesOf(decision); !lines.empty())
-      parts.push_back(list(fixesHeading, lines));
+      parts.push_back(list(kFixesHeading, lines));
   }
   return fmt::to_string(fmt::join(parts, "\n"));
 }
@@ -286,8 +286,8 @@ std::string decisionsPage(const std::vector<Decision> &decisions,
         own.addPlot(plotOf(curve, decision, system));
     own.addTable(personSheet(decision));
     for (const auto &[heading, lines] :
-         {std::pair(assumptionsHeading, assumptionsOf(decision)),
-          std::pair(fixesHeading, fixesOf(decision))})
+         {std::pair(kAssumptionsHeading, assumptionsOf(decision)),
+          std::pair(kFixesHeading, fixesOf(decision))})
       if (!lines.empty()) {
         own.addHeading(heading);
         own.addList(lines);

@@ -42,19 +42,19 @@ Cells spanCells(const Recording &recording, const Recording::Span &span) {
 
 /// Libraries' kernels have names and arguments of thousands of characters.
 std::string shortened(const std::string &text) {
-  constexpr size_t maxLength = 56;
-  return text.size() > maxLength ? text.substr(0, maxLength) + "..." : text;
+  constexpr size_t kMaxLength = 56;
+  return text.size() > kMaxLength ? text.substr(0, kMaxLength) + "..." : text;
 }
 
 /// Rendered so many rows at a time, since cells take ten times their text.
-constexpr size_t RowsInBatch = 1 << 14;
+constexpr size_t kRowsInBatch = 1 << 14;
 
 void printInBatches(size_t rows,
                     const std::function<Sheet(size_t first, size_t end)> &batch,
                     Format format, const Print &print) {
   SheetPrinter printer(format);
-  for (size_t first = 0; first == 0 || first < rows; first += RowsInBatch)
-    print(printer.print(batch(first, std::min(rows, first + RowsInBatch))));
+  for (size_t first = 0; first == 0 || first < rows; first += kRowsInBatch)
+    print(printer.print(batch(first, std::min(rows, first + kRowsInBatch))));
   print(printer.finish());
 }
 
@@ -227,12 +227,12 @@ void printTrace(const Recording &recording, const Print &print) {
                                            copy->bytes, copy->pageable)));
   };
   // Most runs repeat a recent launch.
-  constexpr size_t KeptLabels = 4096;
-  std::vector<std::pair<size_t, std::string>> labels(KeptLabels,
+  constexpr size_t kKeptLabels = 4096;
+  std::vector<std::pair<size_t, std::string>> labels(kKeptLabels,
                                                      {SIZE_MAX, ""});
   for (const Recording::KernelRun &run : recording.runs) {
     addCopiesBefore(run.span.startNs);
-    auto &[launch, label] = labels[run.launch % KeptLabels];
+    auto &[launch, label] = labels[run.launch % kKeptLabels];
     if (std::exchange(launch, run.launch) != run.launch)
       label = traceLabel(recording, launch);
     add(run.span, false, label);

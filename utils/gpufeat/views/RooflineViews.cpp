@@ -159,11 +159,11 @@ Sheet ceilingsSheet(const Device &device) {
 }
 
 std::string describeAmount(double amount, std::string_view unit) {
-  constexpr std::array Prefixes{"", "k", "M", "G", "T", "P"};
+  constexpr std::array kPrefixes{"", "k", "M", "G", "T", "P"};
   size_t prefix = 0;
-  for (; amount >= 999.5 && prefix + 1 < Prefixes.size(); ++prefix)
+  for (; amount >= 999.5 && prefix + 1 < kPrefixes.size(); ++prefix)
     amount /= 1000;
-  return fmt::format("{:.3g} {}{}", amount, Prefixes[prefix], unit);
+  return fmt::format("{:.3g} {}{}", amount, kPrefixes[prefix], unit);
 }
 
 std::string describeBound(const Prediction &prediction) {

@@ -17,8 +17,8 @@ using scaling::Projection;
 using Parameters = scaling::Point;
 using Style = Series::Style;
 
-constexpr size_t MostBars = 12, MostPlottedCallpaths = 100, MostCurves = 8;
-constexpr int PointsOnCurve = 24;
+constexpr size_t kMostBars = 12, kMostPlottedCallpaths = 100, kMostCurves = 8;
+constexpr int kPointsOnCurve = 24;
 
 Plot sharesPlot(const ScalingSummary &summary) {
   const scaling::Extrapolation &all = summary.extrapolation;
@@ -29,7 +29,7 @@ Plot sharesPlot(const ScalingSummary &summary) {
       {{all.describe(all.fitter().runs()[summary.nearestPoint]) + ", measured",
         Style::Bars},
        {all.describe(all.fitter().target()) + ", predicted", Style::Bars}}};
-  for (size_t i = 0; i < std::min(summary.callpaths.size(), MostBars); ++i) {
+  for (size_t i = 0; i < std::min(summary.callpaths.size(), kMostBars); ++i) {
     const ScalingSummary::Callpath &callpath = summary.callpaths[i];
     if (callpath.rows.front()->metric != summary.mainMetric)
       continue;
@@ -61,7 +61,7 @@ Plot curvesPlot(const ScalingSummary &summary, const Projection &row) {
 
   const auto nameOf = [&](const Parameters &point) {
     std::string name;
-    for (size_t i = 1; i < scaling::MaxParameters && !all.names()[i].empty();
+    for (size_t i = 1; i < scaling::kMaxParameters && !all.names()[i].empty();
          ++i)
       name +=
           fmt::format("{}{}={}", i > 1 ? " " : "", all.names()[i], point[i]);
@@ -69,8 +69,8 @@ Plot curvesPlot(const ScalingSummary &summary, const Projection &row) {
   };
   const auto addCurve = [&](Parameters point, double end) {
     Series curve{nameOf(point), Style::Dashed};
-    for (int i = 0; i <= PointsOnCurve && !row.isFromReport; ++i) {
-      const double along = double(i) / PointsOnCurve;
+    for (int i = 0; i <= kPointsOnCurve && !row.isFromReport; ++i) {
+      const double along = double(i) / kPointsOnCurve;
       point[0] = from > 0 ? from * std::pow(end / from, along)
                           : std::lerp(from, end, along);
       if (const double y = all.valueAt(row, point);
@@ -90,7 +90,7 @@ Plot curvesPlot(const ScalingSummary &summary, const Projection &row) {
   }
   for (auto &[others, series] : measured) {
     const bool isOfTarget = series.name == nameOf(target);
-    if (measured.size() > MostCurves)
+    if (measured.size() > kMostCurves)
       series.name = "measured";
     else if (!isOfTarget)
       addCurve(others, most[0]);
@@ -118,7 +118,7 @@ std::string scalingPage(const ScalingSummary &summary) {
     const std::vector<const Projection *> &rows = summary.callpaths[i].rows;
     const std::string name = shortName(rows.front()->callpath);
     const std::string anchor =
-        i < MostPlottedCallpaths ? fmt::format("callpath-{}", i) : "";
+        i < kMostPlottedCallpaths ? fmt::format("callpath-{}", i) : "";
     if (!anchor.empty())
       choices.emplace_back(name, anchor);
     for (const Projection *row : rows) {

@@ -16,24 +16,24 @@ namespace {
 using namespace scaling;
 
 /// A call path below this share does not decide which run to add.
-constexpr double MinShareThatMatters = 0.01;
+constexpr double kMinShareThatMatters = 0.01;
 
 std::string mainMetricOf(const std::vector<Projection> &rows) {
   for (const char *word : {"time", "instr", "ir"})
     for (const Projection &row : rows)
       if (const std::string name = lowerCase(row.metric);
           (name.starts_with(word) || name.ends_with(word)) &&
-          row.callpath != WholeRun)
+          row.callpath != kWholeRun)
         return row.metric;
   return rows.empty() ? "" : rows.back().metric;
 }
 
 /// Without its parameter types, where those would push the columns apart.
 std::string briefName(const std::string &callpath) {
-  constexpr size_t MaxLength = 44;
+  constexpr size_t kMaxLength = 44;
   const std::string name = shortName(callpath);
   const size_t open = name.rfind('(');
-  return name.size() > MaxLength && name.ends_with(')') && open != name.npos &&
+  return name.size() > kMaxLength && name.ends_with(')') && open != name.npos &&
                  open > 0
              ? name.substr(0, open) + "(…)"
              : name;
@@ -51,7 +51,7 @@ std::string percent(double share) {
 /// In the time of all ranks where that is known, else in the main metric.
 std::string describeCost(const ScalingSummary &summary) {
   const Extrapolation &all = summary.extrapolation;
-  const Projection *wall = all.find(WholeRun, metric::WallTime), *any = wall;
+  const Projection *wall = all.find(kWholeRun, metric::kWallTime), *any = wall;
   double small = 0, large = 0;
   for (const Projection &row : all.rows) {
     if ((wall ? &row != wall : row.metric != summary.mainMetric) ||
@@ -168,19 +168,20 @@ ScalingSummary::ScalingSummary(const Extrapolation &extrapolation, bool perRank)
   }
   std::ranges::stable_sort(
       callpaths, std::greater(), [](const Callpath &callpath) {
-        return callpath.rows.front()->callpath == WholeRun ? 2 : callpath.share;
+        return callpath.rows.front()->callpath == kWholeRun ? 2
+                                                            : callpath.share;
       });
 }
 
 Ranged ScalingSummary::estimateOf(const Projection &row) const {
   const double ranks =
-      perRank && row.callpath != WholeRun ? extrapolation.processes : 1;
+      perRank && row.callpath != kWholeRun ? extrapolation.processes : 1;
   const Ranged &all = row.fit.estimate;
   return {all.value / ranks, all.low / ranks, all.high / ranks};
 }
 
 std::string ScalingSummary::modelOf(const Projection &row) const {
-  return perRank && row.callpath != WholeRun && extrapolation.processes > 1 &&
+  return perRank && row.callpath != kWholeRun && extrapolation.processes > 1 &&
                  row.error.empty()
              ? fmt::format("({}) / {} ranks", row.model,
                            extrapolation.processes)
@@ -213,7 +214,7 @@ std::vector<std::string> ScalingSummary::findings() const {
   bool mayOutgrowCache = false;
   for (const Callpath &callpath : callpaths)
     for (const Projection *row : callpath.rows) {
-      if (callpath.share < MinShareThatMatters || !isShown(*row))
+      if (callpath.share < kMinShareThatMatters || !isShown(*row))
         continue;
       mayOutgrowCache |= row->mayOutgrowCache;
       if (row->runToAdd)
@@ -254,7 +255,7 @@ Sheet ScalingSummary::sheet(Format format, size_t mostCallpaths) const {
 
 bool ScalingSummary::isTime(const Projection &row) const {
   return extrapolation.measurements().runs.front().isComplete &&
-         (row.metric == metric::Time || row.metric == metric::WallTime);
+         (row.metric == metric::kTime || row.metric == metric::kWallTime);
 }
 
 std::string describeAmount(const ScalingSummary &summary, const Projection &row,
@@ -300,7 +301,7 @@ void printTimeline(const Timeline &timeline, size_t maxSlices,
   while (maxRepeats > 0 && slicesWith(maxRepeats) > double(maxSlices))
     maxRepeats = std::floor(maxRepeats * 0.8);
 
-  constexpr double MaxNs = 0x1p62;
+  constexpr double kMaxNs = 0x1p62;
   PerfettoTrace trace(print);
   for (size_t rank = 0; rank < timeline.roleOfRank.size(); ++rank) {
     const Timeline::Role &role = timeline.roles[timeline.roleOfRank[rank]];
@@ -310,9 +311,9 @@ void printTimeline(const Timeline &timeline, size_t maxSlices,
         const Part *first = slice.part;
         while (!first->body.empty())
           first = &first->body.front();
-        const auto startNs = std::uint64_t(std::min(slice.startNs, MaxNs));
+        const auto startNs = std::uint64_t(std::min(slice.startNs, kMaxNs));
         const auto endNs = std::uint64_t(
-            std::min(slice.startNs + std::max(slice.durationNs, 0.), MaxNs));
+            std::min(slice.startNs + std::max(slice.durationNs, 0.), kMaxNs));
         trace.addSlice(rank, role.lanes[timeline.kinds[first->symbol].lane],
                        startNs, endNs - startNs, labelOf(timeline, slice));
       });

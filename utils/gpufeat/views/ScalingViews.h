@@ -22,7 +22,7 @@ struct ScalingSummary {
   std::string modelOf(const scaling::Projection &row) const;
   /// To people, who rarely care about the instruction caches.
   static bool isShown(const scaling::Projection &row) {
-    return !row.metric.ends_with(scaling::metric::OfInstructions);
+    return !row.metric.ends_with(scaling::metric::kOfInstructions);
   }
   /// In microseconds. Other tools' times are of an unknown unit.
   bool isTime(const scaling::Projection &row) const;

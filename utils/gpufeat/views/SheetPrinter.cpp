@@ -12,7 +12,7 @@ namespace gpufeat {
 namespace {
 
 /// One long template name should not push every row apart.
-constexpr size_t MaxAlignedWidth = 48;
+constexpr size_t kMaxAlignedWidth = 48;
 
 /// Users' text must not move a terminal's cursor or end a table's row.
 std::string withoutControls(std::string text) {
@@ -36,7 +36,7 @@ Rendered renderText(const Sheet &sheet) {
   std::vector<size_t> widths(sheet.columns.size());
   for (const auto &line : lines)
     for (size_t i = 0; i < line.size(); ++i)
-      if (const size_t width = widthOf(line[i]); width <= MaxAlignedWidth)
+      if (const size_t width = widthOf(line[i]); width <= kMaxAlignedWidth)
         widths[i] = std::max(widths[i], width);
 
   Rendered rendered;

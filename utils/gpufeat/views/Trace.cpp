@@ -11,9 +11,9 @@
 namespace gpufeat {
 namespace {
 
-constexpr size_t BytesInPiece = 1 << 20;
+constexpr size_t kBytesInPiece = 1 << 20;
 /// Far more kernels than a GPU runs at once.
-constexpr size_t MaxTracksOfLane = 256;
+constexpr size_t kMaxTracksOfLane = 256;
 
 } // namespace
 
@@ -25,7 +25,7 @@ std::string PerfettoTrace::label(std::string_view category,
 }
 
 void PerfettoTrace::beginEvent() {
-  if (pending.size() > BytesInPiece) {
+  if (pending.size() > kBytesInPiece) {
     print(pending);
     pending.clear();
   }
@@ -50,7 +50,7 @@ void PerfettoTrace::addSlice(size_t process, Lane lane, std::uint64_t startNs,
   std::vector<Track> &tracks = lanes[{process, lane}];
   auto track = std::ranges::find_if(
       tracks, [&](const Track &other) { return other.busyUntilNs <= startNs; });
-  if (track == tracks.end() && tracks.size() == MaxTracksOfLane) {
+  if (track == tracks.end() && tracks.size() == kMaxTracksOfLane) {
     --track;
   } else if (track == tracks.end()) {
     track = tracks.insert(track, {++lastTrack, 0});
