@@ -32,7 +32,7 @@ void applyOption(Options &options, std::vector<std::string> &assignments,
     options.question.hints.push_back(
         UserHint::read(value(), "-fplugin-arg-gpufeat-hint", ""));
   } else if (key == "model") {
-    options.question.model = loadModel(value());
+    options.question.model = chooseModel(value());
   } else if (key == "out") {
     options.outFolder = value();
   } else if (key == "report") {

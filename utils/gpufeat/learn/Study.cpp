@@ -85,7 +85,7 @@ Dataset loadUsersLaunches(const SharedStudyOptions &shared,
         loadLaunches(std::move(own), reports, {.device = gpu}, asked));
   return datasetOfLaunches(std::move(gpus), shared.model.empty()
                                                 ? bundledModel()
-                                                : loadModel(shared.model));
+                                                : chooseModel(shared.model));
 }
 
 void study(const Options &options, const SharedStudyOptions &shared) {
