@@ -112,7 +112,7 @@ void closeUpChevrons(Source &source, size_t offset) {
     source.edits.insert({start, run.size(), closed});
 }
 
-constexpr std::pair<std::string_view, void (*)(Source &, size_t)> kMends[] = {
+constexpr std::pair<std::string_view, void (*)(Source &, size_t)> kFixes[] = {
     {"initialization is not supported for __shared__", fixSharedObject},
     {"' in 'cudaDeviceProp'", replaceDeviceProperty},
     {"expected expression", closeUpChevrons},
@@ -128,7 +128,7 @@ bool fixSources(FixedSources &files, std::string_view output,
                 const std::filesystem::path &directory) {
   std::map<std::string, Source> sources;
   for (const std::string_view line : splitWords(output, "\n"))
-    for (const auto &[complaint, fix] : kMends) {
+    for (const auto &[complaint, fix] : kFixes) {
       const size_t found = line.find(": error: ");
       const auto place = splitWords(line.substr(0, found), ":");
       if (line.find(complaint, found) == kNowhere || place.size() != 3)
