@@ -8,7 +8,16 @@ gpufeat_layer(formats USES base STYLE hot FOLDERS
   formats/program formats/launch formats/report formats/hardware
   formats/recording)
 
-gpufeat_layer(code FOLDERS code USES formats STYLE hot)
+gpufeat_layer(code USES formats STYLE hot FOLDERS
+  code/semantics code/ptx code/source code/binary)
+foreach(library elf:gelf.h lz4:lz4.h zstd:zstd.h)
+  string(REPLACE ":" ";" library ${library})
+  list(POP_FRONT library name header)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  target_include_directories(gpufeat_code SYSTEM PRIVATE ${${name}_INCLUDE_DIR})
+  target_link_libraries(gpufeat_code PRIVATE ${${name}_LIBRARY})
+endforeach()
 
 gpufeat_layer(kernel USES formats STYLE hot FOLDERS
   kernel/plan kernel/execute kernel/features kernel/bounds kernel/predict

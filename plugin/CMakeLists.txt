@@ -2,11 +2,8 @@
 # the compiler that loads it, so another Clang refuses it instead of crashing.
 find_package(Clang 22.1 CONFIG REQUIRED
   HINTS ${GPUFEAT_CLANG_DIR}/.. /usr/lib/llvm-22)
-find_path(LZ4_INCLUDE_DIR lz4.h REQUIRED)
-find_library(LZ4_LIBRARY lz4 REQUIRED)
 
-include_directories(SYSTEM
-  ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS} ${LZ4_INCLUDE_DIR})
+include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
 # Only the kernel programs' evaluator is hot, and it is in the library. LLVM's
 # headers must be read as its release build read them.
 gpufeat_style(plugin OPTIONS $<$<CONFIG:Release>:-O1> -DNDEBUG HEADERS
@@ -15,7 +12,6 @@ gpufeat_style(plugin OPTIONS $<$<CONFIG:Release>:-O1> -DNDEBUG HEADERS
   <llvm/IR/Module.h> <llvm/IR/PassManager.h> ${commonHeaders})
 
 gpufeat_layer(plugin_kernels FOLDERS kernels USES code STYLE plugin)
-target_link_libraries(gpufeat_plugin_kernels PRIVATE ${LZ4_LIBRARY})
 gpufeat_layer(plugin_host FOLDERS host USES plugin_kernels launches STYLE plugin)
 gpufeat_layer(plugin_openacc FOLDERS openacc USES plugin_host STYLE plugin)
 gpufeat_layer(plugin TYPE MODULE FOLDERS driver USES plugin_openacc analyses

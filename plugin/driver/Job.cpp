@@ -140,7 +140,7 @@ Job describeJob(const clang::CompilerInstance &compiler,
   job.unit = shortHash(compiler.getLangOpts().CUID + job.source);
   job.reportPath =
       reportPathFor(namesake(job, driver, compiler), job.source, options);
-  job.obstacle = obstacleTo(compiler);
+  job.obstacle = options.forNvcc ? "" : obstacleTo(compiler);
   job.gpuBinaries = codegen.OffloadObjects;
   if (!codegen.CudaGpuBinaryFileName.empty())
     job.gpuBinaries.push_back(codegen.CudaGpuBinaryFileName);

@@ -23,6 +23,8 @@ struct Job {
   std::string reportPath; ///< Empty where there is no place for one.
   std::string obstacle;   ///< Why this mode cannot be served.
   std::vector<std::string> gpuBinaries; ///< Files that hold the cubins.
+  /// Notes on the host code that Clang could not read, in a file for nvcc.
+  std::vector<std::string> unreadSource;
   bool optimised = true;
   bool exportsFunctions = false; ///< Kernels of other files may call its own.
 };

@@ -46,8 +46,6 @@ void applyOption(Options &options, std::vector<std::string> &assignments,
     offload::findSystem(options.system = value());
   } else if (key == "report-only") {
     options.reportOnly = parseSwitch(given);
-  } else if (key == "object") {
-    options.nvccObject = value();
   } else if (key == "silence") {
     options.silence.add(value());
   } else if (key == "quiet") {

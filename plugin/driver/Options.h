@@ -13,9 +13,9 @@ struct Options {
   Silence silence;
   bool quiet = false;
   /// The rest is set by `gpufeat analyze`.
-  bool forNvcc = false, forNvhpc = false;
+  bool forNvcc = false; ///< Only launch sites and names are wanted.
+  bool forNvhpc = false;
   bool reportOnly = false; ///< The host job ends once it has parsed.
-  std::string nvccObject;
 };
 
 /// Throws, naming the option, for a mistyped key or a bad value.

@@ -2,7 +2,7 @@
 // job has finished. No exception leaves a hook.
 #include "plugin/driver/HandOver.h"
 #include "plugin/driver/Stages.h"
-#include "plugin/host/NvccDialect.h"
+#include "plugin/host/HostOnly.h"
 #include "plugin/openacc/Analysis.h"
 
 #include <clang/AST/ASTConsumer.h>
@@ -44,12 +44,13 @@ struct Session {
   IsolatedResult source;
   std::vector<std::string> deviceCode;
   AwaitMessages hostStages;
+  std::optional<HostOnly> hostOnly;
   bool isCuda = compiler.getLangOpts().CUDA, hasDirectives = false;
 
   /// What Clang's own OpenACC parser refuses, or `gpufeat analyze` meets in
   /// code for another compiler, may still be analysed.
   bool failed() const {
-    return compiler.getDiagnostics().hasErrorOccurred() &&
+    return compiler.getDiagnostics().hasErrorOccurred() && !hostOnly &&
            (isCuda || !(compiler.getLangOpts().OpenACC || options.reportOnly));
   }
 
@@ -70,6 +71,8 @@ struct Session {
     if (job.role == Job::Role::DeviceOnly) {
       source = readSource(context, declarations);
     } else if (isCuda) {
+      if (hostOnly)
+        job.unreadSource = hostOnly->notes();
       hostStages =
           startHostStages(context, declarations, job, options, deviceCode);
     } else if (hasDirectives || options.reportOnly) {
@@ -107,10 +110,11 @@ public:
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
     if (session->isCuda)
       llvm::append_range(session->declarations, group);
-    if (session->options.forNvcc)
-      for (clang::Decl *declaration : group)
-        imitateNvcc(*declaration);
     return true;
+  }
+
+  bool shouldSkipFunctionBody(clang::Decl *function) override {
+    return !session->hostOnly || session->hostOnly->skipsBody(*function);
   }
 
   void HandleTranslationUnit(clang::ASTContext &context) override {
@@ -190,7 +194,9 @@ bool beginPlain(const std::shared_ptr<Session> &session) {
 /// Returns whether there is anything to do.
 bool begin(const std::shared_ptr<Session> &session) {
   Job &job = session->job = describeJob(session->compiler, session->options);
-  if (job.role == Job::Role::Host) {
+  if (session->options.forNvcc) {
+    session->hostOnly.emplace(session->compiler);
+  } else if (job.role == Job::Role::Host) {
     session->deviceCode = takeOver(job.unit);
     if (session->deviceCode.empty() && job.obstacle.empty())
       job.obstacle = "no device code was compiled, as with --cuda-host-only";

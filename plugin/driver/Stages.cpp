@@ -5,12 +5,13 @@
 #include "models/base/Error.h"
 #include "models/base/Files.h"
 #include "models/base/Text.h"
-#include "models/formats/report/SourceText.h"
+#include "models/code/binary/Cubin.h"
+#include "models/code/binary/DeviceCode.h"
+#include "models/code/source/JoinSource.h"
+#include "models/launches/input/Completion.h"
 #include "plugin/driver/OffloadRemarks.h"
 #include "plugin/host/FindLaunchSites.h"
 #include "plugin/host/SourceNames.h"
-#include "plugin/kernels/Cubin.h"
-#include "plugin/kernels/EarlyExits.h"
 #include "plugin/kernels/LowerKernels.h"
 #include "plugin/openacc/Analysis.h"
 
@@ -27,8 +28,6 @@ namespace {
 /// Far beyond any stage's need: only a runaway analysis gets here.
 constexpr unsigned kMaxStageSeconds = 120;
 constexpr std::uint64_t kMaxGpuBinaryBytes = 1ULL << 32;
-/// As hexadecimal text, this much leaves room for the rest of a report.
-constexpr size_t kMaxStoredHintBytes = 64 << 20;
 
 /// The names of the messages that stages send.
 namespace message {
@@ -97,69 +96,31 @@ std::string describeFailure(const llvm::Function &function,
   return serializeReport({.kernels = {kernel}});
 }
 
-void attachResources(Report &report, const Job &job, const Options &options) {
-  ResourceTable ours;
+void attachResources(Report &report, const Job &job) {
+  std::map<unsigned, CompiledFunctions> byArchitecture;
   for (const std::string &path : job.gpuBinaries)
-    ours.merge(readResources(readFile(path, kMaxGpuBinaryBytes)));
-  ResourceTable nvccs;
-  if (!options.nvccObject.empty())
-    for (auto &[key, resources] :
-         readResources(readFile(options.nvccObject, kMaxGpuBinaryBytes)))
-      nvccs[{key.first, signatureKey(key.second)}] = std::move(resources);
+    for (const DeviceUnit &unit :
+         findDeviceCode(readFile(path, kMaxGpuBinaryBytes)))
+      for (const DeviceImage &cubin : unit.cubins)
+        byArchitecture[cubin.architecture].merge(
+            readCubin(cubin.bytes, cubin.architecture));
   for (Kernel &kernel :
-       llvm::concat<Kernel>(report.kernels, report.deviceFunctions)) {
-    kernel.builtByNvcc = options.forNvcc;
-    auto found =
-        nvccs.extract({kernel.architecture, signatureKey(kernel.mangledName)});
-    const bool standsIn = !found && options.forNvcc;
-    if (!found)
-      found = ours.extract({kernel.architecture, kernel.mangledName});
-    if (!found)
-      continue;
-    kernel.resources = std::move(found.mapped());
-    kernel.resources->standsIn = standsIn;
-    adaptToMachineCode(kernel);
-  }
-}
-
-void attachHints(Report &report, const Options &options,
-                 std::vector<std::string> &warnings) {
-  std::vector<UserHint> hints;
-  std::error_code ignored;
-  const std::string file = hintsFileOf(report.source);
-  try {
-    if (std::filesystem::exists(file, ignored))
-      hints = readHintsFile(file, warnings);
-  } catch (const Error &error) {
-    warnings.emplace_back(error.what());
-  }
-  const size_t fromFile = hints.size();
-  hints.insert(hints.end(), options.question.hints.begin(),
-               options.question.hints.end());
-  size_t storedBytes = 0;
-  PlanCache plans;
-  for (size_t i = 0; i < hints.size(); ++i) {
-    const StoredHint &hint = hints[i].stored();
-    if (!hints[i].appliesTo(report, plans)) {
-      // An option may be meant for another file of the build.
-      if (i < fromFile)
-        warnings.push_back(
-            fmt::format("{}: {}", hint.origin, hints[i].describeMismatch()));
-    } else if (storedBytes + hint.file.size() > kMaxStoredHintBytes) {
-      warnings.push_back(fmt::format(
-          "hint '{}' is left out: a report holds {} MiB of files; give it to "
-          "gpufeat with --hint",
-          hint.text, kMaxStoredHintBytes >> 20));
-    } else {
-      storedBytes += hint.file.size();
-      report.hints.push_back(hint);
-    }
-  }
+       llvm::concat<Kernel>(report.kernels, report.deviceFunctions))
+    if (const auto compiled =
+            byArchitecture[kernel.architecture].extract(kernel.mangledName))
+      attachMachineCode(kernel, compiled.mapped());
 }
 
 /// `source` holds the outlines of kernels and the variables.
 Report assemble(const Job &job, const Options &options, Report source,
                 Report sites, const std::vector<std::string> &deviceCode) {
+  source.sites = std::move(sites.sites);
+  source.copies = std::move(sites.copies);
+  // `gpufeat analyze` joins this with nvcc's kernels.
+  if (options.forNvcc) {
+    source.notes = job.unreadSource;
+    return source;
+  }
   Report report{.source = job.source};
   for (const std::string &lines : deviceCode)
     for (const std::string_view line : splitWords(lines, "\n")) {
@@ -169,13 +130,12 @@ Report assemble(const Job &job, const Options &options, Report source,
                  std::back_inserter(report.deviceFunctions));
     }
   std::ranges::stable_sort(report.kernels, {}, &Kernel::architecture);
-  for (Kernel &kernel : report.kernels)
-    applySourceNames(kernel, source);
-  markEarlyExits(report.kernels);
-  report.variables = std::move(source.variables);
-  report.sites = std::move(sites.sites);
-  report.copies = std::move(sites.copies);
-  attachResources(report, job, options);
+  joinSource(report, std::move(source), false);
+  try {
+    attachResources(report, job);
+  } catch (const Error &) { // NOLINT(bugprone-empty-catch)
+    // The format is undocumented. Each answer says that it has no cubin.
+  }
   return report;
 }
 
@@ -194,15 +154,8 @@ void save(const Report &report, const Job &job, const Options &options,
 
 void sendConclusion(const Job &job, const Options &options, Report report,
                     const SendMessage &send) {
-  for (Kernel &kernel : report.kernels)
-    kernel.location.file = absolutePath(kernel.location.file);
-  for (LaunchSite &site : report.sites)
-    site.location.file = absolutePath(site.location.file);
-  for (CopySite &site : report.copies)
-    site.location.file = absolutePath(site.location.file);
-  digestSources(report);
   std::vector<std::string> warnings;
-  attachHints(report, options, warnings);
+  completeReport(report, options.question.hints, warnings);
   save(report, job, options, warnings);
   send(message::kSaved, "");
   for (const std::string &text : warnings)

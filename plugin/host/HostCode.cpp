@@ -131,7 +131,9 @@ llvm::SmallVector<const VarDecl *> assignedVariables(const Stmt *root) {
 
 bool HostCode::onlyReadsThrough(const FunctionDecl &kernel,
                                 unsigned parameter) const {
-  if (!kernel.doesThisDeclarationHaveABody() || !kernel.getBody())
+  // After an error, Clang may have dropped a statement that writes.
+  if (!kernel.doesThisDeclarationHaveABody() || !kernel.getBody() ||
+      kernel.getASTContext().getDiagnostics().hasErrorOccurred())
     return false;
   auto [entry, added] =
       otherUses.try_emplace(&kernel, kernel.getNumParams(), 0);

@@ -83,7 +83,7 @@ llvm::SmallVector<Term> variablesOf(const Terms &terms, Term term,
     const Node &node = terms[part];
     if (node.newestVariable < oldest || !seen.insert(part).second)
       continue;
-    if (node.operation == Variable)
+    if (node.operation == Varying)
       variables.push_back(part);
     work.append(node.operands.begin(),
                 node.operands.begin() + operandCount(node.operation));

@@ -61,7 +61,7 @@ QualType elementTypeOf(const CXXRecordDecl &record) {
 
 std::optional<Scalar> Layouts::scalarOf(QualType type) const {
   using enum Scalar;
-  const Type &canonical = *type.getCanonicalType();
+  const clang::Type &canonical = *type.getCanonicalType();
   if (canonical.isPointerType() || canonical.isReferenceType() ||
       canonical.isNullPtrType())
     return Pointer;

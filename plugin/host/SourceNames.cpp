@@ -2,8 +2,6 @@
 // instantiation, without entering any function body.
 #include "plugin/host/SourceNames.h"
 
-#include "models/formats/program/KernelNames.h"
-
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclCXX.h>
@@ -33,14 +31,19 @@ public:
   }
 
   void visit(const Decl *declaration) {
-    if (declaration->isTemplated() || declaration->isInvalidDecl())
+    // An error in a kernel's body leaves its parameters as they are.
+    if (declaration->isTemplated() || (declaration->isInvalidDecl() &&
+                                       !declaration->hasAttr<CUDAGlobalAttr>()))
       return;
     if (isa<NamespaceDecl, LinkageSpecDecl>(declaration)) {
       for (const Decl *inner : cast<DeclContext>(declaration)->decls())
         visit(inner);
     } else if (const auto *function = dyn_cast<FunctionDecl>(declaration)) {
       if (function->hasAttr<CUDAGlobalAttr>() &&
-          function->doesThisDeclarationHaveABody())
+          function->isThisDeclarationADefinition() &&
+          llvm::none_of(function->parameters(), [](const ParmVarDecl *each) {
+            return each->isInvalidDecl();
+          }))
         addKernel(*function);
     } else if (const auto *variable = dyn_cast<VarDecl>(declaration)) {
       if (isUsersDeviceVariable(*variable))
@@ -179,24 +182,6 @@ Report outlineSource(ASTContext &context,
   for (const Decl *declaration : declarations)
     outliner.visit(declaration);
   return std::move(outliner.outline);
-}
-
-void applySourceNames(Kernel &kernel, const Report &outline) {
-  const auto named = llvm::find_if(outline.kernels, [&](const Kernel &other) {
-    return other.mangledName == withoutInternalSuffix(kernel.mangledName);
-  });
-  if (named == outline.kernels.end())
-    return;
-  if (!kernel.location.line)
-    kernel.location = named->location;
-  if (named->parameters.size() != kernel.parameters.size())
-    return;
-  for (size_t i = 0; i < kernel.parameters.size(); ++i)
-    kernel.parameters[i].name = named->parameters[i].name;
-  for (const NamedBuffer &buffer : named->buffers)
-    if (buffer.offset < kernel.parameters[buffer.parameter].bytes)
-      kernel.buffers.push_back(buffer);
-  kernel.scalars = named->scalars;
 }
 
 } // namespace gpufeat

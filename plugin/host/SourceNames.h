@@ -20,7 +20,4 @@ std::string elementOf(const clang::ASTContext &context, clang::QualType type);
 Report outlineSource(clang::ASTContext &context,
                      const std::vector<const clang::Decl *> &declarations);
 
-/// Gives `kernel` the names of its outline, if there is one.
-void applySourceNames(Kernel &kernel, const Report &outline);
-
 } // namespace gpufeat

@@ -64,7 +64,7 @@ Term Terms::intern(Node node) {
     const Node &steps = nodes[node.operands[4]];
     if (steps.operation == Constant
             ? std::cmp_greater(steps.bits, kFoldingSteps)
-            : steps.operation != Variable && nodes[node.operands[3]].recurs)
+            : steps.operation != Varying && nodes[node.operands[3]].recurs)
       node.nameScope = kAnonymous;
   }
   if (node.operation == Select && node.type == Scalar::Pointer)
@@ -74,7 +74,7 @@ Term Terms::intern(Node node) {
   if ((node.depth >= kMaxExpressionDepth - 1 && node.operation != Named) ||
       node.depth > kMaxExpressionDepth || node.targets > kMaxPointerTargets)
     return unknown(node.type);
-  if (node.operation == Variable)
+  if (node.operation == Varying)
     node.newestVariable = size();
   byHash[hash] = size();
   nodes.push_back(node);
@@ -119,11 +119,11 @@ Term Terms::allocation() {
 }
 
 Term Terms::variable(Scalar type) {
-  return intern({Variable, type, {}, nextSerial()});
+  return intern({Varying, type, {}, nextSerial()});
 }
 
 Term Terms::device(llvm::StringRef property, Scalar type) {
-  return intern({.operation = Device,
+  return intern({.operation = Property,
                  .type = type,
                  .text = texts.insert(property).first->getKey(),
                  .nameScope = kAnonymous,

@@ -1,8 +1,10 @@
 // Calls of functions, intrinsics and inline assembly.
-#include "models/base/Demangle.h"
+#include "models/code/ptx/InlineAssembly.h"
+#include "models/code/semantics/PtxOperation.h"
+#include "models/code/semantics/UnseenCalls.h"
 #include "plugin/kernels/Lowering.h"
-#include "plugin/kernels/PtxOperations.h"
 
+#include <fmt/format.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -12,7 +14,7 @@ namespace {
 
 namespace intrinsics = llvm::Intrinsic;
 
-std::optional<Op> plainOperation(intrinsics::ID id) {
+std::optional<Op> plainIntrinsic(intrinsics::ID id) {
   switch (id) {
   case intrinsics::fma:
   case intrinsics::fmuladd:
@@ -103,10 +105,31 @@ ValueId overflows(Builder &b, Op op, bool isSigned, ValueId left, ValueId right,
 
 ValueId swapBytes(Builder &b, ValueId value) {
   Values bytes =
-      b.repack(value, llvm::SmallVector<Type, 8>(bytesOf(b.typeOf(value)),
-                                                 Type::integer(8)));
+      b.repack({value}, Types(bytesOf(b.typeOf(value)), Type::integer(8)));
   std::ranges::reverse(bytes);
-  return b.repack(bytes, b.typeOf(value))[0];
+  return b.repack(bytes, {b.typeOf(value)})[0];
+}
+
+/// LLVM writes an operand as `$0` or `${0:modifier}`, and other marks as `$$`,
+/// `$(`, `$|`, `$)` and `${:uid}`. An operand may be glued into a name.
+std::string spellOperands(llvm::StringRef text,
+                          const std::vector<std::string> &spellings) {
+  std::string result;
+  while (!text.empty()) {
+    result += text.take_until([](char c) { return c == '$'; });
+    text = text.drop_until([](char c) { return c == '$'; }).substr(1);
+    const bool braced = text.consume_front("{");
+    if (std::size_t number = 0;
+        !text.consumeInteger(10, number) && number < spellings.size()) {
+      result += spellings[number];
+    } else if (!braced && !text.empty()) {
+      result += text[0] == '(' ? '{' : text[0] == ')' ? '}' : text[0];
+      text = text.drop_front();
+    }
+    if (braced)
+      text = text.split('}').second;
+  }
+  return result;
 }
 
 } // namespace
@@ -134,10 +157,19 @@ Values FunctionLowering::checkedArithmetic(const llvm::CallBase &call) {
   return {b.emit(Op::Select, type, {over, limit, result})};
 }
 
+Values FunctionLowering::nvvmIntrinsic(const llvm::CallBase &call,
+                                       llvm::StringRef name) {
+  const Types types = typesOf(call.getType());
+  if (name.consume_front("read.ptx.sreg.") || name == "is_explicit_cluster")
+    return {b.cast(lowerPtxRegister(b, name), types[0])};
+  const Mnemonic mnemonic(name);
+  return lowerPtxOperation(b, {mnemonic, operandValues(call.args()), types});
+}
+
 Values FunctionLowering::intrinsic(const llvm::CallBase &call) {
   const intrinsics::ID id = call.getIntrinsicID();
   const auto types = typesOf(call.getType());
-  if (const auto op = plainOperation(id))
+  if (const auto op = plainIntrinsic(id))
     return elementwise(call, *op);
   if (const auto function = mathFunction(id))
     return elementwise(call, Op::Math, static_cast<int>(*function));
@@ -145,16 +177,8 @@ Values FunctionLowering::intrinsic(const llvm::CallBase &call) {
     return {};
 
   llvm::StringRef name = call.getCalledFunction()->getName();
-  if (name.consume_front("llvm.nvvm.read.ptx.sreg.")) {
-    const auto special = lowerPtxRegister(b, name);
-    return {special ? b.cast(*special, types[0]) : b.constant(types[0], 0)};
-  }
-  if (name.consume_front("llvm.nvvm.")) {
-    PtxOperation op(name);
-    op.operands = operandValues(call.args());
-    op.results = types;
-    return lowerPtxOperation(b, op);
-  }
+  if (name.consume_front("llvm.nvvm."))
+    return nvvmIntrinsic(call, name);
   if (call.getType()->isVectorTy() || types.empty() || call.arg_empty())
     return opaque(call, WorkKind::Integer, 1);
   if (llvm::isa<llvm::BinaryOpIntrinsic>(call) &&
@@ -162,7 +186,6 @@ Values FunctionLowering::intrinsic(const llvm::CallBase &call) {
     return checkedArithmetic(call);
 
   const Values in = operandValues(call.args());
-  const Type bits = Type::integer(types[0].bits);
   switch (id) {
   case intrinsics::cttz:
     return {b.apply(Op::LeadingZeros, {b.apply(Op::Reverse, {in[0]})})};
@@ -188,14 +211,8 @@ Values FunctionLowering::intrinsic(const llvm::CallBase &call) {
   case intrinsics::expect:
   case intrinsics::launder_invariant_group:
     return {in[0]};
-  case intrinsics::copysign: {
-    const std::uint64_t sign = 1ULL << (bits.bits - 1);
-    const auto keep = [&](ValueId value, std::uint64_t mask) {
-      return b.spell(Op::And, {b.cast(value, bits), b.constant(bits, mask)});
-    };
-    return {b.cast(b.apply(Op::Or, {keep(in[0], ~sign), keep(in[1], sign)}),
-                   types[0])};
-  }
+  case intrinsics::copysign:
+    return lowerPtxOperation(b, {Mnemonic("copysign"), {in[1], in[0]}, types});
   case intrinsics::is_fpclass: {
     // Ordinary numbers are what the evaluator supplies.
     const auto &classes = cast<llvm::ConstantInt>(*call.getArgOperand(1));
@@ -203,7 +220,8 @@ Values FunctionLowering::intrinsic(const llvm::CallBase &call) {
                        (classes.getZExtValue() & llvm::fcPosNormal) != 0)};
   }
   default:
-    return opaque(call, WorkKind::Integer, 1);
+    b.unmodelled(intrinsics::getBaseName(id));
+    return opaque(call, WorkKind::Integer, 0);
   }
 }
 
@@ -211,27 +229,30 @@ Values FunctionLowering::inlineAssembly(const llvm::CallBase &call) {
   const auto &assembly = cast<llvm::InlineAsm>(*call.getCalledOperand());
   const auto types = typesOf(call.getType());
   Values operands;
+  std::vector<std::string> spellings;
+  const auto add = [&](ValueId value) {
+    spellings.push_back(fmt::format("%operand{}", operands.size()));
+    operands.push_back(value);
+  };
   for (const Type type : types)
-    operands.push_back(b.constant(type, 0));
+    add(b.constant(type, 0));
   unsigned argument = 0;
   for (const auto &constraint : assembly.ParseConstraints()) {
     if (!constraint.hasArg())
       continue;
-    operands.push_back(scalar(call.getArgOperand(argument++)));
+    const llvm::Value *given = call.getArgOperand(argument++);
+    add(scalar(given));
+    if (const auto *number = dyn_cast<llvm::ConstantInt>(given);
+        number && llvm::is_contained({"n", "i"}, constraint.Codes[0]))
+      spellings.back() = fmt::to_string(number->getSExtValue());
     unsigned tied = 0;
     if (!llvm::StringRef(constraint.Codes[0]).getAsInteger(10, tied) &&
         tied < types.size())
       operands[tied] = b.cast(operands.back(), types[tied]);
   }
-  return lowerInlinePtx(b, assembly.getAsmString(), operands, types.size());
-}
-
-/// A made-up integer could be taken for a trip count of billions.
-Values FunctionLowering::unseenResults(Values madeUp) {
-  for (ValueId &result : madeUp)
-    if (b.typeOf(result).kind == Type::Integer)
-      result = b.constant(b.typeOf(result), 0);
-  return madeUp;
+  return lowerInlineAssembly(b,
+                             spellOperands(assembly.getAsmString(), spellings),
+                             operands, types.size());
 }
 
 Values FunctionLowering::call(const llvm::CallBase &call) {
@@ -241,12 +262,11 @@ Values FunctionLowering::call(const llvm::CallBase &call) {
   if (callee && callee->isIntrinsic())
     return intrinsic(call);
   if (!callee || callee->isDeclaration() || callee->hasKernelCallingConv()) {
-    if (!call.doesNotReturn() &&
-        (!callee || callee->getName() != "__assertfail"))
-      program.noteUnseen(callee ? demangle(callee->getName().str())
-                                : "a function pointer");
+    if (!call.doesNotReturn())
+      noteUnseenCallee(b.program, callee ? callee->getName() : "");
     if (!callee || !isLinkable(*callee))
-      return unseenResults(opaque(call, WorkKind::External, 1));
+      return lowerUnseenCall(b, operandValues(call.args()),
+                             typesOf(call.getType()));
   }
   const ValueId whole = b.emit(Op::Call, {}, operandValues(call.args()),
                                program.function(*callee));

@@ -1,5 +1,6 @@
 // A function's arguments, constants and control flow.
 #include "models/base/Error.h"
+#include "models/code/semantics/UnseenCalls.h"
 #include "plugin/kernels/Lowering.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -42,8 +43,8 @@ bool forbidsUnrolling(const llvm::Loop &loop) {
 
 } // namespace
 
-llvm::SmallVector<Type, 2> FunctionLowering::typesOf(llvm::Type *type) const {
-  llvm::SmallVector<Type, 2> types;
+Types FunctionLowering::typesOf(llvm::Type *type) const {
+  Types types;
   for (const Leaf &leaf : leavesOf(type, program.layout))
     types.push_back(leaf.type);
   return types;
@@ -59,7 +60,7 @@ Values FunctionLowering::operandValues(
     llvm::iterator_range<const llvm::Use *> operands) {
   Values all;
   for (const llvm::Use &operand : operands)
-    all.append(values(operand));
+    append(all, values(operand));
   return all;
 }
 
@@ -79,7 +80,7 @@ Values FunctionLowering::constant(const llvm::Constant &constant) {
       constant.getType()->isVectorTy()) {
     for (unsigned i = 0; const auto *element = constant.getAggregateElement(i);
          ++i)
-      all.append(values(element));
+      append(all, values(element));
     return all;
   }
   llvm::APInt bits(64, 0);
@@ -108,28 +109,23 @@ void FunctionLowering::lowerArguments() {
   }
 }
 
-Function FunctionLowering::standIn() {
-  b.work(WorkKind::External, 1, {}, {});
-  Values results;
-  for (const Type type : typesOf(function.getReturnType()))
-    results.push_back(b.work(WorkKind::External, 0, type, {}));
-  b.emit(Op::Return, {}, unseenResults(results));
-  return std::move(b.code);
-}
-
 Function FunctionLowering::run() {
   if (function.isDeclaration())
-    return standIn();
+    return standInFunction(program.program, typesOf(function.getReturnType()));
   const llvm::DominatorTree dominators(function);
   const llvm::LoopInfo loops(dominators);
   const std::vector<BasicBlock *> order = orderBlocks(function, loops);
   llvm::DenseMap<const BasicBlock *, std::uint32_t> numbers;
   for (const BasicBlock *block : order)
     numbers.try_emplace(block, numbers.size());
+  // Inline assembly may add blocks, so jumps get their targets last.
+  std::vector<std::uint32_t> firstBlocks;
+  Values jumps;
 
   // By phi, then by the number of the predecessor.
   llvm::DenseMap<const llvm::PHINode *, std::map<std::uint32_t, Values>> inputs;
   for (const BasicBlock *block : order) {
+    firstBlocks.push_back(b.block);
     if (block->isEntryBlock())
       lowerArguments();
     for (const llvm::Instruction &each : *block) {
@@ -170,8 +166,14 @@ Function FunctionLowering::run() {
     else
       b.emit(Op::Branch, {}, {scalar(branch->getCondition())}, taken,
              numbers[branch->getSuccessor(1)], flags);
+    jumps.push_back(b.code.size() - 1);
   }
 
+  for (const ValueId id : jumps) {
+    Instruction &jump = b.code[id];
+    jump.immediate = firstBlocks[jump.immediate];
+    jump.size = firstBlocks[jump.size];
+  }
   for (const auto &[phi, byPredecessor] : inputs)
     for (const auto &[predecessor, incoming] : byPredecessor)
       for (const auto [id, value] : llvm::zip(lowered[phi], incoming))

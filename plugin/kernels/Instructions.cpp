@@ -165,7 +165,7 @@ Values FunctionLowering::rearrange(const llvm::User &user) {
   Values whole = values(user.getOperand(0));
   llvm::Type *wholeType = user.getOperand(0)->getType();
   if (const auto *shuffle = dyn_cast<llvm::ShuffleVectorInst>(&user)) {
-    whole.append(values(user.getOperand(1)));
+    append(whole, values(user.getOperand(1)));
     Values picked;
     for (const int index : shuffle->getShuffleMask())
       picked.push_back(whole[std::max(index, 0)]);
@@ -191,8 +191,7 @@ Values FunctionLowering::rearrange(const llvm::User &user) {
     }
   }
   if (llvm::isa<llvm::ExtractValueInst, llvm::ExtractElementInst>(user))
-    return Values(
-        llvm::ArrayRef(whole).slice(first, typesOf(user.getType()).size()));
+    return llvm::ArrayRef(whole).slice(first, typesOf(user.getType()).size());
   llvm::copy(values(user.getOperand(1)), whole.begin() + first);
   return whole;
 }
@@ -204,14 +203,8 @@ Values FunctionLowering::access(const llvm::Instruction &instruction) {
                                 llvm::NVPTXAS::ADDRESS_SPACE_SHARED
                             ? InShared
                             : 0;
-  // A constant offset goes into the instruction, as it does in machine code.
-  std::int64_t offset = 0;
   ValueId base = scalar(pointer);
-  while (b.code[base].op == Op::Add && b.typeOf(base) == Type::pointer() &&
-         b.code[b.code[base].operands[1]].op == Op::Constant) {
-    offset += b.code[b.code[base].operands[1]].immediate;
-    base = b.code[base].operands[0];
-  }
+  const std::int64_t offset = b.splitOffset(base);
 
   llvm::Type *moved = llvm::isa<llvm::LoadInst>(instruction)
                           ? instruction.getType()
@@ -250,7 +243,7 @@ Values FunctionLowering::access(const llvm::Instruction &instruction) {
   Values results;
   // What the alignment allows moves at once.
   for (std::size_t first = 0, end = 0; first < leaves.size(); first = end) {
-    llvm::SmallVector<Type, 4> types;
+    Types types;
     do
       types.push_back(leaves[end++].type);
     while (end < leaves.size() && moved->isVectorTy() &&
@@ -259,14 +252,13 @@ Values FunctionLowering::access(const llvm::Instruction &instruction) {
       types.push_back(types[0]);
     const std::int64_t at = offset + static_cast<int64_t>(leaves[first].offset);
     if (!stores)
-      results.append(b.load(base, at, types, flags));
+      append(results, b.load(base, at, types, flags));
     else if (moved->isIntegerTy(128))
-      b.store(base, at, {stored[0], stored[0]}, flags);
+      b.store(base, at, Values(2, stored[0]), flags);
     else
-      b.store(base, at, llvm::ArrayRef(stored).slice(first, end - first),
-              flags);
+      b.store(base, at, std::span(stored).subspan(first, end - first), flags);
   }
-  results.truncate(stores ? 0 : leaves.size());
+  results.resize(stores ? 0 : leaves.size());
   return results;
 }
 

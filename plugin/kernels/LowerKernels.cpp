@@ -1,7 +1,6 @@
 #include "plugin/kernels/LowerKernels.h"
 
 #include "models/base/Error.h"
-#include "models/code/MachineOutline.h"
 #include "plugin/kernels/LateForm.h"
 #include "plugin/kernels/Lowering.h"
 
@@ -54,6 +53,13 @@ Kernel describe(const llvm::Function &function, bool optimised) {
   };
   kernel.architecture = number("target-cpu", "sm_");
   kernel.maxThreadsPerBlock = number("nvvm.maxntid", "");
+  llvm::StringRef cluster =
+      function.getFnAttribute("nvvm.cluster_dim").getValueAsString();
+  if (!cluster.empty() && !cluster.starts_with("0"))
+    for (unsigned &size : kernel.cluster)
+      if (cluster.consumeInteger(10, size) ||
+          (cluster.consume_front(","), size == 0))
+        size = 1;
   for (const llvm::Argument &argument : function.args())
     kernel.parameters.push_back(describe(argument));
   return kernel;
@@ -98,12 +104,6 @@ Report lowerModule(const llvm::Module &module, bool optimised, bool exported) {
     }
   }
   return report;
-}
-
-void adaptToMachineCode(Kernel &kernel) {
-  if (kernel.program && kernel.resources && kernel.optimised)
-    kernel.program->machineCode =
-        outlineMachineCode(kernel.resources->code, kernel.architecture);
 }
 
 } // namespace gpufeat

@@ -20,7 +20,4 @@ std::vector<Kernel> lowerKernels(const llvm::Module &module, bool optimised);
 /// `exported` asks for them.
 Report lowerModule(const llvm::Module &module, bool optimised, bool exported);
 
-/// Corrects the kernel's program by the machine code in its resources.
-void adaptToMachineCode(Kernel &kernel);
-
 } // namespace gpufeat

@@ -1,7 +1,7 @@
 // The state of lowering one kernel, and one function in it.
 #pragma once
 
-#include "plugin/kernels/Builder.h"
+#include "models/code/semantics/Builder.h"
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -24,6 +24,10 @@ private:
   llvm::DenseMap<const llvm::DIFile *, bool> libraries;
 };
 
+template <class Items> void append(Values &values, const Items &more) {
+  values.insert(values.end(), more.begin(), more.end());
+}
+
 /// Whether a function is one of the user's that passes between files.
 bool isLinkable(const llvm::Function &function);
 
@@ -37,13 +41,12 @@ public:
   std::uint32_t function(llvm::Function &callee);
   std::uint32_t variable(const llvm::Value &globalOrAlloca);
   std::uint32_t location(const llvm::DILocation *location);
-  void noteUnseen(std::string callee);
 
   const llvm::DataLayout &layout;
+  Program program;
 
 private:
   Locator &locator;
-  Program program;
   std::vector<llvm::Function *> functions;
   llvm::DenseMap<const llvm::Value *, std::uint32_t> variables;
   llvm::DenseMap<const llvm::DILocation *, std::uint32_t> knownLocations;
@@ -62,17 +65,17 @@ class FunctionLowering {
 public:
   FunctionLowering(ProgramLowering &program, llvm::Function &function,
                    bool isKernel)
-      : program(program), function(function), isKernel(isKernel) {}
+      : program(program), function(function), isKernel(isKernel),
+        b(program.program) {}
   Function run();
 
 private:
   // FunctionLowering.cpp: arguments, constants and control flow.
   void lowerArguments();
-  Function standIn();
   Values values(const llvm::Value *value);
   ValueId scalar(const llvm::Value *value) { return values(value).front(); }
   Values constant(const llvm::Constant &constant);
-  llvm::SmallVector<Type, 2> typesOf(llvm::Type *type) const;
+  Types typesOf(llvm::Type *type) const;
   Values operandValues(llvm::iterator_range<const llvm::Use *> operands);
 
   // Instructions.cpp
@@ -87,8 +90,8 @@ private:
   // Calls.cpp
   Values call(const llvm::CallBase &call);
   Values inlineAssembly(const llvm::CallBase &call);
+  Values nvvmIntrinsic(const llvm::CallBase &call, llvm::StringRef name);
   Values intrinsic(const llvm::CallBase &call);
-  Values unseenResults(Values madeUp);
   Values checkedArithmetic(const llvm::CallBase &call);
 
   ProgramLowering &program;

@@ -2,22 +2,21 @@
 #include "plugin/kernels/Lowering.h"
 
 #include "models/base/Files.h"
+#include "models/code/ptx/LibraryFiles.h"
+#include "models/code/semantics/PtxOperation.h"
+#include "models/code/semantics/UnseenCalls.h"
 
 #include <llvm/Analysis/ConstantFolding.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/NVPTXAddrSpace.h>
 #include <llvm/Support/Path.h>
 
 namespace gpufeat {
 namespace {
 
-/// Larger initialisers are data that no branch is likely to depend on.
-constexpr std::uint64_t kMaxContentsBytes = 64 * 1024ULL;
-
 std::vector<std::uint8_t> contentsOf(const llvm::GlobalVariable &global,
                                      std::uint64_t bytes) {
   // Zeros are what a table holds until the host fills it.
-  if (!global.hasInitializer() || bytes > kMaxContentsBytes ||
+  if (!global.hasInitializer() || bytes > kMaxInitialiserBytes ||
       global.getInitializer()->isNullValue() ||
       llvm::isa<llvm::UndefValue>(global.getInitializer()))
     return {};
@@ -81,15 +80,7 @@ bool Locator::isLibrary(const llvm::DIFile *file) {
   const auto [entry, isNew] = libraries.try_emplace(file, false);
   if (!isNew || !file)
     return entry->second;
-  const llvm::StringRef name = file->getFilename();
-  bool library = name.contains("/lib/clang/") || name.contains("/include/c++/");
-  llvm::SmallString<256> path(name);
-  llvm::sys::path::make_absolute(file->getDirectory(), path);
-  for (llvm::StringRef folder = llvm::sys::path::parent_path(path);
-       !library && folder.size() > 1;
-       folder = llvm::sys::path::parent_path(folder))
-    library = llvm::sys::fs::exists(folder + "/cuda_runtime_api.h");
-  return entry->second = library;
+  return entry->second = isLibraryFile(pathOf(*file));
 }
 
 SourceLocation Locator::locate(const llvm::DILocation *location) {
@@ -101,12 +92,9 @@ SourceLocation Locator::locate(const llvm::DILocation *location) {
 }
 
 bool isLinkable(const llvm::Function &function) {
-  const llvm::StringRef name = function.getName();
-  const bool isTheRuntimes = name.starts_with("__") ||
-                             name.starts_with("cuda") || name == "vprintf" ||
-                             name == "malloc" || name == "free";
   return function.hasExternalLinkage() && !function.isIntrinsic() &&
-         !function.hasKernelCallingConv() && !isTheRuntimes;
+         !function.hasKernelCallingConv() &&
+         !isRuntimeFunction(function.getName());
 }
 
 ProgramLowering::ProgramLowering(llvm::Function &root, Locator &locator)
@@ -126,6 +114,7 @@ Program ProgramLowering::finish() {
                          program.functions.empty())
             .run());
   verify(program);
+  sizeTensorCopies(program);
   return std::move(program);
 }
 
@@ -175,11 +164,6 @@ std::uint32_t ProgramLowering::location(const llvm::DILocation *location) {
     known->second = entry->second;
   }
   return known->second;
-}
-
-void ProgramLowering::noteUnseen(std::string callee) {
-  if (!llvm::is_contained(program.unseenCallees, callee))
-    program.unseenCallees.push_back(std::move(callee));
 }
 
 } // namespace gpufeat

@@ -3,8 +3,8 @@
 #include "plugin/openacc/Analysis.h"
 
 #include "models/base/Files.h"
+#include "models/code/source/EarlyExits.h"
 #include "plugin/host/SiteCollector.h"
-#include "plugin/kernels/EarlyExits.h"
 #include "plugin/openacc/Summary.h"
 
 #include <clang/Lex/Preprocessor.h>

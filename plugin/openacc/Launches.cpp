@@ -10,7 +10,7 @@ namespace {
 using sites::kNoTerm;
 using enum Operation;
 
-constexpr Bits kWarpLanes = 32, kMaxBlockThreads = 1024;
+constexpr Bits kLanesOfWarp = 32, kMaxBlockThreads = 1024;
 constexpr Bits kGccWorkers = 32, kNvhpcWorkers = 4, kNvhpcMaxGangs = 65535;
 
 /// The iterations of a nest, and how often the region reaches it.
@@ -85,7 +85,7 @@ void Tracer::recordLaunch(const RegionKernels &region, std::size_t mapping,
   auto [gangs, workers, lanes] = sizes;
   if (!lanes)
     lanes = settable(offload::kVectorLengthName, usual.vectorLength);
-  const Term warp = terms.constant(kWarpLanes);
+  const Term warp = terms.constant(kLanesOfWarp);
   const Term most = terms.constant(kMaxBlockThreads);
   lanes =
       schedule.levels & Vector

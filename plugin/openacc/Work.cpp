@@ -7,12 +7,11 @@ namespace {
 
 using offload::Operations;
 using sites::kNoTerm;
-using sites::Node;
 using enum Operation;
 
 constexpr double kIntegerMultiplyCycles = 3;
 
-Operations operationsOf(const sites::Terms &terms, const Node &node) {
+Operations operationsOf(const sites::Terms &terms, const sites::Node &node) {
   if (node.operation == Sqrt)
     return {.roots = 1};
   if (node.operation < Add || node.operation > Select)
@@ -49,7 +48,7 @@ std::optional<double> usualValue(sites::Terms &terms, Term value) {
   sites::Substitution done;
   const auto strip = [&](const auto &self, Term whole) -> Term {
     return terms.rewrite(whole, done, [&](Term part) {
-      const Node &node = terms[part];
+      const sites::Node &node = terms[part];
       return node.operation == Named || node.operation == Default
                  ? self(self, node.operands[0])
                  : kNoTerm;
@@ -69,7 +68,7 @@ std::optional<Operations> chainBetween(const sites::Terms &terms, Term from,
                          Term term) -> std::optional<Operations> {
     if (term < from || chains.contains(term))
       return chains.lookup(term);
-    const Node &node = terms[term];
+    const sites::Node &node = terms[term];
     std::optional<Operations> longest;
     for (unsigned i = 0; i < operandCount(node.operation); ++i)
       if (const auto chain = self(self, node.operands[i]);
@@ -150,7 +149,7 @@ void Tracer::accessed(Term address, Term value, bool writes) {
 }
 
 void Tracer::computed(Term result) {
-  const Node &node = terms[result];
+  const sites::Node &node = terms[result];
   if (wholeFile || !in.memory.state.alive || node.type == Scalar::Pointer)
     return;
   // Index arithmetic turns into a few increments, which the loop pays for.

@@ -30,15 +30,10 @@ endforeach()
 # What some need from outside models/.
 target_link_libraries(fuzz-Commands PRIVATE gpufeat_compile)
 find_library(GPUFEAT_LIBLLVM LLVM HINTS ${LLVM_DIR}/../.. REQUIRED)
-target_sources(fuzz-Cubin PRIVATE ${PROJECT_SOURCE_DIR}/plugin/kernels/Cubin.cpp)
-target_link_libraries(fuzz-Cubin PRIVATE ${LZ4_LIBRARY})
 find_library(GPUFEAT_LIBCLANG NAMES clang-cpp libclang-cpp.so.22.1
   HINTS ${LLVM_DIR}/../.. REQUIRED)
 target_sources(fuzz-Directive PRIVATE
   ${PROJECT_SOURCE_DIR}/plugin/openacc/Directive.cpp)
-target_link_libraries(fuzz-Directive PRIVATE ${GPUFEAT_LIBCLANG})
-foreach(target fuzz-Cubin fuzz-Directive)
-  target_include_directories(${target} SYSTEM PRIVATE
-    $<TARGET_PROPERTY:gpufeat_plugin,INCLUDE_DIRECTORIES>)
-  target_link_libraries(${target} PRIVATE ${GPUFEAT_LIBLLVM})
-endforeach()
+target_link_libraries(fuzz-Directive PRIVATE ${GPUFEAT_LIBCLANG} ${GPUFEAT_LIBLLVM})
+target_include_directories(fuzz-Directive SYSTEM PRIVATE
+  $<TARGET_PROPERTY:gpufeat_plugin,INCLUDE_DIRECTORIES>)

@@ -8,7 +8,7 @@ void gpufeat::fuzz(std::string_view input) {
   std::vector<std::string> errors;
   std::vector<CompileCommand> commands{{"k.cu", file.parent_path()}};
   if (input.starts_with('['))
-    commands = readCompileCommands(file, errors);
+    commands = readCompileCommands(file, errors, errors);
   else if (input.find('/') != std::string_view::npos)
     // A response file could name one outside the scratch folder.
     commands[0].flags = splitCommandLine(input);

@@ -1,15 +1,18 @@
-// A fatbin, an offload binary or a host object, and its machine code.
-#include "plugin/kernels/Cubin.h"
-#include "models/code/MachineOutline.h"
+// A fatbin, an offload binary, an object or an archive, and its machine code.
+#include "models/code/binary/Cubin.h"
+#include "models/code/binary/DeviceCode.h"
 #include "models/kernel/plan/Regions.h"
 #include "test/fuzz/Fuzz.h"
 
 void gpufeat::fuzz(std::string_view input) {
-  for (const auto &[key, resources] : readResources(std::string(input))) {
-    const Program program{.functions = {{{.op = Op::Return}}},
-                          .machineCode =
-                              outlineMachineCode(resources.code, key.first)};
-    verify(program);
-    findRegions(program.machineCode);
-  }
+  for (const DeviceUnit &unit : findDeviceCode(std::string(input)))
+    for (const DeviceImage &cubin : unit.cubins)
+      for (const auto &[name, function] :
+           readCubin(cubin.bytes, cubin.architecture)) {
+        Kernel kernel{.architecture = cubin.architecture,
+                      .program = {{.functions = {{{.op = Op::Return}}}}}};
+        attachMachineCode(kernel, function);
+        verify(*kernel.program);
+        findRegions(kernel.program->machineCode);
+      }
 }

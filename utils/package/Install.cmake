@@ -6,10 +6,11 @@ install(TARGETS gpufeat gpufeat_api EXPORT gpufeat
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 if(TARGET gpufeat_plugin)
   add_library(gpufeat::plugin ALIAS gpufeat_plugin)
-  set_target_properties(gpufeat_plugin PROPERTIES EXPORT_NAME plugin)
+  set_target_properties(gpufeat_plugin PROPERTIES EXPORT_NAME plugin
+    INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS gpufeat_plugin EXPORT gpufeat LIBRARY DESTINATION lib)
 endif()
-set_target_properties(gpufeat-learn PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(gpufeat gpufeat-learn PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS gpufeat-learn RUNTIME DESTINATION bin)
 install(FILES plugin/openacc/include/openacc.h DESTINATION lib/gpufeat/openacc)
 install(DIRECTORY utils/gpufeat/compile/nvcc DESTINATION lib/gpufeat)

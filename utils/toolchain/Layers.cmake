@@ -1,5 +1,7 @@
 # The layers of the code. docs/architecture.md says what each holds.
 
+option(GPUFEAT_UNITY "Compile each folder as one file" ON)
+
 # gpufeat_layer(NAME FOLDERS folder... [USES layer...] [HEADERS_OF layer...]
 #               [TYPE type] [STYLE style])
 #
@@ -45,8 +47,18 @@ function(gpufeat_layer name)
       COMMAND ${CMAKE_COMMAND} -E touch ${stamp}.checked
       COMMENT "Checking the includes of ${folder}" VERBATIM)
     target_sources(${target} PRIVATE ${files} ${stamp}.checked)
+    set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${stamp})
+    # A file that opens a namespace of gpufeat's would open it for the others.
+    foreach(file ${files})
+      file(STRINGS ${file} opens REGEX "^using namespace (offload|scaling)")
+      if(opens)
+        set_source_files_properties(${file} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+      endif()
+    endforeach()
   endforeach()
-  set_target_properties(${target} PROPERTIES GPUFEAT_VISIBLE_FOLDERS "${visible}")
+  # Each folder is compiled as one file, which instantiates its templates once.
+  set_target_properties(${target} PROPERTIES GPUFEAT_VISIBLE_FOLDERS "${visible}"
+    UNITY_BUILD ${GPUFEAT_UNITY} UNITY_BUILD_MODE GROUP)
   if(arg_STYLE)
     gpufeat_use_style(${target} ${arg_STYLE})
   endif()

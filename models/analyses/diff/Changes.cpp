@@ -58,6 +58,10 @@ std::vector<std::string> causesOf(const Answer &before, const Answer &after) {
     if (was != is)
       causes.push_back(fmt::format("{} {} → {}", name, was, is));
   };
+  if (after.found.kernel->debugBuild != before.found.kernel->debugBuild)
+    causes.emplace_back(after.found.kernel->debugBuild
+                            ? "now built with -G"
+                            : "no longer built with -G");
   note("device", before.device->id, after.device->id);
   if (before.count && after.count)
     note("launches", *before.count, *after.count);

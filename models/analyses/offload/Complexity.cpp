@@ -127,7 +127,7 @@ private:
       return std::ranges::count(function.sizes, node.text, &Size::name)
                  ? Polynomial(1, {{node.text, 1}})
                  : huge.value(term);
-    case Variable:
+    case Varying:
       return {1, {{counterName(term), 1}}};
     case Default:
     case Convert:

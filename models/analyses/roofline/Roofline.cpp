@@ -2,6 +2,7 @@
 // features.
 #include "models/analyses/roofline/Roofline.h"
 
+#include "models/kernel/execute/Trace.h"
 #include "models/kernel/predict/Model.h"
 
 #include <algorithm>
@@ -9,7 +10,7 @@
 namespace gpufeat {
 namespace {
 
-constexpr double kLanes = 32, kSectorBytes = 32, kLineBytes = 128;
+constexpr double kLanes = 32;
 /// Index arithmetic outnumbers the flops of most floating-point kernels. Only
 /// beyond this factor is it taken for the kernel's real work.
 constexpr double kIntegerOperationsPerFlop = 64;

@@ -105,8 +105,8 @@ void ShapeTrial::observe(ValueId id, const Mask &mask) {
     return;
   const Memory &memory = executor.memory;
   const Lanes &addresses = executor.value(each.operands[0]);
-  for (const unsigned warp : Bits{mask.warps})
-    for (const unsigned lane : Bits{mask.lanes[warp]}) {
+  for (const unsigned warp : SetBits{mask.warps})
+    for (const unsigned lane : SetBits{mask.lanes[warp]}) {
       const Word address = addresses.warp(warp)[lane] + each.immediate;
       const std::uint32_t region = memory.regionOf(address);
       const Space space = memory.region(region).space;

@@ -35,9 +35,6 @@ struct Resources {
   unsigned staticSharedBytes = 0; ///< Without the driver's reserved bytes.
   unsigned stackBytes = 0;
   unsigned codeInstructions = 0;
-  bool standsIn = false; ///< It is Clang's cubin, of a kernel that nvcc builds.
-  /// The machine code, while the cubin is at hand: reports do not keep it.
-  std::vector<std::uint8_t> code;
 };
 
 struct Kernel {
@@ -50,10 +47,18 @@ struct Kernel {
   /// The numbers in the parameters, each with its own type as `element`.
   std::vector<NamedBuffer> scalars;
   unsigned maxThreadsPerBlock = 0; ///< From __launch_bounds__; 0 without.
-  /// False for a build without optimisation. The program is always that of the
-  /// optimised kernel, which such a build's resources do not describe.
+  /// From __cluster_dims__; zeros without.
+  std::array<unsigned, 3> cluster{};
+  bool debugBuild = false; ///< Compiled with -G, which the program shows.
+  /// False where Clang built it without optimisation. The program is then that
+  /// of the optimised kernel, which the resources do not describe.
   bool optimised = true;
-  bool builtByNvcc = false; ///< The code that runs is nvcc's, not Clang's.
+  /// What a report of version 1 lacks, and one made anew would have.
+  enum class Outdated : std::uint8_t {
+    No,
+    Instructions, ///< Some inline assembly may have been taken for free.
+    Compiler      ///< The program is Clang's, of a kernel that nvcc builds.
+  } outdated = Outdated::No;
   std::optional<Resources> resources;
   std::optional<Program> program;
   std::string failure; ///< Why there is no program.

@@ -47,6 +47,18 @@ std::string signatureKey(std::string name) {
   if (name.starts_with("__nv_static_"))
     name.erase(0, name.find("_Z"));
   name = demangle(std::string(withoutInternalSuffix(name)));
+  // nvcc puts what is static into a namespace of its own. CUB and Thrust name
+  // an inline namespace after their version and the build's architectures.
+  for (const std::string_view start : {"_INTERNAL_", "CUB_", "THRUST_", "_V_"})
+    for (std::size_t at = 0;
+         (at = name.find(start, at)) != std::string::npos;) {
+      const std::size_t end = name.find_first_of(":<>(), ", at);
+      const bool isGenerated =
+          end != std::string::npos && name[end] == ':' &&
+          (start == "_INTERNAL_" || std::isdigit(name[at + start.size()]) != 0);
+      name.erase(at, isGenerated ? end + 2 - at : 0);
+      at += isGenerated ? 0 : 1;
+    }
   return withoutSpaces(name.starts_with("void ") ? name.substr(5) : name);
 }
 

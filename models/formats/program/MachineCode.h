@@ -34,6 +34,7 @@ enum class MachineKind : std::uint8_t {
   Call,
   Exit,
   Other,
+  Unknown, ///< Its opcode is not in the table.
   Count
 };
 constexpr unsigned kMachineKinds = static_cast<unsigned>(MachineKind::Count);
@@ -44,7 +45,7 @@ constexpr std::array<std::string_view, kMachineKinds> kMachineKindNames{
     "constant-load", "global-load", "global-store", "shared-load",
     "shared-store",  "local-load",  "local-store",  "atomic",
     "texture",       "shuffle",     "barrier",      "branch",
-    "call",          "exit",        "other"};
+    "call",          "exit",        "other",        "unknown"};
 
 struct MachineInstruction {
   static constexpr std::uint8_t kNoScoreboard = 7;
@@ -55,7 +56,7 @@ struct MachineInstruction {
   std::uint8_t stallCycles = 0; ///< Before the warp's next instruction.
   std::uint8_t scoreboard = kNoScoreboard; ///< Signalled by its result.
   std::uint8_t waitMask = 0;               ///< Scoreboards that it waits for.
-  std::uint8_t words = 0;   ///< That an access moves; 0 for a shared atomic.
+  std::uint8_t words = 0;   ///< That it moves or gives; 0 for a shared atomic.
   std::uint32_t target = 0; ///< Of a branch or call.
 
   bool operator==(const MachineInstruction &) const = default;

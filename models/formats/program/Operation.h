@@ -40,7 +40,7 @@ namespace gpufeat {
   X(Convert, "cvt", 1)      /* to or from a float; see Flag::Signed */ \
   X(Shuffle, "shfl", 3)     /* value, lane, clamp; immediate: ShuffleMode */ \
   X(Ballot, "ballot", 1) \
-  X(Load, "load", 1)        /* address + immediate; size: bytes */ \
+  X(Load, "load", -1)       /* address + immediate; size: bytes */ \
   X(Store, "store", -1)     /* likewise, then the values in order */ \
   X(Atomic, "atomic", -1)   /* likewise; a second value makes it a CAS */ \
   X(Texture, "tex", -1)     /* handle, then coordinates; size: bytes */ \
@@ -74,8 +74,19 @@ enum Flag : std::uint16_t {
   InShared = 256,   ///< The instruction itself names shared memory.
   Free = 512,       ///< Only spells out the meaning of another instruction.
   Flushing = 1024,  ///< Treats subnormal numbers as zero.
-  EarlyExit = 2048  ///< The branch of an `if` that only returns or continues.
+  EarlyExit = 2048, ///< The branch of an `if` that only returns or continues.
+  /// An access whose second operand gives each thread's bytes, which may be 0.
+  Sized = 4096,
+  /// A sized access of any length, which moves as whole warps' requests would.
+  Bulk = 8192,
+  /// A bulk access to a tile of a tensor. Its address is the tensor map's, and
+  /// the tile's coordinates follow the bytes, which are 0 where unknown.
+  Tiled = 16384
 };
+
+/// The `size` of a bulk access: it moves like 32 lanes with so many bytes each.
+constexpr unsigned kBulkLaneBytes = 16;
+constexpr unsigned kMaxTensorRank = 5;
 
 /// A comparison holds where the operands stand in one of the named relations.
 enum Relation : std::uint8_t {
@@ -102,6 +113,9 @@ enum class SpecialRegister : std::uint8_t {
   Warp,
   DynamicSharedBytes,
   Clock,
+  ClusterSizeX,
+  ClusterSizeY,
+  ClusterSizeZ,
   Count
 };
 
@@ -140,7 +154,10 @@ enum class WorkKind : std::uint8_t {
   Special,
   Exchange,
   Tensor,
-  External,
+  External,   ///< A call of a function whose code is not at hand.
+  Unmodelled, ///< The size is an index into Program::unmodelled.
+  Expect,     ///< Tells a barrier how many bytes of copies to wait for.
+  Sleep,      ///< Its operand is the nanoseconds.
   Count
 };
 

@@ -43,8 +43,18 @@ struct Instruction {
   std::uint32_t location = 0; ///< Into Program::locations.
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
+  bool isWork(WorkKind kind) const {
+    return op == Op::Work && immediate == static_cast<int>(kind);
+  }
   bool operator==(const Instruction &) const = default;
 };
+
+/// It has its value before the function starts, wherever it stands.
+inline bool isPreset(const Instruction &instruction) {
+  return instruction.op <= Op::Parameter &&
+         (instruction.op != Op::Register ||
+          instruction.immediate != static_cast<int>(SpecialRegister::Clock));
+}
 
 /// Blocks end at a jump, branch or return. They stand in reverse post-order
 /// with each loop contiguous, so only a loop's last block jumps backward. A
@@ -63,12 +73,37 @@ struct Variable {
   std::vector<std::uint8_t> contents; ///< Empty where not initialised.
 };
 
+/// Larger initialisers are data that no branch is likely to depend on.
+constexpr std::uint64_t kMaxInitialiserBytes = 64 * 1024ULL;
+
+/// A 64-bit address in shared or local memory has one of these set.
+constexpr std::uint64_t kSharedAddressBit = 1ULL << 62,
+                        kLocalAddressBit = 1ULL << 61;
+
+/// A multiprocessor of sm_100 has so many, of 512 bytes each.
+constexpr unsigned kTensorMemoryColumns = 512;
+
+/// One instruction of a program.
+struct ProgramPlace {
+  static constexpr std::uint32_t kNowhere = ~0U;
+
+  std::uint32_t function = kNowhere;
+  ValueId instruction = 0;
+};
+
 struct Program {
   std::vector<Function> functions; ///< The first is the kernel.
   std::vector<Variable> variables;
   std::vector<SourceLocation> locations{1}; ///< The first is "unknown".
   std::vector<std::string> unseenCallees;   ///< Called, but not defined here.
   MachineCode machineCode;                  ///< Empty without a cubin.
+  /// By machine instruction: what it was made from, as ptxas's line table says.
+  /// Empty where there was no table.
+  std::vector<ProgramPlace> machineOrigins;
+  /// The names of the instructions, and of the opcodes in the machine code,
+  /// that the model does not cover.
+  std::vector<std::string> unmodelled, unknownOpcodes;
+  unsigned tensorColumns = 0; ///< Of tensor memory, that a block allocates.
 
   /// A function that stands in for one that another file may define.
   struct Import {

@@ -119,6 +119,15 @@ MachineCode unpack(const std::vector<std::uint8_t> &bytes) {
   return code;
 }
 
+/// An origin is written as one number: 0 for none, and else one more than its
+/// index among the instructions of all functions.
+std::vector<std::uint32_t> functionStarts(const Program &program) {
+  std::vector<std::uint32_t> starts{1};
+  for (const Function &function : program.functions)
+    starts.push_back(starts.back() + function.size());
+  return starts;
+}
+
 } // namespace
 
 std::string formatInstruction(const Instruction &instruction) {
@@ -171,6 +180,17 @@ void to_json(Json &json, const Program &program) {
   for (const auto &[function, symbol] : program.imports)
     json["imports"].push_back({{"function", function}, {"symbol", symbol}});
   json["machine_code"] = toHex(pack(program.machineCode));
+  const std::vector<std::uint32_t> starts = functionStarts(program);
+  for (const auto &[function, instruction] : program.machineOrigins)
+    json["machine_origins"].push_back(function == ProgramPlace::kNowhere
+                                          ? 0
+                                          : starts[function] + instruction);
+  if (!program.unmodelled.empty())
+    json["unmodelled"] = program.unmodelled;
+  if (!program.unknownOpcodes.empty())
+    json["unknown_opcodes"] = program.unknownOpcodes;
+  if (program.tensorColumns != 0)
+    json["tensor_columns"] = program.tensorColumns;
 }
 
 void from_json(const Json &json, Program &program) {
@@ -212,6 +232,20 @@ void from_json(const Json &json, Program &program) {
     program.imports.push_back(
         {asCount(each.at("function"), "function"), each.at("symbol")});
   program.machineCode = unpack(bytesOf(json.at("machine_code")));
+  const std::vector<std::uint32_t> starts = functionStarts(program);
+  if (const auto origins = json.find("machine_origins"); origins != json.end())
+    for (const Json &each : *origins) {
+      const unsigned number = asCount(each, "machine_origins");
+      const std::uint32_t function =
+          std::ranges::upper_bound(starts, number) - starts.begin() - 1;
+      program.machineOrigins.push_back(
+          {function, number == 0 ? 0 : number - starts[function]});
+    }
+  program.unmodelled = json.value("unmodelled", program.unmodelled);
+  program.unknownOpcodes =
+      json.value("unknown_opcodes", program.unknownOpcodes);
+  program.tensorColumns =
+      asCount(json.value("tensor_columns", Json(0U)), "tensor_columns");
   verify(program);
 }
 

@@ -2,6 +2,7 @@
 #include "models/base/Error.h"
 #include "models/formats/program/ControlFlow.h"
 
+#include <algorithm>
 #include <array>
 
 namespace gpufeat {
@@ -50,17 +51,26 @@ bool fieldsFit(const Program &program, const Function &function,
   case Op::Fence:
     return names<FenceScope>(immediate);
   case Op::Work:
-    return names<WorkKind>(immediate);
+    return names<WorkKind>(immediate) &&
+           (!instruction.isWork(WorkKind::Unmodelled) ||
+            instruction.size < program.unmodelled.size()) &&
+           (!instruction.operands.empty() ||
+            !(instruction.isWork(WorkKind::Sleep) ||
+              instruction.isWork(WorkKind::Expect)));
   case Op::Part: {
     const Op whole = function[instruction.operands[0]].op;
-    return immediate >= 0 && (whole == Op::Load || whole == Op::Call);
+    return immediate >= 0 && (whole == Op::Load || whole == Op::Call) &&
+           !function[instruction.operands[0]].has(Sized);
   }
   case Op::Load:
   case Op::Store:
   case Op::Atomic:
   case Op::Texture:
-    return !instruction.operands.empty() && instruction.size > 0 &&
-           instruction.size <= kMaxAccessBytes;
+    return instruction.operands.size() > (instruction.has(Sized) ? 1 : 0) &&
+           instruction.size > 0 && instruction.size <= kMaxAccessBytes &&
+           instruction.has(Tiled) <= instruction.has(Bulk) &&
+           instruction.has(Bulk) <= instruction.has(Sized) &&
+           !(instruction.has(Sized) && instruction.type.bits != 0);
   default:
     return true;
   }
@@ -114,6 +124,15 @@ void verify(const Program &program) {
     if (instruction.kind >= MachineKind::Count ||
         instruction.target >= program.machineCode.size())
       throw Error("kernel program: the machine code is malformed");
+  const auto isInProgram = [&](const ProgramPlace &place) {
+    return place.function == ProgramPlace::kNowhere ||
+           (place.function < program.functions.size() &&
+            place.instruction < program.functions[place.function].size());
+  };
+  if ((!program.machineOrigins.empty() &&
+       program.machineOrigins.size() != program.machineCode.size()) ||
+      !std::ranges::all_of(program.machineOrigins, isInProgram))
+    throw Error("kernel program: the machine code's origins are malformed");
 }
 
 } // namespace gpufeat

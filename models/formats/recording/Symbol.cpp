@@ -1,9 +1,8 @@
-// Takes a demangled signature apart at its outermost brackets and commas.
 #include "models/formats/recording/Symbol.h"
 
-#include "models/base/Demangle.h"
 #include "models/base/Text.h"
 #include "models/formats/launch/Arguments.h"
+#include "models/formats/program/Signature.h"
 
 #include <fmt/ranges.h>
 
@@ -11,70 +10,13 @@
 #include <cstring>
 
 namespace gpufeat {
-namespace {
-
-/// Removes the parameter list from a signature, and returns its types.
-std::vector<std::string_view> takeParameters(std::string_view &signature) {
-  std::vector<std::string_view> types;
-  int depth = 0;
-  for (size_t end = signature.size() - 1, i = signature.size(); i-- > 0;) {
-    const char c = signature[i];
-    depth += (c == ')' || c == '>') - (c == '(' || c == '<');
-    if (depth == 0 || (depth == 1 && c == ',')) {
-      types.insert(types.begin(), trim(signature.substr(i + 1, end - i - 1)));
-      end = i;
-    }
-    if (depth == 0) {
-      signature = signature.substr(0, i);
-      break;
-    }
-  }
-  return types;
-}
-
-Parameter::Kind kindOf(std::string_view type, unsigned bytes) {
-  constexpr std::string_view kIntegerWords[] = {
-      "bool", "char", "short", "int", "long", "signed", "unsigned"};
-  if (type == "float" || type == "double")
-    return Parameter::Kind::Float;
-  const bool toArrayOrFunction = (type.ends_with(']') || type.ends_with(')')) &&
-                                 type.find("(*)") != std::string_view::npos;
-  if (bytes == sizeof(std::uint64_t) &&
-      (type.ends_with('*') || type.ends_with('&') || toArrayOrFunction))
-    return Parameter::Kind::Pointer;
-  return !type.empty() &&
-                 std::ranges::all_of(splitWords(type, " "),
-                                     [&](auto word) {
-                                       return std::ranges::count(kIntegerWords,
-                                                                 word) > 0;
-                                     })
-             ? Parameter::Kind::Integer
-             : Parameter::Kind::Aggregate;
-}
-
-} // namespace
 
 Symbol::Symbol(const std::string &mangledName,
                std::span<const unsigned> parameterBytes) {
-  const std::string signature = demangle(mangledName);
-  std::string_view name = mangledName;
-  std::vector<std::string_view> types;
-  if (signature != mangledName && signature.ends_with(')')) {
-    name = signature;
-    types = takeParameters(name);
-    if (constexpr std::string_view kResult = "void "; name.starts_with(kResult))
-      name.remove_prefix(kResult.size());
-  }
-  if (types.size() != parameterBytes.size())
-    types.assign(parameterBytes.size(), "");
-
-  kernel.name = name;
-  for (size_t i = 0; i < types.size(); ++i) {
-    const Parameter::Kind kind = kindOf(types[i], parameterBytes[i]);
-    kernel.parameters.push_back({.kind = kind, .bytes = parameterBytes[i]});
-    if (kind == Parameter::Kind::Integer && types[i].starts_with("unsigned"))
-      unsignedParameters.push_back(i);
-  }
+  Signature signature = readSignature(mangledName, parameterBytes);
+  kernel.name = std::move(signature.name);
+  kernel.parameters = std::move(signature.parameters);
+  unsignedParameters = std::move(signature.unsignedParameters);
 }
 
 std::string Symbol::format(const std::vector<Argument> &arguments) const {

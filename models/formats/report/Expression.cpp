@@ -40,7 +40,7 @@ Enum fromName(const auto &names, const nlohmann::json &json) {
 }
 
 bool hasText(Operation operation) {
-  return operation == Operation::Named || operation == Operation::Device;
+  return operation == Operation::Named || operation == Operation::Property;
 }
 
 unsigned boundVariables(Operation operation) {
@@ -71,7 +71,7 @@ std::int64_t constantFromJson(const nlohmann::json &json, Scalar type) {
 
 unsigned operandCount(Operation operation) {
   using enum Operation;
-  if (operation <= Device)
+  if (operation <= Property)
     return 0;
   if (operation == Recurrence)
     return 5;
@@ -112,7 +112,7 @@ Expressions expressionsFromJson(const nlohmann::json &json) {
     for (unsigned i = 0; i < operands; ++i) {
       const Term operand = termFromJson(row.at(2 + i), expressions);
       if (i < boundVariables(node.operation) &&
-          expressions[operand].operation != Operation::Variable)
+          expressions[operand].operation != Operation::Varying)
         throw Error("an expression iterates over what is no variable");
       node.operands[i] = operand;
       depth = std::max(depth, depths[operand] + 1);

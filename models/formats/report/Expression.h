@@ -23,8 +23,8 @@ enum class Operation : std::uint8_t {
   Constant, ///< `bits`: an integer, extended to 64 bits, or a double.
   Unknown,  ///< Known only at run time.
   Buffer,   ///< The address of an allocation.
-  Variable, ///< Given its value by a loop, a recurrence or a fill.
-  Device,   ///< The property `text` of the GPU.
+  Varying, ///< Given its value by a loop, a recurrence or a fill.
+  Property, ///< The property `text` of the GPU.
   Named,    ///< What the user set `text` to, else (value).
   Default,  ///< (value), which the source uses when it is given none.
   Random,   ///< Uniform in [(low), (high)).

@@ -14,7 +14,7 @@ using Json = nlohmann::json;
 
 /// Bounds the recursion over a path's loops.
 constexpr std::size_t kMaxNestedLoops = 256;
-/// Bound what binding a site holds in memory.
+/// Varying what binding a site holds in memory.
 constexpr std::size_t kMaxExpressions = 200'000, kMaxPaths = 10'000,
                       kMaxPathBytes = 4096;
 
@@ -70,7 +70,7 @@ const Json::array_t &listAt(const Json &json, const char *key) {
 
 Term variableOf(const Json &index, const Expressions &expressions) {
   const Term term = termFromJson(index, expressions);
-  if (expressions[term].operation != Operation::Variable)
+  if (expressions[term].operation != Operation::Varying)
     throw Error("a launch site counts with what is no variable");
   return term;
 }

@@ -106,7 +106,7 @@ private:
                   : loop.parent < depths.size() &&
                         depths[loop.parent] < kMaxLoopDepth &&
                         function.expressions[loop.counter].operation ==
-                            Operation::Variable,
+                            Operation::Varying,
               "loop");
       depths.push_back(depths.empty() ? 0 : depths[loop.parent] + 1);
     }

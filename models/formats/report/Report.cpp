@@ -25,6 +25,9 @@ constexpr unsigned kPointerBytes = 8;
 constexpr std::array<std::string_view, 4> kKindNames = {"integer", "float",
                                                         "pointer", "aggregate"};
 
+constexpr std::array<std::string_view, 3> kOutdatedNames = {"", "instructions",
+                                                            "compiler"};
+
 unsigned count(const Json &object, const char *key) {
   return asCount(object.at(key), key);
 }
@@ -99,7 +102,6 @@ Json writeKernel(const Kernel &kernel) {
                {"file", kernel.location.file},
                {"line", kernel.location.line},
                {"architecture", kernel.architecture},
-               {"compiler", kernel.builtByNvcc ? "nvcc" : "clang"},
                {"optimised", kernel.optimised},
                {"max_threads_per_block", kernel.maxThreadsPerBlock},
                {"parameters", writeAll(kernel.parameters, writeParameter)},
@@ -109,8 +111,13 @@ Json writeKernel(const Kernel &kernel) {
     json["resources"] = {{"registers", resources->registers},
                          {"static_shared_bytes", resources->staticSharedBytes},
                          {"stack_bytes", resources->stackBytes},
-                         {"code_instructions", resources->codeInstructions},
-                         {"stands_in", resources->standsIn}};
+                         {"code_instructions", resources->codeInstructions}};
+  if (kernel.cluster[0] != 0)
+    json["cluster"] = kernel.cluster;
+  if (kernel.debugBuild)
+    json["debug_build"] = true;
+  if (kernel.outdated != Kernel::Outdated::No)
+    json["outdated"] = kOutdatedNames[static_cast<size_t>(kernel.outdated)];
   if (kernel.program)
     json["program"] = *kernel.program;
   else
@@ -124,7 +131,14 @@ Kernel readKernel(const Json &json) {
   kernel.name = json.at("name");
   kernel.location = {json.at("file"), count(json, "line")};
   kernel.architecture = count(json, "architecture");
-  kernel.builtByNvcc = json.at("compiler") == "nvcc";
+  for (size_t axis = 0; json.contains("cluster") && axis < 3; ++axis)
+    kernel.cluster[axis] =
+        std::clamp(asCount(json["cluster"].at(axis), "cluster"), 1U, 1024U);
+  kernel.debugBuild = json.value("debug_build", false);
+  const std::string outdated = json.value("outdated", "");
+  kernel.outdated = static_cast<Kernel::Outdated>(
+      (std::ranges::find(kOutdatedNames, outdated) - kOutdatedNames.begin()) %
+      kOutdatedNames.size());
   kernel.optimised = json.at("optimised");
   kernel.maxThreadsPerBlock = count(json, "max_threads_per_block");
   kernel.parameters = readAll(json, "parameters", readParameter);
@@ -145,8 +159,7 @@ Kernel readKernel(const Json &json) {
         Resources{.registers = count(*found, "registers"),
                   .staticSharedBytes = count(*found, "static_shared_bytes"),
                   .stackBytes = count(*found, "stack_bytes"),
-                  .codeInstructions = count(*found, "code_instructions"),
-                  .standsIn = found->value("stands_in", false)};
+                  .codeInstructions = count(*found, "code_instructions")};
   if (json.contains("program"))
     kernel.program = json["program"].get<Program>();
   else
@@ -188,8 +201,29 @@ SourceFile readSourceFile(const Json &json) {
   return {json.at("name"), json.at("path"), json.at("digest")};
 }
 
-/// Version 1 wrote a copy in the form of a launch site, without its direction.
+/// Version 1 took each instruction that it did not know for one of integer
+/// work. Nearly all of those came with sm_90.
+bool mayLackInstructions(const Json &kernel) {
+  constexpr unsigned kHopper = 90;
+  if (count(kernel, "architecture") < kHopper || !kernel.contains("program"))
+    return false;
+  for (const Function &function : kernel["program"].get<Program>().functions)
+    for (const Instruction &each : function)
+      if ((each.isWork(WorkKind::Integer) && each.size == 1 &&
+           !each.operands.empty()) ||
+          (each.isWork(WorkKind::Tensor) && each.type.bits == 0))
+        return true;
+  return false;
+}
+
+/// Version 1 held Clang's code for nvcc's kernels. It wrote a copy in the form
+/// of a launch site, without its direction.
 void upgradeFromVersion1(Json &report) {
+  for (Json &kernel : report.at("kernels"))
+    if (kernel.at("compiler") == "nvcc")
+      kernel["outdated"] = "compiler";
+    else if (mayLackInstructions(kernel))
+      kernel["outdated"] = "instructions";
   for (Json &copy : report.emplace("copies", Json::array()).first.value()) {
     copy.update(
         {{"upload", true}, {"pinned", copy.at("kernel") == "(pinned)"}});
@@ -208,6 +242,8 @@ std::string serializeReport(const Report &report) {
   json["sites"] = report.sites;
   if (!report.copies.empty())
     json["copies"] = report.copies;
+  if (!report.notes.empty())
+    json["notes"] = report.notes;
   json["variables"] = writeAll(report.variables, writeBuffer);
   json["hints"] = writeAll(report.hints, writeHint);
   json["device_functions"] = writeAll(report.deviceFunctions, writeKernel);
@@ -241,7 +277,8 @@ Report parseReport(std::string_view text) try {
           .sourceFiles = json.contains("source_files")
                              ? readAll(json, "source_files", readSourceFile)
                              : std::vector<SourceFile>(),
-          .copies = json.value("copies", std::vector<CopySite>())};
+          .copies = json.value("copies", std::vector<CopySite>()),
+          .notes = json.value("notes", std::vector<std::string>())};
 } catch (const Json::exception &error) {
   throw Error("not a whole gpufeat report: {:.200}", causeOf(error));
 }

@@ -37,6 +37,8 @@ struct Report {
   std::shared_ptr<const OpenAcc> openAcc; ///< Null for CUDA.
   std::vector<SourceFile> sourceFiles;
   std::vector<CopySite> copies;
+  /// What is missing from it or doubtful, to be said with each of its answers.
+  std::vector<std::string> notes;
 };
 
 constexpr std::string_view kReportSuffix = ".gpufeat.json";

@@ -14,19 +14,18 @@ namespace {
 
 constexpr std::uint64_t kMaxSourceBytes = 16 << 20;
 
-/// Empty for what cannot be read, and for a pipe, which might never end.
-std::string readSource(const std::filesystem::path &path) try {
-  std::error_code absent;
-  return is_regular_file(path, absent) ? readFile(path, kMaxSourceBytes) : "";
-} catch (const Error &) {
-  return "";
-}
-
 std::string digestOf(std::string_view text) {
   return fmt::format("{:016x}", checksum<std::uint64_t>(text));
 }
 
 } // namespace
+
+std::string readSourceText(const std::filesystem::path &path) try {
+  std::error_code absent;
+  return is_regular_file(path, absent) ? readFile(path, kMaxSourceBytes) : "";
+} catch (const Error &) {
+  return "";
+}
 
 void digestSources(Report &report) {
   std::set<std::string> names;
@@ -38,7 +37,7 @@ void digestSources(Report &report) {
   }
   for (const std::string &name : names) {
     const std::string path = absolutePath(name);
-    if (const std::string text = readSource(path); !text.empty())
+    if (const std::string text = readSourceText(path); !text.empty())
       report.sourceFiles.push_back({name, path, digestOf(text)});
   }
 }
@@ -51,7 +50,7 @@ std::vector<std::string> readSourceLines(const Report &report,
       });
   if (known == report.sourceFiles.end())
     return {};
-  std::istringstream text(readSource(known->path));
+  std::istringstream text(readSourceText(known->path));
   std::vector<std::string> lines;
   if (digestOf(text.view()) == known->digest)
     for (std::string line; std::getline(text, line);)

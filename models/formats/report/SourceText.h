@@ -6,6 +6,9 @@
 
 namespace gpufeat {
 
+/// Empty for what cannot be read, and for a pipe, which might never end.
+std::string readSourceText(const std::filesystem::path &path);
+
 /// Fills `sourceFiles`. To be called in the folder that the compiler ran in.
 void digestSources(Report &report);
 

@@ -293,7 +293,7 @@ private:
                              f.bankConflicts;
     const double cycles =
         c.latency * f.latencyCycles + c.codeLatency * codeMisses() * slowest +
-        waiting + c.blockLatency +
+        waiting + c.blockLatency + f.sleepNs * cyclesPerNs +
         slowest * (c.ownL1 * std::max(0.0, ownPasses) +
                    c.divergenceLatency * f.divergentBranches +
                    c.swapLatency * f.sharedSwapPasses +

@@ -28,7 +28,7 @@ std::string describe(const MachineInstruction &each) {
       kMachineKindNames[static_cast<unsigned>(each.kind)], each.stallCycles);
   if (each.scoreboard != MachineInstruction::kNoScoreboard)
     text += fmt::format("  signals {}", each.scoreboard);
-  for (const unsigned scoreboard : Bits{each.waitMask})
+  for (const unsigned scoreboard : SetBits{each.waitMask})
     text += fmt::format("  awaits {}", scoreboard);
   if (each.kind == MachineKind::Branch || each.kind == MachineKind::Call)
     text += fmt::format("  to {}", each.target);

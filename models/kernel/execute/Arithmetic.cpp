@@ -302,7 +302,7 @@ void vote(const Instruction &each, Lanes &result, const Lanes &predicate,
           const Mask &mask) {
   Word sum = 0;
   result.shape = Lanes::Varying;
-  for (const unsigned warp : Bits{mask.warps}) {
+  for (const unsigned warp : SetBits{mask.warps}) {
     const std::uint32_t votes =
         truthOf(predicate.warp(warp)) & mask.lanes[warp];
     std::fill_n(result.warp(warp), kWarpSize, votes);
@@ -369,7 +369,7 @@ void move(Lanes &to, const Lanes &from, const Mask &mask, bool keepOthers,
     for (unsigned warp = 1; warp < warps; ++warp)
       std::copy_n(to.data, kWarpSize, to.warp(warp));
   }
-  for (const unsigned warp : Bits{mask.warps})
+  for (const unsigned warp : SetBits{mask.warps})
     blend(to.warp(warp), from.warp(warp), mask.lanes[warp]);
 }
 

@@ -75,6 +75,8 @@ public:
     applyLineHints(*kernel.program, plan, launch.hints, executor);
   }
 
+  Tensors &tensors() { return executor.tensors; }
+
   Execution run() {
     const std::uint64_t blocks = grid.volume();
     // The first and last are often unlike the rest, so each stands for itself.
@@ -260,6 +262,8 @@ private:
         slowest = &trace;
       }
       addRegions(sample, execution, users);
+      execution.sleepNs +=
+          sample.weight / total * std::ranges::max(trace.sleptNs);
       execution.truncated |= trace.truncated;
       weights += sample.weight;
       if (effort.notesSamples)
@@ -281,6 +285,7 @@ private:
     }
     execution.guessed = executor.memory.guessed;
     execution.endless = executor.endless;
+    execution.unmappedCopies = executor.tensors.unmapped;
     execution.estimatedLengths = executor.estimatedLengths;
     for (const double trips : executor.memory.hintedTrips)
       execution.hintedLoops.push_back(trips > 0);
@@ -334,7 +339,13 @@ Execution execute(const Kernel &kernel, const Plan &plan, const Launch &launch,
   assert(launch.grid.volume() > 0 && launch.block.volume() > 0 &&
          launch.block.volume() <= kMaxWarps * kWarpSize &&
          "the GPU would refuse it");
-  return Sampler(kernel, plan, launch, effort).run();
+  Sampler first(kernel, plan, launch, effort);
+  Execution execution = first.run();
+  if (first.tensors().empty())
+    return execution;
+  Sampler second(kernel, plan, launch, effort);
+  second.tensors().adopt(first.tensors());
+  return second.run();
 }
 
 } // namespace gpufeat

@@ -16,6 +16,10 @@ struct Execution {
   /// Instructions of the busiest thread block over the mean.
   double imbalance = 1;
   std::vector<AccessCounts> accesses;
+  /// How long a block's sleepiest warp sleeps, on average over the grid.
+  double sleepNs = 0;
+  /// The tensor copies that ran without a known tensor map.
+  std::set<ValueId> unmappedCopies;
 
   struct Region {
     Extent read, written;

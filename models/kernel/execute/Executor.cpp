@@ -40,6 +40,8 @@ Executor::Executor(const Kernel &kernel, const Plan &plan, const Launch &launch,
       probabilities(plan.data.flow.blocks.size(), -1), plan(plan),
       launch(launch), effort(effort),
       warps((launch.block.volume() + kWarpSize - 1) / kWarpSize) {
+  if (const auto [x, y, z] = kernel.cluster; x != 0)
+    cluster = {x, y, z};
   Dim3 id{0, 0, 0};
   for (auto &axis : threadIds)
     axis.reserve(std::size_t{warps} * kWarpSize);
@@ -138,6 +140,10 @@ void Executor::setRegister(SpecialRegister name, Lanes &result) {
     result.shape = repeats ? Lanes::SameInEachWarp : Lanes::Varying;
     std::copy_n(threadIds[static_cast<int>(name)].begin(),
                 (repeats ? 1 : warps) * kWarpSize, result.data);
+  } else if (name >= ClusterSizeX) {
+    result.fill(name == ClusterSizeX   ? cluster.x
+                : name == ClusterSizeY ? cluster.y
+                                       : cluster.z);
   } else if (name == Lane) {
     result.shape = Lanes::SameInEachWarp;
     std::iota(result.data, result.data + kWarpSize, 0);
@@ -231,7 +237,7 @@ void Executor::runBlock(BlockId block) {
   assert(!mask.empty() && "only a block that threads reach is run");
   pending(block).warps = 0;
   unsigned lanes = 0;
-  for (const unsigned warp : Bits{mask.warps}) {
+  for (const unsigned warp : SetBits{mask.warps}) {
     trace.executions[std::size_t{block} * warps + warp] += weight;
     lanes += countLanes(mask.lanes[warp]);
   }
@@ -250,7 +256,9 @@ void Executor::runInstruction(ValueId id, const Mask &mask) {
   if (observer)
     observer(id, mask);
   if (isAccess(each.op) || each.op == Op::Part)
-    return runAccess(id, mask);
+    return each.has(Sized) ? runSized(id, mask) : runAccess(id, mask);
+  if (each.isWork(WorkKind::Sleep))
+    return sleep(value(each.operands[0]), mask);
   if (each.op == Op::Call)
     return runCall(id, mask);
   Lanes &result = value(id);
@@ -279,12 +287,36 @@ Space Executor::spaceOf(ValueId access, const Lanes &address,
   const Space space = plan.data.spaceOf(access);
   if (space != Space::Unknown)
     return space;
-  const unsigned warp = *Bits{mask.warps};
-  const Space found =
-      memory
-          .region(memory.regionOf(address.warp(warp)[*Bits{mask.lanes[warp]}]))
-          .space;
+  const unsigned warp = *SetBits{mask.warps};
+  const Word first = address.warp(warp)[*SetBits{mask.lanes[warp]}];
+  // One that was cut to 32 bits and widened again has lost its region.
+  if (first >> 32 == kSharedAddressBit >> 32)
+    return Space::Shared;
+  const Space found = memory.region(memory.regionOf(first)).space;
   return found == Space::Unknown ? Space::Global : found;
+}
+
+/// PTX promises between none and twice the time, up to a millisecond.
+void Executor::sleep(const Lanes &nanoseconds, const Mask &mask) {
+  constexpr Word kLongestSleepNs = 1'000'000;
+  for (const unsigned warp : SetBits{mask.warps}) {
+    Word longest = 0;
+    for (const unsigned lane : SetBits{mask.lanes[warp]})
+      longest = std::max(longest, nanoseconds.warp(warp)[lane]);
+    trace.sleptNs[warp] +=
+        weight * static_cast<double>(std::min(longest, kLongestSleepNs));
+  }
+}
+
+void Executor::record(ValueId id, Space space, const Lanes &address,
+                      const Mask &mask) {
+  const Instruction &each = plan.data.code[id];
+  const std::size_t touches = trace.touches.size();
+  recordRequests({each, plan.steps.accessNumbers[id], space, address, mask,
+                  weight, countsByOne(plan.data, each),
+                  logging && touches < kMaxTouches ? visits : 0},
+                 memory, patterns, trace);
+  steps += (trace.touches.size() - touches) / 2;
 }
 
 void Executor::runAccess(ValueId id, const Mask &mask) {
@@ -306,10 +338,10 @@ void Executor::runAccess(ValueId id, const Mask &mask) {
              : real > 0 && real < 0x1p28 ? static_cast<Word>(real)
                                          : 0;
     };
-    for (const unsigned warp : Bits{mask.warps})
+    for (const unsigned warp : SetBits{mask.warps})
       for (unsigned lane = 0; lane < kWarpSize; ++lane)
         address.warp(warp)[lane] =
-            memory.textureBase(id) +
+            memory.region(memory.imageOf(id)).base +
             (each.operands.size() == 2
                  ? 4 * coordinate(1, warp, lane)
                  : texelOffset(coordinate(1, warp, lane),
@@ -317,14 +349,8 @@ void Executor::runAccess(ValueId id, const Mask &mask) {
   }
   const Space space = spaceOf(access, address, mask);
   steps += std::uint64_t{kStepsPerRequest} * std::popcount(mask.warps);
-  if (each.op != Op::Part) {
-    const std::size_t touches = trace.touches.size();
-    recordRequests({each, plan.steps.accessNumbers[id], space, address, mask,
-                    weight, countsByOne(plan.data, each),
-                    logging && touches < kMaxTouches ? visits : 0},
-                   memory, patterns, trace);
-    steps += (trace.touches.size() - touches) / 2;
-  }
+  if (each.op != Op::Part)
+    record(id, space, address, mask);
   if (!plan.dependence.inSlice[id])
     return;
   Word offset = whole.immediate;
@@ -371,7 +397,7 @@ void Executor::leaveBlock(BlockId block, const Mask &mask) {
   if (condition.shape == Lanes::Uniform && probabilities[block] < 0)
     return follow(block, condition.data[0] != 0 ? 0 : 1, mask);
   Mask taken, notTaken;
-  for (const unsigned warp : Bits{mask.warps}) {
+  for (const unsigned warp : SetBits{mask.warps}) {
     std::uint32_t truth = 0;
     if (probabilities[block] < 0)
       truth = truthOf(condition.warp(warp));

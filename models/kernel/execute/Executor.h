@@ -3,6 +3,7 @@
 
 #include "models/kernel/execute/Effort.h"
 #include "models/kernel/execute/Requests.h"
+#include "models/kernel/execute/Tensors.h"
 
 #include <deque>
 #include <functional>
@@ -17,6 +18,7 @@ public:
   Trace run(const Dim3 &block);
 
   Memory memory;
+  Tensors tensors;
   std::uint64_t steps = 0; ///< Over all runs.
   /// By loop: it has no end that the guessed data would reach.
   std::vector<bool> endless;
@@ -55,6 +57,8 @@ private:
   void runBlock(BlockId block);
   void runInstruction(ValueId id, const Mask &mask);
   void runAccess(ValueId id, const Mask &mask);
+  void record(ValueId id, Space space, const Lanes &address, const Mask &mask);
+  void sleep(const Lanes &nanoseconds, const Mask &mask);
   void leaveBlock(BlockId block, const Mask &mask);
   void follow(BlockId block, unsigned side, const Mask &mask);
   Mask &pending(BlockId block) { return frame->pending[block - frame->entry]; }
@@ -63,6 +67,11 @@ private:
   }
   bool overBudget();
   Space spaceOf(ValueId access, const Lanes &address, const Mask &mask) const;
+
+  // SizedAccesses.cpp
+  void runSized(ValueId id, const Mask &mask);
+  void recordBulk(ValueId id, Space space, Word address, Word bytes,
+                  unsigned warp);
 
   // LoopLength.cpp
   void observeLimit(ValueId compare);
@@ -90,11 +99,12 @@ private:
   std::size_t depth = 0;
   Frame *frame = nullptr;
   LoopRun *loopRun = nullptr;
-  Dim3 blockId;
+  Dim3 blockId, cluster;
   PatternCache patterns;
   Trace trace;
   std::size_t usualEvents = 0, usualTouches = 0; ///< As in the last run.
   std::vector<Level> recursion;                  ///< By depth.
+  Word tileBytes = 0;                            ///< Of the last tensor copy.
   double weight = 1;
   bool logging = true, foundEndless = false;
   std::uint32_t visits = 0;

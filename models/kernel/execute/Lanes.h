@@ -22,14 +22,14 @@ constexpr std::uint32_t kAllLanes = ~0U;
 using Word = std::uint64_t; ///< A value's bits, extended with zeros.
 
 /// Iterates over the positions of a word's set bits.
-struct Bits {
+struct SetBits {
   std::uint32_t rest;
 
-  Bits begin() const { return *this; }
-  static Bits end() { return {0}; }
+  SetBits begin() const { return *this; }
+  static SetBits end() { return {0}; }
   unsigned operator*() const { return std::countr_zero(rest); }
   void operator++() { rest &= rest - 1; }
-  bool operator==(const Bits &) const = default;
+  bool operator==(const SetBits &) const = default;
 };
 
 /// Baseline x86-64 has no instruction for this, and most warps are full.
@@ -50,7 +50,7 @@ struct Mask {
     warps |= more != 0 ? 1U << warp : 0;
   }
   void add(const Mask &other) {
-    for (const unsigned warp : Bits{other.warps})
+    for (const unsigned warp : SetBits{other.warps})
       add(warp, other.lanes[warp]);
   }
 };
@@ -73,7 +73,7 @@ struct Lanes {
     std::fill_n(data, kWarpSize, value);
   }
   /// The warps that have to be worked out for a result of this shape.
-  Bits distinct(const Mask &mask) const {
+  SetBits distinct(const Mask &mask) const {
     return {shape == Varying ? mask.warps : 1};
   }
 };

@@ -121,8 +121,8 @@ bool Executor::countRemaining(LoopRun &run) {
   }
   steps += size / 8;
   const Mask &running = pending(run.loop.header);
-  for (const unsigned warp : Bits{running.warps})
-    for (const unsigned lane : Bits{size == 1 ? 1 : running.lanes[warp]})
+  for (const unsigned warp : SetBits{running.warps})
+    for (const unsigned lane : SetBits{size == 1 ? 1 : running.lanes[warp]})
       if (!(run.remaining[warp * kWarpSize + lane] < 0x1p53))
         return false;
   return true;
@@ -131,9 +131,9 @@ bool Executor::countRemaining(LoopRun &run) {
 double Executor::mostRemaining(const LoopRun &run) {
   const Mask &running = pending(run.loop.header);
   double most = 0;
-  for (const unsigned warp : Bits{running.warps})
+  for (const unsigned warp : SetBits{running.warps})
     for (const unsigned lane :
-         Bits{run.remaining.values.size() == 1 ? 1 : running.lanes[warp]})
+         SetBits{run.remaining.values.size() == 1 ? 1 : running.lanes[warp]})
       most = std::max(most, run.remaining[warp * kWarpSize + lane]);
   return most;
 }

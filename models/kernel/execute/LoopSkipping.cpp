@@ -123,8 +123,8 @@ void Executor::skipAhead(LoopRun &run) {
   const double most = mostRemaining(run);
   double fewest = most;
   for (const unsigned warp :
-       Bits{run.remaining.values.size() == 1 ? 0 : running.warps})
-    for (const unsigned lane : Bits{running.lanes[warp]})
+       SetBits{run.remaining.values.size() == 1 ? 0 : running.warps})
+    for (const unsigned lane : SetBits{running.lanes[warp]})
       fewest = std::min(fewest, run.remaining[warp * kWarpSize + lane]);
   const bool ragged = most - fewest > 1;
   const bool varies = run.shape.varies || run.shape.leavesEarly || ragged ||
@@ -198,9 +198,9 @@ void Executor::skipAhead(LoopRun &run) {
     if (note)
       note->standIns.push_back(run.done + iteration);
     Mask going;
-    for (const unsigned warp : Bits{running.warps}) {
+    for (const unsigned warp : SetBits{running.warps}) {
       std::uint32_t ending = 0;
-      for (const unsigned lane : Bits{ragged ? running.lanes[warp] : 0})
+      for (const unsigned lane : SetBits{ragged ? running.lanes[warp] : 0})
         ending |= run.remaining[warp * kWarpSize + lane] - 1 <= iteration
                       ? 1U << lane
                       : 0;

@@ -93,20 +93,18 @@ Memory::Memory(const Kernel &kernel, const Plan &plan, const Launch &launch)
   addRegion(Space::Global);
   placeArguments(kernel, launch);
   placeVariables(*kernel.program, launch);
-  for (const ValueId access : plan.steps.accesses)
-    ownRegions.push_back(plan.data.code[access].op == Op::Texture
-                             ? addRegion(Space::Global)
-                             : 0);
-  // Fetches through one handle read one texture.
-  std::map<ValueId, std::uint32_t> textures;
-  for (std::size_t number = 0; number < ownRegions.size(); ++number)
-    if (ownRegions[number] != 0)
-      ownRegions[number] =
-          textures
-              .try_emplace(
-                  plan.data.code[plan.steps.accesses[number]].operands[0],
-                  ownRegions[number])
-              .first->second;
+  // Accesses through one handle or map reach one texture or tensor.
+  std::map<std::pair<ValueId, std::int64_t>, std::uint32_t> images;
+  for (const ValueId access : plan.steps.accesses) {
+    const Instruction &each = plan.data.code[access];
+    std::uint32_t none = 0;
+    std::uint32_t &image = each.op == Op::Texture || each.has(Tiled)
+                               ? images[{each.operands[0], each.immediate}]
+                               : none;
+    if (&image != &none && image == 0)
+      image = addRegion(Space::Global);
+    ownRegions.push_back(image);
+  }
   for (ValueId id = 0; id < plan.data.code.size(); ++id)
     if (const ValueId load = plan.data.loadOf(id);
         load != kNone && plan.data.code[id].type == Type::pointer())
@@ -130,8 +128,11 @@ Memory::Memory(const Kernel &kernel, const Plan &plan, const Launch &launch)
 
 std::uint32_t Memory::addRegion(Space space, Word offset) {
   // The base lies mid-region, so that negative offsets stay inside.
-  const Word base =
-      Word{regions.size()} << kRegionBits | Word{1} << (kRegionBits - 1);
+  const Word base = (space == Space::Shared  ? kSharedAddressBit
+                     : space == Space::Local ? kLocalAddressBit
+                                             : 0) |
+                    Word{regions.size()} << kRegionBits |
+                    Word{1} << (kRegionBits - 1);
   regions.push_back({space, base + offset});
   return regions.size() - 1;
 }
@@ -346,8 +347,8 @@ void Memory::exchange(ValueId atomic, Lanes &result, const Lanes &address,
     return move(result, operand, mask, false, kMaxWarps);
   result.shape = Lanes::Varying;
   Word sum = 0;
-  for (const unsigned warp : Bits{mask.warps})
-    for (const unsigned lane : Bits{mask.lanes[warp]}) {
+  for (const unsigned warp : SetBits{mask.warps})
+    for (const unsigned lane : SetBits{mask.lanes[warp]}) {
       result.warp(warp)[lane] = sum;
       sum += std::min(operand.warp(warp)[lane], kLargestTicket);
     }
@@ -358,8 +359,8 @@ void Memory::exchange(ValueId atomic, Lanes &result, const Lanes &address,
                              .first->second];
   const Word first = sum * (inBlock ? round : round * blocks + block);
   ++round;
-  for (const unsigned warp : Bits{mask.warps})
-    for (const unsigned lane : Bits{mask.lanes[warp]})
+  for (const unsigned warp : SetBits{mask.warps})
+    for (const unsigned lane : SetBits{mask.lanes[warp]})
       result.warp(warp)[lane] =
           (result.warp(warp)[lane] + first) & each.type.mask();
 }
@@ -369,8 +370,8 @@ void Memory::write(const Lanes &value, Type type, const Lanes &address,
   if (space != Space::Shared && space != Space::Local)
     return;
   cells.resize(kCells);
-  for (const unsigned warp : Bits{mask.warps})
-    for (const unsigned lane : Bits{mask.lanes[warp]}) {
+  for (const unsigned warp : SetBits{mask.warps})
+    for (const unsigned lane : SetBits{mask.lanes[warp]}) {
       for (unsigned bit = 0; bit < type.bits; bit += kCellBits) {
         Word key = 0;
         Cell &known = cell(address.warp(warp)[lane] + offset + bit / 8, type,

@@ -24,7 +24,8 @@ public:
 
   /// Region 0 takes every address that lies in no other.
   std::uint32_t regionOf(Word address) const {
-    const Word region = address >> kRegionBits;
+    const Word region =
+        (address & ~(kSharedAddressBit | kLocalAddressBit)) >> kRegionBits;
     return region < regions.size() ? region : 0;
   }
   const MemoryRegion &region(std::uint32_t index) const {
@@ -34,9 +35,9 @@ public:
 
   /// The value of an argument, or the address of a variable or a parameter.
   Word preset(const Instruction &instruction) const;
-  /// Where the texels of a texture fetch lie.
-  Word textureBase(ValueId fetch) const {
-    return regions[ownRegions[plan.steps.accessNumbers[fetch]]].base;
+  /// The region of the texels that a fetch reads, or of a tensor's tiles.
+  std::uint32_t imageOf(ValueId access) const {
+    return ownRegions[plan.steps.accessNumbers[access]];
   }
 
   /// What `value`, a load or a part of one, reads at `address + offset`.

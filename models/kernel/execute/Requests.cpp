@@ -8,7 +8,7 @@ namespace {
 constexpr unsigned kBanks = 32, kBankBytes = 4;
 
 /// What one warp's request costs, and the lines it touches.
-struct Pattern {
+struct RequestPattern {
   unsigned sectors = 0, lines = 0, wavefronts = 0, collisions = 0,
            sameAddress = 0;
   std::array<Touch, kWarpSize> touches;
@@ -88,7 +88,7 @@ GPUFEAT_VECTORISED unsigned bankPasses(const Word *addresses, Word offset,
        partner <= 2 && group == columns && group < kWarpSize && loads;
        ++partner) {
     bool paired = true;
-    for (const unsigned lane : Bits{lanes})
+    for (const unsigned lane : SetBits{lanes})
       paired &= (lanes >> (lane ^ partner) & 1) == 0 ||
                 addresses[lane] == addresses[lane ^ partner];
     group *= paired ? 2 : 1;
@@ -101,9 +101,9 @@ GPUFEAT_VECTORISED unsigned bankPasses(const Word *addresses, Word offset,
         ((addresses[lane] + offset) >> shift & (columns - 1)) | (lane & -group);
   LaneBytes all, depth{};
   std::memcpy(&all, columnOf.data(), sizeof all);
-  for (const unsigned lane :
-       Bits{updates ? lanes
-                    : groupsOf(addresses, offset, shift, lanes, group).leaders})
+  for (const unsigned lane : SetBits{
+           updates ? lanes
+                   : groupsOf(addresses, offset, shift, lanes, group).leaders})
     depth = all == columnOf[lane] ? depth + 1 : depth;
   std::memcpy(depths.data(), &depth, sizeof depth);
   unsigned passes = 0;
@@ -121,7 +121,7 @@ GPUFEAT_VECTORISED unsigned bankPasses(const Word *addresses, Word offset,
 
 GPUFEAT_VECTORISED void findTouches(const Word *addresses, Word offset,
                                     std::uint32_t lanes, unsigned bytes,
-                                    Pattern &pattern) {
+                                    RequestPattern &pattern) {
   const bool same = lanes == kAllLanes && hasStride(addresses, 0);
   const Word first = addresses[0] + offset,
              last = first + (same ? 1 : kWarpSize) * Word{bytes} - 1;
@@ -156,12 +156,12 @@ GPUFEAT_VECTORISED void findTouches(const Word *addresses, Word offset,
   pattern.extent = {low, high};
   LaneBytes ofLine;
   std::memcpy(&ofLine, sectors.data(), sizeof ofLine);
-  for (const unsigned lane : Bits{lanes & ~lines.leaders})
+  for (const unsigned lane : SetBits{lanes & ~lines.leaders})
     ofLine |= lines.leaderOf == leaderOf[lane] ? LaneBytes{} + sectors[lane]
                                                : LaneBytes{};
   std::memcpy(sectors.data(), &ofLine, sizeof ofLine);
   unsigned lineCount = 0, sectorCount = 0;
-  for (const unsigned lane : Bits{lines.leaders}) {
+  for (const unsigned lane : SetBits{lines.leaders}) {
     pattern.touches[lineCount++] =
         (addresses[lane] + offset) / kLineBytes << kSectorBits | sectors[lane];
     sectorCount += std::popcount(sectors[lane]);
@@ -172,12 +172,13 @@ GPUFEAT_VECTORISED void findTouches(const Word *addresses, Word offset,
 }
 
 GPUFEAT_VECTORISED void countCollisions(const Word *addresses,
-                                        std::uint32_t lanes, Pattern &pattern) {
+                                        std::uint32_t lanes,
+                                        RequestPattern &pattern) {
   const Groups sameAddress = groupsOf(addresses, 0, 0, lanes),
                sameLine =
                    groupsOf(addresses, 0, std::countr_zero(kLineBytes), lanes);
   std::array<std::uint8_t, kWarpSize> sharers{}, deepest{};
-  for (const unsigned lane : Bits{lanes}) {
+  for (const unsigned lane : SetBits{lanes}) {
     std::uint8_t &depth = deepest[sameLine.leaderOf[lane]];
     depth = std::max(depth, ++sharers[sameAddress.leaderOf[lane]]);
   }
@@ -189,13 +190,13 @@ GPUFEAT_VECTORISED void countCollisions(const Word *addresses,
 /// is a line of its own. Constant memory serves one address at a time.
 GPUFEAT_VECTORISED void countDistinct(const Word *addresses,
                                       std::uint32_t lanes, unsigned words,
-                                      Pattern &pattern) {
+                                      RequestPattern &pattern) {
   const Groups same =
       groupsOf(addresses, 0, std::countr_zero(kBankBytes), lanes);
   pattern.lines = std::popcount(same.leaders) * words;
   for (unsigned first = 0; first < kWarpSize; first += 8) {
     std::uint32_t seen = 0;
-    for (const unsigned lane : Bits{lanes & 0xffU << first})
+    for (const unsigned lane : SetBits{lanes & 0xffU << first})
       seen |= 1U << same.leaderOf[lane];
     pattern.sectors += std::popcount(seen) * words;
   }
@@ -203,7 +204,7 @@ GPUFEAT_VECTORISED void countDistinct(const Word *addresses,
 }
 
 void analyse(const Request &request, const Word *addresses, std::uint32_t lanes,
-             Pattern &pattern) {
+             RequestPattern &pattern) {
   const Instruction &access = request.access;
   const bool atomic = access.op == Op::Atomic;
   pattern.sectors = pattern.lines = pattern.collisions = pattern.sameAddress =
@@ -231,7 +232,7 @@ struct PatternCache::Entry {
   Word key = 0;
   Word offset = 0;
   WarpWords addresses;
-  Pattern pattern;
+  RequestPattern pattern;
 
   /// How far this entry's touches lie before those of `request`.
   Word shiftTo(const Request &request, const Word *others) const {
@@ -297,7 +298,7 @@ void recordRequests(const Request &request, const Memory &memory,
   const PatternCache::Entry *known = nullptr;
   const Word *analysed = nullptr;
   std::uint32_t analysedLanes = 0;
-  for (const unsigned warp : Bits{request.mask.warps}) {
+  for (const unsigned warp : SetBits{request.mask.warps}) {
     const Word *addresses = request.address.warp(warp);
     const std::uint32_t lanes = request.mask.lanes[warp];
     // Most warps repeat the one before, somewhere else.
@@ -309,7 +310,7 @@ void recordRequests(const Request &request, const Memory &memory,
       analysed = addresses;
       analysedLanes = lanes;
     }
-    const Pattern &pattern = known->pattern;
+    const RequestPattern &pattern = known->pattern;
     const Word shift = known->shiftTo(request, addresses);
     ++requests;
     active += countLanes(lanes);
@@ -319,7 +320,8 @@ void recordRequests(const Request &request, const Memory &memory,
     collisions += pattern.collisions;
     sameAddress += pattern.sameAddress;
     if (request.space == Space::Constant || request.space == Space::Local) {
-      const Word address = addresses[*Bits{lanes}] + request.access.immediate;
+      const Word address =
+          addresses[*SetBits{lanes}] + request.access.immediate;
       region = memory.regionOf(address);
       trace.onChip[region].add({address, address});
     }

@@ -28,8 +28,8 @@ void SampledSum::place(const std::function<double(unsigned)> &iterations) {
 }
 
 void SampledSum::observe(const Mask &running) {
-  for (const unsigned warp : Bits{running.warps})
-    for (const unsigned lane : Bits{running.lanes[warp]}) {
+  for (const unsigned warp : SetBits{running.warps})
+    for (const unsigned lane : SetBits{running.lanes[warp]}) {
       Thread &thread = threads[warp * kWarpSize + lane];
       const Word now = value.warp(warp)[lane];
       thread.added +=

@@ -72,6 +72,7 @@ struct Trace {
   std::vector<double>
       divergent; ///< By basic block: warps that its branch split.
   std::vector<AccessCounts> accesses;
+  std::array<double, kMaxWarps> sleptNs{}; ///< By warp.
   /// By region. The last is for constant and local memory.
   std::vector<Extent> read, written, onChip;
   std::vector<Event> events;

@@ -44,11 +44,6 @@ public:
             kNoticeableShare ||
         features.dataBranchShare > kFlaggedBranchShare;
     dependence.truncated = execution.truncated;
-    for (ValueId id = 0; id < data.code.size(); ++id)
-      dependence.callsUnseen |=
-          data.code[id].op == Op::Work &&
-          data.code[id].immediate == static_cast<int>(WorkKind::External) &&
-          execution.warps[data.flow.blockOf[id]] > 0;
     std::vector<std::pair<double, Assumption>> sorted;
     for (auto &[key, found] : findings)
       sorted.push_back(std::move(found));
@@ -155,7 +150,9 @@ private:
       SourceSet taint = 0;
       for (const ValueId operand :
            std::span(each.operands)
-               .first(each.op == Op::Texture ? each.operands.size() : 1))
+               .first(each.op == Op::Texture || each.has(Tiled)
+                          ? each.operands.size()
+                          : 1))
         taint |= plan.dependence.taint[operand];
       if (taint == 0 || counts.space != Space::Global)
         continue;

@@ -13,7 +13,6 @@ struct DataDependence {
   bool truncated = false;
   /// A loop's length comes from another loop, of which only a sample was run.
   bool estimatesLength = false;
-  bool callsUnseen = false; ///< A call of an unseen function is reached.
   std::vector<Assumption> assumptions; ///< Weightiest first.
 };
 

@@ -92,6 +92,7 @@
   X(firstDramWaits, "first_dram_waits", "waits", "Of those, for data that nothing has read before") \
   X(repeatDramWaits, "repeat_dram_waits", "waits", "Of those, for data that has left L2 again") \
   X(warpBarriers, "barrier_waits", "waits", "Barriers that this warp passes") \
+  X(sleepNs, "sleep_ns", "ns", "Time that a warp of a block sleeps") \
   X(blockImbalance, "block_imbalance", "ratio", "Work of the busiest block over the mean") \
   X(latencyImbalance, "latency_imbalance", "ratio", "Latency of the slowest block over the mean") \
   X(warpImbalance, "warp_imbalance", "ratio", "Latency of a block's slowest warp over that of its mean warp") \

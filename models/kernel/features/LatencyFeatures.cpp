@@ -55,6 +55,7 @@ void Extractor::addLatency() {
     meanWarp += execution.warps[block] * cycles / warps();
     f.cyclesPerInstruction += execution.warps[block] * own / f.warpInstructions;
   }
+  f.sleepNs = execution.sleepNs;
   f.latencyImbalance = std::max(1.0, ratio(slowestBlock, slowestWarp));
   f.warpImbalance = std::max(1.0, ratio(slowestWarp, meanWarp));
   f.loadsPerWait = ratio(f.globalLoadRequests, rounds);

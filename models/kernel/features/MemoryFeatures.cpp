@@ -97,7 +97,7 @@ void Extractor::addConstantAccess(const Instruction &each,
   constexpr double kCacheBytes = 2048, kConstantLineBytes = 64;
   const double bytes =
       execution.typical.onChip[counts.region].sectors() * kSectorBytes;
-  const bool computed = !Dataflow::isPreset(plan.data.code[each.operands[0]]);
+  const bool computed = !isPreset(plan.data.code[each.operands[0]]);
   f.constantPasses += computed ? counts.wavefronts : 0;
   if (bytes > kCacheBytes)
     f.constantMisses += counts.wavefronts * each.size / kConstantLineBytes *

@@ -78,7 +78,7 @@ Occupancy findOccupancy(const Kernel &kernel, const Launch &launch,
       roundUp(launch.block.volume(), kWarpSize) / kWarpSize;
 
   // Another compiler's count is no reason to refuse a launch.
-  if (kernel.resources && kernel.resources->standsIn)
+  if (kernel.outdated == Kernel::Outdated::Compiler)
     occupancy.registers =
         std::min<unsigned>(occupancy.registers,
                            device.registersPerSm / roundUp(warps, kSchedulers) /
@@ -105,13 +105,18 @@ Occupancy findOccupancy(const Kernel &kernel, const Launch &launch,
       roundUp(shared + device.reservedSharedBytesPerBlock,
               device.architecture >= 80 ? 128 : 256);
 
-  const std::array<std::pair<std::uint64_t, std::string_view>, 4> limits{
+  const unsigned tensorColumns =
+      kernel.program ? kernel.program->tensorColumns : 0;
+  const std::array<std::pair<std::uint64_t, std::string_view>, 5> limits{
       {{device.maxThreadsPerSm / kWarpSize / warps, "warps"},
        {device.maxBlocksPerSm, "blocks"},
        {byRegisters, "registers"},
        {allocated == 0 ? device.maxBlocksPerSm
                        : device.sharedBytesPerSm / allocated,
-        "shared"}}};
+        "shared"},
+       {tensorColumns == 0 ? device.maxBlocksPerSm
+                           : kTensorMemoryColumns / tensorColumns,
+        "tensor-memory"}}};
   const auto &[blocks, limiter] = *std::ranges::min_element(
       limits, {}, [](const auto &limit) { return limit.first; });
   if (blocks == 0)

@@ -1,6 +1,6 @@
 #include "models/kernel/plan/Costs.h"
 
-#include "models/kernel/plan/Regions.h"
+#include "models/kernel/plan/Matching.h"
 #include "models/kernel/plan/Schedule.h"
 
 #include <algorithm>
@@ -126,7 +126,7 @@ void numberRounds(const Dataflow &data, Costs &costs) {
 } // namespace
 
 Costs findCosts(const Dataflow &data, const std::vector<LoopShape> &loops,
-                const MachineCode &machineCode) {
+                const Program &program) {
   std::vector<Selected> selected = selectInstructions(data);
   Costs costs{std::vector<BlockCost>(data.flow.blocks.size())};
   costs.blocks[0].mix[Uniform] = kPrologueInstructions;
@@ -146,9 +146,14 @@ Costs findCosts(const Dataflow &data, const std::vector<LoopShape> &loops,
     cost.rolledMix = cost.mix;
     cost.rolledCycles = cost.cycles;
   }
-  const std::vector<bool> matched = matchRegions(data, machineCode, costs);
+  const std::vector<Part> parts = findParts(data, costs);
+  const std::vector<Region> regions = findRegions(program.machineCode);
+  if (program.machineOrigins.empty())
+    matchByResemblance(data, parts, regions, costs);
+  else
+    matchByOrigins(data, program, selected, parts, regions, costs);
   for (std::size_t loop = 0; loop < loops.size(); ++loop)
-    if (!matched[loop])
+    if (!costs.blocks[data.flow.loops[loop].header].matched)
       guessUnrolling(data, data.flow.loops[loop], loops[loop], costs);
   numberRounds(data, costs);
   return costs;

@@ -67,6 +67,6 @@ struct Costs {
 };
 
 Costs findCosts(const Dataflow &data, const std::vector<LoopShape> &loops,
-                const MachineCode &machineCode);
+                const Program &program);
 
 } // namespace gpufeat

@@ -32,7 +32,8 @@ Function concatenate(const Program &program, std::vector<BlockId> &entries) {
       if (each.op == Op::Jump || each.op == Op::Branch) {
         each.immediate += entry;
         each.size += entry;
-      } else if (each.op == Op::Load || each.op == Op::Part) {
+      } else if ((each.op == Op::Load && !each.has(Sized)) ||
+                 each.op == Op::Part) {
         const Instruction &from = code[each.operands[0]];
         if (from.op ==
             (each.op == Op::Load ? Op::ArgumentAddress : Op::Argument))
@@ -97,6 +98,8 @@ bool carriesPointer(const Dataflow &data, ValueId user, ValueId value) {
     return data.loadOf(user) == kNone;
   case Op::Select:
     return each.operands[0] != value;
+  case Op::Sub:
+    return each.operands[0] == value && !data.origins[each.operands[1]].pointer;
   case Op::Index:
   case Op::Shuffle:
     return each.operands[0] == value;
@@ -212,7 +215,7 @@ ValueId Dataflow::loadOf(ValueId id) const {
 }
 
 Space Dataflow::spaceOf(ValueId access) const {
-  if (code[access].op == Op::Texture)
+  if (code[access].op == Op::Texture || code[access].has(Tiled))
     return Space::Global;
   return code[access].has(InShared) ? Space::Shared
                                     : origins[code[access].operands[0]].space;
@@ -239,12 +242,6 @@ bool Dataflow::isDriversMemory(ValueId access) const {
     parts.insert(parts.end(), part.operands.begin(), part.operands.end());
   }
   return true;
-}
-
-bool Dataflow::isPreset(const Instruction &instruction) {
-  return instruction.op <= Op::Parameter &&
-         (instruction.op != Op::Register ||
-          instruction.immediate != static_cast<int>(SpecialRegister::Clock));
 }
 
 } // namespace gpufeat

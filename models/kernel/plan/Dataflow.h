@@ -60,8 +60,6 @@ struct Dataflow {
   bool inLoop(ValueId id, const ControlFlow::Loop &loop) const {
     return loop.contains(flow.blockOf[id]) && !isPreset(code[id]);
   }
-  /// Has its value before the function starts, wherever it stands.
-  static bool isPreset(const Instruction &instruction);
 
 private:
   void findOrigins(const Program &program);

@@ -45,7 +45,8 @@ std::vector<ValueId> nearInputs(const Dataflow &data,
 std::vector<bool> findSlice(const Dataflow &data) {
   std::vector<ValueId> seeds;
   for (const Instruction &each : data.code)
-    if (each.op == Op::Texture)
+    if (each.op == Op::Texture || each.has(Sized) ||
+        each.isWork(WorkKind::Sleep))
       seeds.insert(seeds.end(), each.operands.begin(), each.operands.end());
     else if (isAccess(each.op) || each.op == Op::Branch)
       seeds.push_back(each.operands[0]);
@@ -191,6 +192,14 @@ bool passesInteger(const Dataflow &data, ValueId id, ValueId input) {
 /// enumerator is: how many values it seems to have. Otherwise 0.
 std::uint8_t countChoices(const Dataflow &data, ValueId id) {
   constexpr std::int64_t kLargestEnumerator = 7;
+  // PTX has no registers for bytes, so it widens one before it compares.
+  while (data.users[id].size() == 1 && data.users[id][0] < data.code.size()) {
+    const Instruction &user = data.code[data.users[id][0]];
+    if ((user.op != Op::Copy && user.op != Op::SignExtend) ||
+        user.type.bits <= data.code[id].type.bits)
+      break;
+    id = data.users[id][0];
+  }
   std::int64_t largest = 1;
   for (const ValueId user : data.users[id]) {
     if (user >= data.code.size())
@@ -219,7 +228,7 @@ bool takesBits(const Instruction &each) {
 }
 
 bool isSize(const Dataflow &data, const Dependence &known, ValueId id) {
-  if (!Dataflow::isPreset(data.code[data.code[data.loadOf(id)].operands[0]]) ||
+  if (!isPreset(data.code[data.code[data.loadOf(id)].operands[0]]) ||
       known.taint[id] == 0 || data.spaceOf(data.loadOf(id)) == Space::Shared)
     return false;
   return std::ranges::any_of(data.users[id], [&](ValueId user) {

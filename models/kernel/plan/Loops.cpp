@@ -95,7 +95,7 @@ private:
       changes[at] = changeOf(first + at);
       const Op op = data.code[first + at].op;
       shape.counts |= (op == Op::Atomic || op == Op::Register) &&
-                      !Dataflow::isPreset(data.code[first + at]) &&
+                      !isPreset(data.code[first + at]) &&
                       changes[at] == Change::Even;
       shape.waits |=
           op == Op::Load && loop.innermost && data.isDriversMemory(first + at);

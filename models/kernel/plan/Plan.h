@@ -19,7 +19,7 @@ struct Plan {
   explicit Plan(const Program &program)
       : data(program), loops(findLoopShapes(data)),
         dependence(program, data, loops), steps(data, dependence),
-        costs(findCosts(data, loops, program.machineCode)) {
+        costs(findCosts(data, loops, program)) {
     findCarriedValues(data, dependence, loops);
     assert(loops.size() == data.flow.loops.size() &&
            costs.blocks.size() == data.flow.blocks.size() &&

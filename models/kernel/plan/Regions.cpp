@@ -111,13 +111,13 @@ std::vector<Region> findRegions(const MachineCode &code) {
 
   const std::vector<bool> slow = findSlowPaths(code);
   std::vector<Region> regions;
-  std::vector<Members> members;
-  std::vector<std::pair<std::size_t, std::uint32_t>> open;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> open;
   for (std::uint32_t index = 0; index < size; ++index) {
     const auto begin = [&](std::uint32_t last, bool isLoop) {
-      open.emplace_back(regions.size(), last);
-      regions.push_back({.isLoop = isLoop});
-      members.emplace_back();
+      regions.push_back({.isLoop = isLoop,
+                         .parent = isLoop ? open.back().first : kNone,
+                         .last = last});
+      open.emplace_back(regions.size() - 1, last);
     };
     if (index == 0 || entries[index]) {
       open.clear();
@@ -130,22 +130,23 @@ std::vector<Region> findRegions(const MachineCode &code) {
       begin(loopEnds[index], true);
     }
     if (!slow[index])
-      members[open.back().first].push_back(index);
+      regions[open.back().first].members.push_back(index);
   }
 
-  for (std::size_t number = 0; number < regions.size(); ++number) {
-    Region &region = regions[number];
-    for (const std::uint32_t index : members[number]) {
-      region.mix[code[index].kind] += 1;
+  for (Region &region : regions) {
+    for (const std::uint32_t index : region.members) {
+      // An instruction on a pair of floats holds the pipe as long as two do.
+      region.mix[code[index].kind] +=
+          code[index].kind == Fp32 ? std::max<int>(1, code[index].words) : 1;
       region.words[code[index].kind] +=
           code[index].kind == Atomic ? 1 : std::max<int>(1, code[index].words);
     }
-    region.adjacentStores = findAdjacentStores(code, members[number]);
+    region.adjacentStores = findAdjacentStores(code, region.members);
     using namespace pipeline;
     region.cycles =
-        timeOnePass(code, members[number], region.isLoop, kHitCycles);
+        timeOnePass(code, region.members, region.isLoop, kHitCycles);
     region.rounds =
-        (timeOnePass(code, members[number], region.isLoop, kMissCycles) -
+        (timeOnePass(code, region.members, region.isLoop, kMissCycles) -
          region.cycles) /
         (kMissCycles - kHitCycles);
   }

@@ -12,14 +12,20 @@ struct Region {
   /// For one pass over all of it, as in BlockCost.
   double cycles = 0, rounds = 0, adjacentStores = 0;
   bool isLoop = false, innermost = true;
+  /// Its machine instructions in order, but for those of slow paths.
+  std::vector<std::uint32_t> members;
+  std::uint32_t parent = kNone; ///< The region that a loop lies in.
+  std::uint32_t last = 0;       ///< A loop's backward branch.
+
+  void add(const Region &other, double times) {
+    mix.add(other.mix, times);
+    words.add(other.words, times);
+    cycles += times * other.cycles;
+    rounds += times * other.rounds;
+  }
 };
 
 /// The first is the kernel's own code outside any loop.
 std::vector<Region> findRegions(const MachineCode &code);
-
-/// Corrects the estimates for each function and loop of the program that can be
-/// recognised in the machine code. Gives, for each loop, whether it was.
-std::vector<bool> matchRegions(const Dataflow &data, const MachineCode &code,
-                               Costs &costs);
 
 } // namespace gpufeat

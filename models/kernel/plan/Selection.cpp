@@ -291,6 +291,10 @@ private:
       return side(Tensor, size / kTensorInstructionFlops, size);
     case WorkKind::External:
       return side(Call, size);
+    case WorkKind::Unmodelled:
+    case WorkKind::Expect:
+    case WorkKind::Sleep:
+      return side(Other, 1);
     default:
       return side(Integer, size);
     }

@@ -11,11 +11,17 @@ struct Lifetime {
   ValueId value, begin, end;
 };
 
+/// The evaluator has to see it, whether or not its result is needed.
+bool alwaysRuns(const Instruction &each) {
+  return isAccess(each.op) || each.op == Op::Call ||
+         each.isWork(WorkKind::Sleep);
+}
+
 /// Blocks run in the order they stand, so a lifetime is one stretch of code.
 Lifetime lifetimeOf(const Dataflow &data, ValueId id, ValueId first) {
   const ControlFlow &flow = data.flow;
   const BlockId home = flow.blockOf[id];
-  Lifetime life{id, Dataflow::isPreset(data.code[id]) ? first : id, id};
+  Lifetime life{id, isPreset(data.code[id]) ? first : id, id};
   const auto cover = [&](ValueId at) {
     life.begin = std::min(life.begin, at);
     life.end = std::max(life.end, at);
@@ -54,8 +60,7 @@ std::vector<Lifetime> findLifetimes(const Dataflow &data,
   };
   for (ValueId id = first; id < end; ++id) {
     const Instruction &each = data.code[id];
-    if (!inSlice[id] && !isAccess(each.op) && each.op != Op::Call &&
-        each.op != Op::Return)
+    if (!inSlice[id] && !alwaysRuns(each) && each.op != Op::Return)
       continue;
     const auto &from = flow.blocks[flow.blockOf[id]].predecessors;
     for (std::size_t i = 0; i < each.operands.size(); ++i)
@@ -80,7 +85,7 @@ Steps::Frame allocate(const Dataflow &data, const std::vector<Lifetime> &lives,
   std::priority_queue<Held, std::vector<Held>, std::greater<>> held;
   for (const Lifetime &life : lives) {
     const Instruction &each = data.code[life.value];
-    if (Dataflow::isPreset(each))
+    if (isPreset(each))
       frame.presets.push_back(life.value);
     if (each.op < Op::Register) {
       narrow.push_back(life.value);
@@ -169,10 +174,10 @@ Steps::Steps(const Dataflow &data, const Dependence &dependence)
       accessNumbers[id] = accesses.size();
       accesses.push_back(id);
     }
-    const bool computed = dependence.inSlice[id] && !Dataflow::isPreset(each) &&
+    const bool computed = dependence.inSlice[id] && !isPreset(each) &&
                           each.op != Op::Phi && !isTerminator(each.op) &&
                           (each.op != Op::Part || data.loadOf(id) != kNone);
-    if (computed || isAccess(each.op) || each.op == Op::Call)
+    if (computed || alwaysRuns(each))
       blocks[flow.blockOf[id]].push_back(id);
   }
 }

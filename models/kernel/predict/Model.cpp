@@ -97,9 +97,7 @@ Ranged correct(const Model &model, const Limits &limits,
   const std::vector<float> inputs = treeInputs(features, limits, circumstances);
   const double timeUs =
       limits.timeUs *
-      std::exp(clampCorrection(
-          model.correction.predict(inputs) +
-          (provenance.builtByNvcc ? model.nvccCorrection.predict(inputs) : 0)));
+      std::exp(clampCorrection(model.correction.predict(inputs)));
   const Model::Range &range = model.ranges[circumstances.dataDependent ? 1 : 0];
   const double error = std::exp(range.error.predict(inputs)),
                unknown = novelty(model, inputs);

@@ -22,7 +22,6 @@ struct Model {
 
   Constants constants;
   Forest correction;           ///< Gives log(measured / analytical).
-  Forest nvccCorrection;       ///< Adds to that, for nvcc's code.
   std::array<Range, 2> ranges; ///< Without and with data dependence.
   /// The span of each input in training.
   std::vector<float> lowest, highest;
@@ -36,7 +35,6 @@ struct Model {
 
 /// What is known of the code that a launch runs, and of its GPU.
 struct CodeProvenance {
-  bool builtByNvcc = false;
   /// Logarithms that widen the range, in quadrature.
   double doubtBelow = 0, doubtAbove = 0;
   Identity identity; ///< Needed only by a model with recorded kernels.

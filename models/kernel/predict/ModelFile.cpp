@@ -130,8 +130,6 @@ Model fromJson(const Json &json) {
     model.highest[positions.back()] = input.at("highest");
   }
   model.correction = unpackForest(json.at("correction"), positions);
-  if (json.contains("nvcc_correction"))
-    model.nvccCorrection = unpackForest(json["nvcc_correction"], positions);
   for (const Json &kernel : json.value("recorded", Json::array()))
     model.recorded.push_back(unpackRecorded(kernel));
   std::ranges::sort(model.recorded, {}, &RecordedKernel::identity);
@@ -149,7 +147,6 @@ std::string serializeModel(const Model &model) {
   Json json{{"format", kFormat},
             {"version", kVersion},
             {"correction", pack(model.correction)},
-            {"nvcc_correction", pack(model.nvccCorrection)},
             {"inputs", Json::array()}};
   for (const ConstantInfo &info : kConstantTable)
     json["constants"][std::string(info.name)] = model.constants.*info.field;

@@ -3,7 +3,9 @@
 #include "models/kernel/features/Extraction.h"
 
 #include "models/base/Error.h"
+#include "models/base/Text.h"
 #include "models/kernel/execute/SharedExecutions.h"
+#include "models/kernel/features/Omissions.h"
 
 #include <fmt/ranges.h>
 
@@ -16,12 +18,9 @@ namespace {
 // What the residuals on one calibrated GPU cannot show widens the range by
 // these logarithms, added in quadrature.
 constexpr double kUncalibrated = 0.35, kOtherArchitecture = 0.15,
-                 kNoCubin = 0.15, kOtherCompiler = 0.15, kEstimatedLength = 0.5;
-/// Where nvcc's machine code does not match the program, nvcc has optimised it
-/// in another way than Clang, from whose code the accesses are known.
-constexpr double kUnmatchedByNvcc = 0.6;
-/// Work that the evaluator never saw can only add time.
-constexpr double kUnseenCallee = 1.5, kTruncated = 4;
+                 kNoCubin = 0.15, kOtherCompiler = 0.5, kEstimatedLength = 0.5;
+/// A stored tile is seldom more than this far from a loaded one's size.
+constexpr double kAssumedTile = 0.5;
 
 /// Unknown floats are like data: any ordinary value will do.
 constexpr double kUnknownFloat = 0.5;
@@ -57,16 +56,28 @@ std::vector<unsigned> findUnset(const Plan &plan, Launch &launch) {
 }
 
 void addDoubts(const Kernel &kernel, const Device &device,
-               const DataDependence &dependence, Prediction &prediction) {
+               const DataDependence &dependence, const Omissions &omissions,
+               Prediction &prediction) {
   CodeProvenance &provenance = prediction.provenance;
   std::vector<Assumption> &assumptions = prediction.assumptions;
-  provenance.builtByNvcc = kernel.builtByNvcc;
   const auto widen = [&](double below, double above) {
     provenance.doubtBelow = std::hypot(provenance.doubtBelow, below);
     provenance.doubtAbove = std::hypot(provenance.doubtAbove, above);
   };
+  prediction.unmodelled = omissions.names;
+  prediction.isLowerBound = dependence.truncated || omissions.couldMatter;
+  if (!omissions.names.empty())
+    assumptions.insert(
+        assumptions.begin(),
+        {{},
+         fmt::format("the time of {} is not counted{}",
+                     listSome(omissions.names),
+                     omissions.couldMatter ? ": this is a lower bound" : "")});
+  for (const Assumption &each : omissions.assumptions) {
+    widen(kAssumedTile, kAssumedTile);
+    assumptions.push_back(each);
+  }
   if (dependence.truncated) {
-    widen(0, kTruncated);
     assumptions.insert(assumptions.begin(),
                        {kernel.location,
                         "its loops or recursion run longer than could be "
@@ -74,13 +85,6 @@ void addDoubts(const Kernel &kernel, const Device &device,
   }
   if (dependence.estimatesLength)
     widen(kEstimatedLength, kEstimatedLength);
-  if (const auto &callees = kernel.program->unseenCallees;
-      dependence.callsUnseen && !callees.empty()) {
-    widen(0, kUnseenCallee);
-    assumptions.push_back(
-        {kernel.location, fmt::format("the time of {} is not counted",
-                                      fmt::join(callees, ", "))});
-  }
   if (!kernel.optimised)
     assumptions.push_back({{},
                            "built without optimisation: the time is that of "
@@ -93,16 +97,16 @@ void addDoubts(const Kernel &kernel, const Device &device,
                                        prediction.features.registers)});
   if (kernel.architecture != device.architecture)
     widen(kOtherArchitecture, kOtherArchitecture);
-  if (kernel.resources && kernel.resources->standsIn) {
+  if (kernel.outdated == Kernel::Outdated::Compiler)
     widen(kOtherCompiler, kOtherCompiler);
+  if (kernel.outdated != Kernel::Outdated::No)
     assumptions.push_back(
-        {{}, "Clang's registers and machine code stand in for nvcc's"});
-  }
-  if (kernel.builtByNvcc) {
-    const double unlike =
-        kUnmatchedByNvcc * (1 - prediction.features.matchedShare);
-    widen(unlike, unlike);
-  }
+        {{},
+         fmt::format("its report is from an earlier gpufeat, which {}: rebuild "
+                     "the report for a more exact time",
+                     kernel.outdated == Kernel::Outdated::Compiler
+                         ? "read Clang's code in place of nvcc's"
+                         : "may have missed some of its inline assembly")});
   if (!device.calibrated)
     widen(kUncalibrated, kUncalibrated);
 }
@@ -161,7 +165,9 @@ Prediction predict(const Kernel &kernel, const Plan &plan, const Launch &given,
       findDataDependence(kernel, plan, evidence->execution, features);
   prediction.dataDependent = dependence.flagged;
   prediction.assumptions = std::move(dependence.assumptions);
-  addDoubts(kernel, device, dependence, prediction);
+  addDoubts(kernel, device, dependence,
+            findOmissions(*kernel.program, plan, evidence->execution),
+            prediction);
   prediction.launch = std::move(launch);
   prediction.evidence = evidence;
   if (!model)
@@ -182,6 +188,8 @@ Prediction predict(const Kernel &kernel, const Plan &plan, const Launch &given,
               {cache, prediction.dataDependent, prediction.provenance});
   if (!(low > 0 && low <= time && time <= high && high < INFINITY))
     throw Error("no finite time follows from this kernel, device and model");
+  if (prediction.isLowerBound)
+    prediction.timeUs = Ranged::atLeast(low);
   return prediction;
 }
 

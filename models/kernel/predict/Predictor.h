@@ -35,6 +35,9 @@ struct Prediction {
   Ranged timeUs;
   std::vector<Bound> bounds; ///< Largest first: the first is the limit.
   bool dataDependent = false;
+  /// The instructions, opcodes and callees whose time is left out.
+  std::vector<std::string> unmodelled;
+  bool isLowerBound = false;           ///< Then `timeUs` has no upper end.
   std::vector<Assumption> assumptions; ///< Weightiest first.
   Features features;
   CodeProvenance provenance;

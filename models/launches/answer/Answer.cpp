@@ -115,6 +115,8 @@ std::optional<Prediction> Answerer::predictOne(Answer &answer, Launch launch,
         {.text = fmt::format(
              "built for sm_{}, but this GPU is sm_{}, so the range is wider",
              kernel->architecture, answer.device->architecture)});
+  for (const std::string &note : report->notes)
+    prediction.assumptions.push_back({.text = note});
   return prediction;
 }
 
@@ -192,6 +194,16 @@ void Answerer::predictSite(Answer &answer, const BoundSite &bound,
       return;
     mean.timeUs += weight * one->timeUs;
     mean.dataDependent |= one->dataDependent;
+    mean.isLowerBound |= one->isLowerBound;
+    for (const std::string &name : one->unmodelled)
+      if (std::ranges::count(mean.unmodelled, name) == 0)
+        mean.unmodelled.push_back(name);
+    // What makes the time a lower bound is said first, whichever launch has it.
+    if (one->isLowerBound) {
+      std::vector<Assumption> notes{one->assumptions.front()};
+      addNew(notes, mean.assumptions);
+      mean.assumptions = std::move(notes);
+    }
     if (weight * one->timeUs.value > largestShareUs) {
       largestShareUs = weight * one->timeUs.value;
       weightiest = std::move(*one);
@@ -220,6 +232,8 @@ Answer Answerer::answer(const Subject &subject,
     return answer;
   if (!subject.site) {
     answer.note = "no launch site";
+    for (const std::string &note : subject.report->notes)
+      answer.note += "; " + note;
     return answer;
   }
   try {

@@ -36,6 +36,8 @@ std::string describeTime(double microseconds) {
 }
 
 std::string describeRange(const Ranged &timeUs) {
+  if (!timeUs.isBounded())
+    return describeTime(timeUs.low) + " or more";
   const Unit unit = unitFor(timeUs.low);
   const bool sameUnit = unit.name == unitFor(timeUs.high).name;
   return fmt::format("{} to {}",

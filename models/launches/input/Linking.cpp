@@ -56,7 +56,14 @@ void splice(Program &program, std::uint32_t standIn, const Program &library) {
         each.immediate = place(each.immediate);
       else if (each.op == Op::Variable)
         each.immediate = variables[each.immediate];
+      else if (each.isWork(WorkKind::Unmodelled))
+        each.size += program.unmodelled.size();
     }
+  program.unmodelled.insert(program.unmodelled.end(),
+                            library.unmodelled.begin(),
+                            library.unmodelled.end());
+  for (ProgramPlace &origin : program.machineOrigins)
+    origin = origin.function == standIn ? ProgramPlace{} : origin;
   for (const auto &[function, symbol] : library.imports)
     program.imports.push_back({place(function), symbol});
   for (const std::string &name : library.unseenCallees)

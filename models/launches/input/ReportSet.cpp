@@ -23,9 +23,24 @@ bool suitsBetter(const Kernel &a, const Kernel &b, unsigned architecture) {
   return rank(a) > rank(b);
 }
 
+/// An object such as `k.o` or `k.cu.o` is a weak match for `k.cu`.
 unsigned sourceMatch(const FoundKernel &found, std::string_view source) {
-  return std::max(sharedPathTail(found.report->source, source),
-                  sharedPathTail(found.kernel->location.file, source));
+  const auto stemOf = [](std::string_view path) {
+    path.remove_prefix(path.rfind('/') + 1);
+    return path.substr(0, path.find('.'));
+  };
+  const bool alike = !source.empty() && found.report->sites.empty() &&
+                     found.kernel->location.file.empty() &&
+                     stemOf(found.report->source) == stemOf(source);
+  return std::max({2 * sharedPathTail(found.report->source, source),
+                   2 * sharedPathTail(found.kernel->location.file, source),
+                   alike ? 1U : 0U});
+}
+
+bool builtDifferently(const Kernel &a, const Kernel &b) {
+  return a.architecture == b.architecture && a.resources && b.resources &&
+         (a.resources->registers != b.resources->registers ||
+          a.resources->codeInstructions != b.resources->codeInstructions);
 }
 
 /// A template in a header is one kernel, however many files instantiate it.
@@ -33,13 +48,9 @@ bool sameDefinition(const FoundKernel &a, const FoundKernel &b) {
   return a.kernel->mangledName == b.kernel->mangledName &&
          (a.report->source == b.report->source ||
           (a.kernel->location == b.kernel->location &&
+           (a.kernel->location.line ||
+            !builtDifferently(*a.kernel, *b.kernel)) &&
            !sharedPathTail(a.kernel->location.file, a.report->source)));
-}
-
-bool builtDifferently(const Kernel &a, const Kernel &b) {
-  return a.architecture == b.architecture && a.resources && b.resources &&
-         (a.resources->registers != b.resources->registers ||
-          a.resources->codeInstructions != b.resources->codeInstructions);
 }
 
 [[noreturn]] void failAmbiguous(std::string_view name,

@@ -11,7 +11,7 @@
 namespace gpufeat::offload {
 namespace {
 
-constexpr std::uint64_t kMaxSteps = 1'000'000;
+constexpr std::uint64_t kMaxSizeSteps = 1'000'000;
 /// Beyond this a double no longer holds every integer.
 constexpr double kLargestSize = 0x1p53;
 
@@ -21,7 +21,7 @@ public:
       : function(function),
         evaluator(
             function.expressions,
-            [](const Expression &) { return MaybeBits(); }, kMaxSteps) {}
+            [](const Expression &) { return MaybeBits(); }, kMaxSizeSteps) {}
 
   void run() {
     std::vector<bool> indexes(function.loops.size());

@@ -420,7 +420,7 @@ Names settableNames(const LaunchSite &site, const Kernel &kernel) {
     unknown.push_back(
         node.operation == Operation::Unknown ||
         node.operation == Operation::Random ||
-        node.operation == Operation::Variable ||
+        node.operation == Operation::Varying ||
         std::any_of(operands, operands + operandCount(node.operation),
                     [&](Term operand) { return unknown[operand]; }));
   }

@@ -29,14 +29,14 @@ ExpressionEvaluator::ExpressionEvaluator(const Expressions &expressions,
   for (Term term = 0; term < nodes.size(); ++term) {
     const Expression &node = nodes[term];
     Slot &slot = slots[term];
-    if (node.operation == Named || node.operation == Device) {
+    if (node.operation == Named || node.operation == Property) {
       slot.value = lookup(node);
       slot.given = slot.value.has_value();
     }
     if (slot.given)
       continue;
     std::set<Term> inputs;
-    if (node.operation == Variable || node.operation == Random)
+    if (node.operation == Varying || node.operation == Random)
       inputs.insert(term);
     for (unsigned i = 0; i < operandCount(node.operation); ++i) {
       const Slot &operand = slots[node.operands[i]];
@@ -90,7 +90,7 @@ MaybeBits ExpressionEvaluator::evaluate(Term term) {
     return std::nullopt;
   --stepsLeft;
   Slot &slot = slots[term];
-  if (!slot.given && nodes[term].operation != Variable &&
+  if (!slot.given && nodes[term].operation != Varying &&
       changedSince(term, slot.stamp)) {
     slot.value = computeNode(term);
     slot.stamp = clock;
@@ -110,7 +110,7 @@ MaybeBits ExpressionEvaluator::computeNode(Term term) {
   case Constant:
     return node.bits;
   case Unknown:
-  case Device:
+  case Property:
     return std::nullopt;
   case Buffer:
     return (Bits{term} + 1) << kBufferAddressShift;
@@ -243,7 +243,7 @@ void ExpressionEvaluator::trace(std::span<const Term> terms,
     const Expression &node = nodes[term];
     const auto value = real(term);
     provenance.guessedLoopExit |= value && slots[term].guessed;
-    if (node.operation == Variable && !value)
+    if (node.operation == Varying && !value)
       provenance.unknownVariables.insert(term);
     if (node.operation == Named) {
       std::set<Term> below;

@@ -72,7 +72,7 @@ ExpressionEvaluator::Lookup inputsOf(const Expressions &expressions,
                                      const Settings &settings) {
   return [&device, &settings, spellings = spellingsOf(expressions)](
              const Expression &node) -> MaybeBits {
-    if (node.operation == Operation::Device) {
+    if (node.operation == Operation::Property) {
       const auto property = deviceProperty(device, node.text);
       return property ? fromDouble(*property, node.type) : std::nullopt;
     }

@@ -65,9 +65,10 @@ Device withValues(Device device, std::span<const Figure> figures,
 }
 
 /// The measured times, with the features and corrections of one device.
-class Evidence {
+class ProbeEvidence {
 public:
-  Evidence(const Device &device, const Model &model, const SamplesOn &samplesOn)
+  ProbeEvidence(const Device &device, const Model &model,
+                const SamplesOn &samplesOn)
       : constants(model.constants), samples(samplesOn(device)) {
     std::vector<Outcome> outcomes;
     for (const Sample &sample : samples)
@@ -125,7 +126,7 @@ private:
   std::vector<double> corrections;
 };
 
-Device fit(const Evidence &evidence, std::span<const Figure> figures,
+Device fit(const ProbeEvidence &evidence, std::span<const Figure> figures,
            const Device &prior, const Device &start, double usualError) {
   std::vector<FittedParameter> parameters;
   for (const Figure figure : figures)
@@ -185,7 +186,7 @@ Device withProperties(const Device &similar, const Recording::Gpu &gpu) {
 
 Calibration calibrate(const Device &start, const Model &model,
                       const SamplesOn &samplesOn) {
-  Evidence evidence(start, model, samplesOn);
+  ProbeEvidence evidence(start, model, samplesOn);
   Calibration result{.device = start, .before = evidence.scores};
   Device &device = result.device;
   std::vector<Figure> figures, waiting(kWidths.begin(), kWidths.end());
@@ -202,7 +203,7 @@ Calibration calibrate(const Device &start, const Model &model,
       return true;
     });
     device = fit(evidence, figures, start, device, usualError);
-    evidence = Evidence(device, model, samplesOn);
+    evidence = ProbeEvidence(device, model, samplesOn);
   };
   std::ranges::for_each(kCoarseErrors, refit);
   for (const Figure width : kWidths)

@@ -16,6 +16,7 @@ struct Sample {
   double measuredUs = 0, coldUs = 0; ///< 0 where not measured.
   std::string error;                 ///< Why it has no features.
 
+  bool byNvcc = false; ///< It is of the corpus as nvcc builds it.
   /// Set for a launch of the user's own: the GPU that it ran on.
   const Device *ownDevice = nullptr;
 

@@ -20,12 +20,6 @@ constexpr BoostingOptions kCorrectionTrees{.trees = 400,
                                            .learningRate = 0.06,
                                            .leastLeafWeight = 4,
                                            .usualError = 0.06};
-/// Little is left to learn once nvcc's own machine code is read.
-constexpr BoostingOptions kNvccTrees{.trees = 60,
-                                     .depth = 3,
-                                     .learningRate = 0.08,
-                                     .leastLeafWeight = 30,
-                                     .usualError = 0.06};
 /// Quicker stand-ins, whose held-out errors teach the range.
 constexpr BoostingOptions kTrialTrees{.trees = 80,
                                       .depth = 5,
@@ -49,9 +43,9 @@ constexpr double kErrorFloor = 0.02;
 constexpr double kUnflaggedTail = 0.035, kFlaggedTail = 0.042;
 constexpr std::size_t kFewestSamples = 20;
 
-/// The times that were taken on `device`, of one compiler's code.
+/// The times that were taken on `device`.
 std::vector<Observation> observe(const std::vector<const Sample *> &samples,
-                                 const Device &device, bool byNvcc) {
+                                 const Device &device) {
   std::map<Identity, double> launches;
   for (const Sample *sample : samples)
     launches[sample->provenance.identity] += sample->ownDevice ? 1 : 0;
@@ -59,7 +53,6 @@ std::vector<Observation> observe(const std::vector<const Sample *> &samples,
   for (const Sample *sample : samples)
     for (const Cache cache : {Cache::Warm, Cache::Cold})
       if (sample->error.empty() && sample->timeUs(cache) > 0 &&
-          sample->provenance.builtByNvcc == byNvcc &&
           (!sample->ownDevice || sample->ownDevice->id == device.id))
         observations.push_back(
             {sample, cache,
@@ -212,13 +205,6 @@ void noteSpans(const TrainingSet &set, Model &model) {
   }
 }
 
-Forest fitNvccCorrection(TrainingSet set, const Forest &correction) {
-  for (std::size_t row = 0; row < set.labels.size(); ++row)
-    set.labels[row] -= correction.predict(set.row(row));
-  return set.labels.empty() ? Forest{}
-                            : boost(withoutGuesses(std::move(set)), kNvccTrees);
-}
-
 bool alwaysTrains(const Sample &sample) {
   return sample.isProbe() || sample.ownDevice;
 }
@@ -241,7 +227,7 @@ std::vector<unsigned> assignFolds(const std::vector<const Sample *> &samples) {
 }
 
 Model train(const std::vector<const Sample *> &samples, const Device &device) {
-  const std::vector<Observation> observations = observe(samples, device, false);
+  const std::vector<Observation> observations = observe(samples, device);
   if (observations.size() < kFewestSamples)
     throw Error("{} measured launches are too few to train on; it takes {}",
                 observations.size(), kFewestSamples);
@@ -249,9 +235,6 @@ Model train(const std::vector<const Sample *> &samples, const Device &device) {
   const TrainingSet set = tabulate(observations, device, model.constants);
   noteSpans(set, model);
   model.correction = boost(withoutGuesses(set), kCorrectionTrees);
-  model.nvccCorrection = fitNvccCorrection(
-      tabulate(observe(samples, device, true), device, model.constants),
-      model.correction);
   fitRanges(observations, set, model);
   model.recorded = fitRecordedKernels(samples, model);
   return model;

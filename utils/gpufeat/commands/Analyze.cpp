@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Options {
+struct AnalyzeArguments {
   std::vector<std::string> files, objects, flags;
   std::string build, folder, compiler;
   unsigned jobs = 0;
@@ -19,7 +19,8 @@ struct Options {
 };
 
 /// Keeps the commands for the given files or objects, where any are given.
-void select(std::vector<CompileCommand> &commands, const Options &options) {
+void select(std::vector<CompileCommand> &commands,
+            const AnalyzeArguments &options) {
   if (options.files.empty() && options.objects.empty())
     return;
   std::map<fs::path, bool> wanted;
@@ -42,10 +43,10 @@ void select(std::vector<CompileCommand> &commands, const Options &options) {
                                 options.build, shortPath(path)));
 }
 
-std::vector<CompileCommand> commandsOf(const Options &options,
+std::vector<CompileCommand> commandsOf(const AnalyzeArguments &options,
                                        std::string &owner) {
   if (options.files.empty() && options.build.empty())
-    throw Error("give source files, or -p BUILD_DIR");
+    throw Error("give source files, PTX or binaries, or -p BUILD_DIR");
   std::vector<CompileCommand> commands;
   if (options.build.empty()) {
     for (const std::string &file : options.files)
@@ -55,8 +56,10 @@ std::vector<CompileCommand> commandsOf(const Options &options,
         fs::is_directory(options.build)
             ? fs::path(options.build) / "compile_commands.json"
             : fs::path(options.build);
-    std::vector<std::string> errors;
-    commands = readCompileCommands(database, errors);
+    std::vector<std::string> errors, unsupported;
+    commands = readCompileCommands(database, errors, unsupported);
+    for (const std::string &cause : unsupported)
+      fmt::print(stderr, "gpufeat: warning: {}\n", cause);
     std::ranges::for_each(errors, reportFailure);
     if (commands.empty())
       throw Error("{} lists no CUDA or OpenACC file", database.string());
@@ -75,7 +78,7 @@ std::vector<CompileCommand> commandsOf(const Options &options,
 }
 
 void show(const Analysis &analysis, const std::string &position,
-          const Options &options) {
+          const AnalyzeArguments &options) {
   const std::string file = shortPath(analysis.source);
   if (!analysis.error.empty())
     reportFailure(fmt::format("{}: {}", file, analysis.error));
@@ -85,13 +88,13 @@ void show(const Analysis &analysis, const std::string &position,
   if (analysis.error.empty())
     for (const std::string &warning : analysis.warnings)
       fmt::print(stderr, "gpufeat: warning: {}\n", warning);
-  if (options.verbose && !analysis.clangCommand.empty())
+  if (options.verbose && !analysis.compilerCommand.empty())
     fmt::print(stderr, "  dropped: {}\n  compiled with: {}\n",
                fmt::join(analysis.droppedFlags, " "),
-               fmt::join(analysis.clangCommand, " "));
+               fmt::join(analysis.compilerCommand, " "));
 }
 
-void run(const Options &options) {
+void runAnalyze(const AnalyzeArguments &options) {
   AnalyzeOptions settings{.folder = options.folder, .jobs = options.jobs};
   const std::vector<CompileCommand> commands =
       commandsOf(options, settings.owner);
@@ -113,17 +116,18 @@ void run(const Options &options) {
 } // namespace
 
 void addAnalyze(CLI::App &app, std::vector<std::string> compilerFlags) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<AnalyzeArguments>();
   options->flags = std::move(compilerFlags);
   CLI::App &command = addSubcommand(
       app, "analyze",
-      "Reports for CUDA and OpenACC sources, without touching their build",
+      "Reports for sources, PTX and binaries, without touching their build",
       "gpufeat analyze -p build -o reports\n"
       "         gpufeat analyze k.cu -o reports --compiler nvcc -- -DN=64");
   command
       .add_option(
           "FILE", options->files,
-          "Sources; their compiler's flags follow --. With -p: only these")
+          "Sources, whose compiler's flags follow --; or PTX, or binaries that "
+          "hold it. With -p: only these")
       ->type_name("");
   CLI::Option *build =
       command
@@ -146,10 +150,11 @@ void addAnalyze(CLI::App &app, std::vector<std::string> compilerFlags) {
       ->transform(CLI::IsMember({"clang", "nvcc"}, CLI::ignore_case))
       ->excludes(build);
   command.add_option("-j,--jobs", options->jobs, "Default: one a core");
-  command.add_flag("-v,--verbose", options->verbose,
-                   "List the flags that were dropped, and Clang's command");
+  command.add_flag(
+      "-v,--verbose", options->verbose,
+      "List the flags that were dropped, and the compiler's command");
   command.add_flag("-q,--quiet", options->quiet, "Print only problems");
-  command.callback([options] { run(*options); });
+  command.callback([options] { runAnalyze(*options); });
 }
 
 } // namespace gpufeat

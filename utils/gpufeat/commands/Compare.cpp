@@ -8,7 +8,7 @@
 namespace gpufeat {
 namespace {
 
-struct Options {
+struct CompareArguments {
   std::vector<std::string> paths;
   QuestionOptions question;
   OutputOptions output;
@@ -23,7 +23,7 @@ void checkMeasured(const Answers &answers, const std::string &run) {
       reportFailure(row.place() + ": measured_us is empty");
 }
 
-void compare(Options options) {
+void compare(CompareArguments options) {
   if (options.paths.size() < 2)
     throw Error(
         "give the reports and then the run: gpufeat compare REPORT RUN");
@@ -53,7 +53,7 @@ void compare(Options options) {
 } // namespace
 
 void addCompare(CLI::App &app) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<CompareArguments>();
   CLI::App &command = addSubcommand(
       app, "compare", "Predicted beside measured times, worst first",
       "gpufeat compare build/ run1");

@@ -7,7 +7,7 @@
 namespace gpufeat {
 namespace {
 
-struct Options {
+struct DiffArguments {
   std::string before, after, threshold;
   LaunchOptions launch;
   QuestionOptions question;
@@ -28,7 +28,7 @@ Gate parseGate(std::string_view threshold) {
   return *percent / 100;
 }
 
-void run(const Options &options) {
+void runDiff(const DiffArguments &options) {
   const Gate gate = parseGate(options.threshold);
   Query oldBuild({options.before}, options.question);
   Query newBuild({options.after}, options.question);
@@ -58,7 +58,7 @@ void run(const Options &options) {
 } // namespace
 
 void addDiff(CLI::App &app) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<DiffArguments>();
   CLI::App &command = addSubcommand(
       app, "diff", "What changed between two builds, and why",
       "gpufeat diff old/ new/ --fail-above 10% --format markdown");
@@ -75,7 +75,7 @@ void addDiff(CLI::App &app) {
   addLaunchOptions(command, options->launch);
   addQuestionOptions(command, options->question);
   addOutputOptions(command, options->output, {"sarif"});
-  command.callback([options] { run(*options); });
+  command.callback([options] { runDiff(*options); });
 }
 
 } // namespace gpufeat

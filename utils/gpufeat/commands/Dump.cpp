@@ -11,7 +11,7 @@ namespace {
 const std::vector<std::string> kStages{"program", "machine-code", "samples",
                                        "features", "bounds"};
 
-struct Options : AskingOptions {
+struct DumpArguments : AskingOptions {
   std::vector<std::string> stages = kStages;
 };
 
@@ -39,7 +39,7 @@ std::vector<std::string> dumpsOf(const Answer &answer) {
   return dumps;
 }
 
-void run(const Options &options) {
+void runDump(const DumpArguments &options) {
   Query query(options.reports, options.question);
   const Answers answers = askSitesOrLaunch(query, options.launch);
   writeOutput(options.output.file, [&](const Print &print) {
@@ -65,7 +65,7 @@ void addDump(CLI::App &app) {
   CLI::App &command = addSubcommand(
       app, "dump", "What each stage of a prediction makes of a launch",
       "gpufeat dump build/ --kernel saxpy --stage samples");
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<DumpArguments>();
   addSiteOrLaunchOptions(command, *options);
   command.add_option("--stage", options->stages, "Only these stages")
       ->check(CLI::IsMember(kStages))
@@ -73,7 +73,7 @@ void addDump(CLI::App &app) {
       ->allow_extra_args(false);
   command.add_option("-o,--output", options->output.file, "Write to this file")
       ->type_name("FILE");
-  command.callback([options] { run(*options); });
+  command.callback([options] { runDump(*options); });
 }
 
 } // namespace gpufeat

@@ -10,18 +10,18 @@
 namespace gpufeat {
 namespace {
 
-struct Options : AskingOptions {
+struct ExplainArguments : AskingOptions {
   size_t mostLines = 5, mostShapes = 10;
   bool onlyAdvice = false;
 };
 
-std::shared_ptr<Options> addOptions(CLI::App &command) {
-  auto options = std::make_shared<Options>();
+std::shared_ptr<ExplainArguments> addOptions(CLI::App &command) {
+  auto options = std::make_shared<ExplainArguments>();
   addSiteOrLaunchOptions(command, *options);
   return options;
 }
 
-void runExplain(const Options &options) {
+void runExplain(const ExplainArguments &options) {
   const Silence &silence = options.silence;
   Query query(options.reports, options.question);
   const Answers answers = askSitesOrLaunch(query, options.launch);
@@ -38,7 +38,7 @@ void runExplain(const Options &options) {
           : renderExplanations(answers, diagnosis, format, options.mostLines));
 }
 
-void runTune(const Options &options) {
+void runTune(const ExplainArguments &options) {
   Query query(options.reports, options.question);
   const Answers answers = askSitesOrLaunch(query, options.launch);
   std::vector<Tuning> tunings;

@@ -7,13 +7,13 @@
 namespace gpufeat {
 namespace {
 
-struct Options {
+struct ExportArguments {
   std::vector<std::string> paths;
   bool each = false, copies = false, mpi = false;
   OutputOptions output;
 };
 
-void printRecording(const Recording &recording, const Options &options,
+void printRecording(const Recording &recording, const ExportArguments &options,
                     const Print &print) {
   if (options.output.formatName == "perfetto")
     return printTrace(recording, print);
@@ -34,7 +34,7 @@ void printRecording(const Recording &recording, const Options &options,
   }
 }
 
-void exportRuns(const Options &options) {
+void exportRuns(const ExportArguments &options) {
   if (isJsonLines(options.output))
     return options.output.write(jsonLinesOf(options.paths, {}));
   if (options.paths.size() > 1)
@@ -49,7 +49,7 @@ void exportRuns(const Options &options) {
 } // namespace
 
 void addExport(CLI::App &app) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ExportArguments>();
   CLI::App &command = addSubcommand(
       app, "export",
       "A recording as a table or a Perfetto trace, or runs for Extra-P",

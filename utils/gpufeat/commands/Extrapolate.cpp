@@ -10,7 +10,7 @@
 namespace gpufeat {
 namespace {
 
-struct Options {
+struct ExtrapolateArguments {
   std::vector<std::string> paths, assignments, reports, argumentNames;
   bool perRank = false;
   size_t top = 15, maxEvents = 200'000;
@@ -36,7 +36,8 @@ scaling::Target parseTarget(const std::vector<std::string> &assignments) {
   return target;
 }
 
-void useReports(scaling::Extrapolation &extrapolation, Options &options) {
+void useReports(scaling::Extrapolation &extrapolation,
+                ExtrapolateArguments &options) {
   const scaling::Run &nearest =
       extrapolation.measurements().runs[extrapolation.runsByNearness().front()];
   if (nearest.launches.empty())
@@ -50,7 +51,7 @@ void useReports(scaling::Extrapolation &extrapolation, Options &options) {
         "the reports gave the time of no kernel, so all are by their curves");
 }
 
-void extrapolate(Options &options) {
+void extrapolate(ExtrapolateArguments &options) {
   const scaling::Target target = parseTarget(options.assignments);
   scaling::InputOptions input{.argumentNames = options.argumentNames,
                               .keepsEvents =
@@ -96,7 +97,7 @@ void extrapolate(Options &options) {
 } // namespace
 
 void addExtrapolate(CLI::App &app) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ExtrapolateArguments>();
   CLI::App &command =
       addSubcommand(app, "extrapolate",
                     "The profile or timeline of a large run, from small ones",

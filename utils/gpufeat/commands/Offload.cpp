@@ -18,7 +18,7 @@ using namespace offload;
 /// Each takes a millisecond or more.
 constexpr std::size_t kMaxRows = 100'000;
 
-struct Options {
+struct OffloadArguments {
   std::vector<std::string> reports, varied;
   std::string function, system{kDefaultSystem};
   unsigned threads = 0;
@@ -70,7 +70,7 @@ void applyFixes(const std::vector<Decision> &decisions) {
   fmt::print(stderr, "gpufeat: changed {} directives\n", edits.size());
 }
 
-void run(const Options &options) {
+void runOffload(const OffloadArguments &options) {
   System system = findSystem(options.system);
   if (options.threads)
     system.threads = options.threads;
@@ -115,7 +115,7 @@ void run(const Options &options) {
 } // namespace
 
 void addOffload(CLI::App &app) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<OffloadArguments>();
   CLI::App &command =
       addSubcommand(app, "offload",
                     "Host or GPU for an OpenACC function, and from which size",
@@ -150,7 +150,7 @@ void addOffload(CLI::App &app) {
   addQuestionOptions(command, options->question);
   command.get_option("--device")->description("Another GPU than the system's");
   addOutputOptions(command, options->output, {"html"});
-  command.callback([options] { run(*options); });
+  command.callback([options] { runOffload(*options); });
 }
 
 } // namespace gpufeat

@@ -11,7 +11,7 @@
 namespace gpufeat {
 namespace {
 
-std::shared_ptr<AskingOptions> addOptions(CLI::App &command) {
+std::shared_ptr<AskingOptions> addLaunchOptions(CLI::App &command) {
   auto options = std::make_shared<AskingOptions>();
   addReportArguments(command, options->reports);
   addQuestionOptions(command, options->question);
@@ -50,7 +50,7 @@ void addReport(CLI::App &app) {
   CLI::App &command =
       addSubcommand(app, "report", "The time of each launch in the source",
                     "gpufeat report build/ --set n=4096,8192");
-  const auto options = addOptions(command);
+  const auto options = addLaunchOptions(command);
   addSilenceOption(command, options->silence);
   addOutputOptions(command, options->output, {"html", "sarif"});
   command.callback([options] { showTimes(*options); });
@@ -60,7 +60,7 @@ void addPredict(CLI::App &app) {
   CLI::App &command = addSubcommand(app, "predict", "The time of any launch",
                                     "gpufeat predict build/ --kernel saxpy "
                                     "--grid 64 --block 256 --set n=9999");
-  const auto options = addOptions(command);
+  const auto options = addLaunchOptions(command);
   addLaunchOptions(command, options->launch);
   addSilenceOption(command, options->silence);
   addOutputOptions(command, options->output, {"html", "sarif"});
@@ -76,7 +76,7 @@ void addFeatures(CLI::App &app) {
   CLI::App &command = addSubcommand(
       app, "features", "What a launch does; by default, each in the source",
       "gpufeat features build/ --launches launches.csv --format csv");
-  const auto options = addOptions(command);
+  const auto options = addLaunchOptions(command);
   addLaunchOptions(command, options->launch);
   addOutputOptions(command, options->output);
   command.callback([options] {

@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char *kInjectionVariable = "CUDA_INJECTION64_PATH";
 
-struct Options {
+struct RecordArguments {
   std::string folder;
   std::vector<std::string> command, parameters, kernelsToSample;
   bool sample = false, withoutMpi = false;
@@ -23,7 +23,8 @@ struct Options {
 
 void say(const std::string &text) { fmt::print(stderr, "gpufeat: {}\n", text); }
 
-std::map<std::string, std::string> parseParameters(const Options &options) {
+std::map<std::string, std::string>
+parseParameters(const RecordArguments &options) {
   std::map<std::string, std::string> parameters;
   for (const std::string &text : options.parameters) {
     const size_t equals = text.find('=');
@@ -82,7 +83,7 @@ void preloadMpiLibrary() {
 }
 
 /// Returns the prefix of the processes' files; empty to run unrecorded.
-std::string prepare(const Options &options) {
+std::string prepare(const RecordArguments &options) {
   const Manifest manifest{options.command, parseParameters(options)};
   const auto unrecorded = [](const std::string &cause) {
     say(cause + "; the program runs unrecorded");
@@ -147,7 +148,7 @@ void summarise(const std::string &prefix, const std::string &folder) {
       "; no MPI call was seen either");
 }
 
-void record(const Options &options) {
+void record(const RecordArguments &options) {
   const std::string prefix = prepare(options);
   const int status = runProgram(options.command);
   if (!prefix.empty())
@@ -158,7 +159,7 @@ void record(const Options &options) {
 } // namespace
 
 void addRecord(CLI::App &app, int &count, char **arguments) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<RecordArguments>();
   // CLI11 must not see the program's arguments: it would split "[1,2]".
   char **const end = arguments + count;
   char **const mark = std::find(arguments, end, std::string_view("--"));

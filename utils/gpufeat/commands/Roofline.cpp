@@ -8,7 +8,7 @@
 namespace gpufeat {
 namespace {
 
-struct Options : AskingOptions {
+struct RooflineArguments : AskingOptions {
   bool application = false;
 };
 
@@ -30,7 +30,7 @@ std::string printRoofline(const Answers &answers, SheetPrinter &printer) {
          printApplicationAt(answers, answers.combinations.size() - 1, printer);
 }
 
-void run(const Options &options) {
+void runRoofline(const RooflineArguments &options) {
   Query query(options.reports, options.question);
   const Answers answers = query.ask(options.launch, {.aboutRun = true});
   if (options.output.isHtml())
@@ -50,7 +50,7 @@ void run(const Options &options) {
 } // namespace
 
 void addRoofline(CLI::App &app) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<RooflineArguments>();
   CLI::App &command = addSubcommand(
       app, "roofline", "What bounds each launch, and which hardware would help",
       "gpufeat roofline build/ --set n=256:8192:x2 -o roofline.html");
@@ -63,7 +63,7 @@ void addRoofline(CLI::App &app) {
   allowDeviceSweep(command, options->question);
   addSilenceOption(command, options->silence);
   addOutputOptions(command, options->output, {"html"});
-  command.callback([options] { run(*options); });
+  command.callback([options] { runRoofline(*options); });
 }
 
 } // namespace gpufeat

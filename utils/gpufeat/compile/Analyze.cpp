@@ -4,9 +4,13 @@
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
 #include "models/base/Text.h"
+#include "models/code/source/EarlyExits.h"
 #include "models/formats/report/Report.h"
+#include "models/launches/input/Completion.h"
+#include "utils/gpufeat/compile/BuiltCode.h"
 #include "utils/gpufeat/compile/Stamp.h"
 #include "utils/gpufeat/compile/Unit.h"
+#include "utils/gpufeat/console/Console.h"
 
 #include <fmt/ranges.h>
 
@@ -24,9 +28,22 @@ constexpr std::string_view kStampSuffix = ".stamp";
 /// A preamble costs about as much as it saves on two files.
 constexpr size_t kFewestFilesForPreamble = 3;
 
+/// The file, its hints, and gpufeat itself.
+std::set<std::string> inputsBesideHeaders(const fs::path &source) {
+  const std::string hintsFile = hintsFileOf(source);
+  std::set<std::string> inputs = {source, hintsFile,
+                                  executableFolder() / "gpufeat"};
+  std::vector<std::string> ignored;
+  if (fs::is_regular_file(hintsFile))
+    for (const UserHint &hint : readHintsFile(hintsFile, ignored))
+      if (!hint.dataFile().empty())
+        inputs.insert(source.parent_path() / hint.dataFile());
+  return inputs;
+}
+
 struct Item {
   Analysis result;
-  std::optional<Unit> unit;
+  std::optional<Unit> unit; ///< None for code that is already built.
   std::string name, command;
   Stamp stamp;
   std::shared_ptr<Preamble> preamble;
@@ -80,14 +97,19 @@ private:
   void prepare(Item &item, const CompileCommand &command) const {
     item.result.source = command.resolve(command.file);
     item.stamp = {options.owner, item.result.source};
+    if (!fs::is_regular_file(item.result.source))
+      throw Error("no such file");
+    if (isBuiltCode(item.result.source))
+      return;
     const Unit &unit = item.unit.emplace(command);
     if (!unit.translation().object.empty())
       item.stamp.identity +=
           " " + command.resolve(unit.translation().object).string();
     item.result.droppedFlags = unit.translation().dropped;
-    item.result.clangCommand = unit.clangCommand();
-    item.command = fmt::format("{}\n{}", command.resolve(".").string(),
-                               fmt::join(item.result.clangCommand, "\n"));
+    item.result.compilerCommand = unit.compilerCommand();
+    item.command = fmt::format("{}\n{}\n{}", command.resolve(".").string(),
+                               fmt::join(unit.clangCommand(), "\n"),
+                               fmt::join(item.result.compilerCommand, "\n"));
   }
 
   fs::path stampPath(const std::string &name) const {
@@ -122,13 +144,34 @@ private:
     return stampFolder / fmt::format("{}.{}", item.name, getpid());
   }
 
+  /// A file of several translation units has a report for each.
+  fs::path reportPath(const std::string &name, size_t index) const {
+    return reportPath(index == 0 ? name : fmt::format("{}+{}", name, index));
+  }
+
+  void removeReports(const std::string &name) const {
+    std::error_code ignored;
+    for (size_t index = 0;
+         fs::remove(reportPath(name, index), ignored) || index == 0;)
+      ++index;
+  }
+
+  void readBuilt(Item &item) const {
+    std::vector<Report> reports = readBuiltCode(
+        item.result.source, scratchPath(item), item.result.warnings);
+    for (size_t index = 0; index < reports.size(); ++index) {
+      markEarlyExits(reports[index].kernels);
+      completeReport(reports[index], {}, item.result.warnings);
+      saveReport(reports[index], reportPath(item.name, index));
+    }
+  }
+
   void compile(Item &item) const {
-    fs::remove(item.result.report);
     Compiled compiled = item.unit->compile(
         item.result.report, scratchPath(item), item.preamble.get());
-    item.stamp.inputs = std::move(compiled.inputs);
+    item.stamp.inputs.merge(compiled.inputs);
     item.result.warnings = std::move(compiled.warnings);
-    item.result.clangCommand = item.unit->clangCommand();
+    item.result.compilerCommand = item.unit->compilerCommand();
     if (!compiled.error.empty())
       throw Error("{}", compiled.error);
     if (!fs::exists(item.result.report))
@@ -147,7 +190,7 @@ private:
   void sharePreambles() {
     std::map<std::string_view, std::vector<Item *>> byCommand;
     for (Item &item : items)
-      if (item.result.error.empty() && !item.result.reused)
+      if (item.result.error.empty() && !item.result.reused && item.unit)
         byCommand[item.command].push_back(&item);
     for (const auto &[command, alike] : byCommand)
       if (alike.size() >= kFewestFilesForPreamble) {
@@ -162,7 +205,12 @@ private:
     if (item.result.reused)
       return;
     item.stamp.save(stampPath(item.name));
-    compile(item);
+    removeReports(item.name);
+    item.stamp.inputs = inputsBesideHeaders(item.result.source);
+    if (item.unit)
+      compile(item);
+    else
+      readBuilt(item);
   }
 
   void finish(Item &item) {
@@ -174,9 +222,8 @@ private:
       item.stamp.digest = states.digest(item.command, item.stamp.inputs);
       item.stamp.save(stampPath(item.name));
     });
-    std::error_code ignored;
     if (!item.result.error.empty())
-      fs::remove(item.result.report, ignored);
+      removeReports(item.name);
     const std::scoped_lock guard(progressLock);
     if (options.progress)
       options.progress(item.result);
@@ -192,7 +239,7 @@ private:
       if (const auto stamp =
               current.contains(path) ? std::nullopt : Stamp::load(path);
           stamp && stamp->owner == options.owner) {
-        fs::remove(reportPath(path.stem()));
+        removeReports(path.stem());
         fs::remove(path);
       }
   }

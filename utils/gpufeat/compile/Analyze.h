@@ -1,4 +1,5 @@
-// Makes reports for source files without touching their build.
+// Makes reports for source files without touching their build, and for built
+// code.
 #pragma once
 
 #include "utils/gpufeat/compile/CompileCommand.h"
@@ -13,7 +14,7 @@ struct Analysis {
   bool reused = false;          ///< Nothing that it depends on had changed.
   std::string error;
   std::vector<std::string> warnings;
-  std::vector<std::string> droppedFlags, clangCommand;
+  std::vector<std::string> droppedFlags, compilerCommand;
 };
 
 struct AnalyzeOptions {

@@ -2,8 +2,10 @@
 #include "utils/gpufeat/compile/Flags.h"
 
 #include "models/base/Text.h"
+#include "models/code/binary/DeviceCode.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace gpufeat {
 namespace {
@@ -50,7 +52,7 @@ Translation translateClangFlags(const std::vector<std::string> &flags,
       result.dropped.push_back(flag);
     } else if (startsWithAny(flag, {"--offload-arch=", "--cuda-gpu-arch="})) {
       for (const std::string_view architecture : splitWords(value, ","))
-        result.architectures.emplace_back(architecture);
+        result.architectures.emplace(architecture, architecture);
     } else if (flag.starts_with("--cuda-path=")) {
       result.cudaFolder = command.resolve(value);
     } else if (flag == "-fgpu-rdc" || flag == "-fno-gpu-rdc") {
@@ -60,6 +62,23 @@ Translation translateClangFlags(const std::vector<std::string> &flags,
     }
   }
   return result;
+}
+
+std::map<std::string, std::string>
+architecturesOf(const Translation &translation, const CudaToolkit &toolkit) {
+  const auto supported = [&](const std::string &name) {
+    return name.starts_with("sm_") &&
+                   architectureNumber(name) < toolkit.oldestArchitecture()
+               ? fmt::format("sm_{}", toolkit.oldestArchitecture())
+               : name;
+  };
+  std::map<std::string, std::string> names;
+  for (const auto &[real, from] : translation.architectures)
+    if (real != "native")
+      names[supported(real)] = supported(from);
+  if (names.empty())
+    names.emplace(kDefaultArchitecture, kDefaultArchitecture);
+  return names;
 }
 
 } // namespace gpufeat

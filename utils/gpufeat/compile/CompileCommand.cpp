@@ -4,6 +4,7 @@
 #include "models/base/Json.h"
 #include "models/base/ParseFile.h"
 #include "models/base/Text.h"
+#include "utils/gpufeat/compile/Languages.h"
 #include "utils/gpufeat/compile/OpenAccFlags.h"
 
 #include <nlohmann/json.hpp>
@@ -33,14 +34,28 @@ bool isLauncher(const fs::path &word) {
 bool compilesCuda(const CompileCommand &command) {
   const std::vector<std::string> &flags = command.flags;
   for (size_t i = 0; i < flags.size(); ++i) {
-    const std::string flag = flags[i] == "-x" && i + 1 < flags.size()
-                                 ? "-x" + flags[i + 1]
-                                 : flags[i];
+    const std::string flag =
+        (flags[i] == "-x" || flags[i] == "--x") && i + 1 < flags.size()
+            ? "-x" + flags[i + 1]
+            : flags[i];
     if (flag == "-xcu" || flag == "-x=cu" || flag == "--x=cu" ||
         flag == "-xcuda")
       return true;
   }
-  return command.file.extension() == ".cu";
+  return command.file.extension() == ".cu" ||
+         (command.compiler == Compiler::Nvcc &&
+          command.file.extension() != ".c" &&
+          fs::path(command.program).filename() != "nvcc");
+}
+
+/// By its flags: whether it builds for a GPU in some other way.
+bool mayOffload(const CompileCommand &command) {
+  return std::ranges::any_of(command.flags, [](const std::string &flag) {
+    return flag == "hip" || flag.starts_with("-acc") ||
+           flag.starts_with("-cuda") ||
+           flag.find("offload") != std::string::npos || flag == "-fopenacc" ||
+           flag.starts_with("-fopenmp-targets") || flag == "-mp=gpu";
+  });
 }
 
 CompileCommand readEntry(const nlohmann::json &entry, const fs::path &folder) {
@@ -51,8 +66,13 @@ CompileCommand readEntry(const nlohmann::json &entry, const fs::path &folder) {
   const auto program = std::ranges::find_if_not(words, isLauncher);
   if (program == words.end())
     throw Error("the command is empty");
-  const bool isNvcc =
-      fs::path(*program).filename().string().find("nvcc") != std::string::npos;
+  // Kokkos's nvcc_wrapper compiles all C++ as CUDA. Its launcher leaves the
+  // host compiler's name in the command, with nvcc's flags.
+  const bool isNvcc = fs::path(*program).filename().string().find("nvcc") !=
+                          std::string::npos ||
+                      std::ranges::any_of(words, [](const std::string &word) {
+                        return word.starts_with("-arch=sm_");
+                      });
   return {.file = entry.at("file").get<std::string>(),
           .directory = folder / entry.at("directory").get<std::string>(),
           .compiler = isNvcc ? Compiler::Nvcc : Compiler::Clang,
@@ -124,8 +144,8 @@ std::vector<std::string> expandResponseFiles(const CompileCommand &command) {
 }
 
 std::vector<CompileCommand>
-readCompileCommands(const fs::path &database,
-                    std::vector<std::string> &errors) {
+readCompileCommands(const fs::path &database, std::vector<std::string> &errors,
+                    std::vector<std::string> &unsupported) {
   nlohmann::json entries;
   try {
     entries = parseFile(database, kMaxDatabaseBytes, parseJson);
@@ -147,6 +167,11 @@ readCompileCommands(const fs::path &database,
       if ((compilesCuda(command) || compilesOpenAcc(command)) &&
           seen.emplace(command.resolve(command.file), command.flags).second)
         commands.push_back(std::move(command));
+      else if (const std::string cause =
+                   mayOffload(command) ? unsupportedLanguage(command) : "";
+               !cause.empty())
+        unsupported.push_back(
+            fmt::format("{}: {}", command.file.string(), cause));
     } catch (const Error &error) {
       fail(error.what());
     } catch (const nlohmann::json::exception &) {

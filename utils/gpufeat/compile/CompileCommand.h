@@ -29,10 +29,12 @@ struct CompileCommand {
 };
 
 /// The CUDA and OpenACC entries of a compile_commands.json, each once. A
-/// malformed entry adds its cause to `errors`.
+/// malformed entry adds its cause to `errors`, and one for a GPU in another
+/// language to `unsupported`.
 std::vector<CompileCommand>
 readCompileCommands(const std::filesystem::path &database,
-                    std::vector<std::string> &errors);
+                    std::vector<std::string> &errors,
+                    std::vector<std::string> &unsupported);
 
 /// Splits as a POSIX shell does, but expands nothing.
 std::vector<std::string> splitCommandLine(std::string_view text);

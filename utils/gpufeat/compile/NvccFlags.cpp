@@ -1,12 +1,13 @@
-// One table says what each of nvcc's options means for Clang. An option that is
-// not in it takes no value and leaves the device code alone.
+// One table says which of nvcc's options shape the device code, and what they
+// mean for Clang, which reads the host code. An option that is not in it takes
+// no value and leaves the device code alone.
 #include "utils/gpufeat/compile/Flags.h"
 
 #include "models/base/Error.h"
 #include "models/base/Text.h"
 
 #include <algorithm>
-#include <map>
+#include <utility>
 
 namespace gpufeat {
 namespace {
@@ -16,8 +17,7 @@ enum class Meaning : std::uint8_t {
   Ignored, ///< Has a value.
   Value,   ///< Likewise, with the value appended.
   List,    ///< Likewise for each comma-separated item.
-  Mode,    ///< Sets the mode `clang`, where the last one counts.
-  Enable,  ///< No value; sets the mode `clang` to true.
+  Mode,    ///< Has a value that decides what Clang gets.
   HostFlags,
   Architecture,
   Output
@@ -39,27 +39,23 @@ constexpr Option kOptions[] = {
     {"include", "pre-include", List, "--include="},
     {"std", "std", Value, "-std="},
     {"ftemplate-depth", "ftemplate-depth", Value, "-ftemplate-depth="},
-    {"default-stream", "default-stream", Mode, "default-stream"},
+    {"default-stream", "default-stream", Mode},
     {"Xcompiler", "compiler-options", HostFlags},
-    {"Xptxas", "ptxas-options", List, "-Xcuda-ptxas"},
-    {"maxrregcount", "maxrregcount", Mode, "maxrregcount"},
     {"arch", "gpu-architecture", Architecture},
     {"code", "gpu-code", Architecture},
     {"gencode", "generate-code", Architecture},
-    {"rdc", "relocatable-device-code", Mode, "rdc"},
-    {"dc", "device-c", Enable, "rdc"},
-    {"G", "device-debug", Enable, "debug"},
-    {"dopt", "dopt", Mode, "dopt"},
-    {"use_fast_math", "use_fast_math", Enable, "fast-math"},
-    {"ftz", "ftz", Mode, "ftz"},
-    {"prec-div", "prec-div", Mode, "prec-div"},
-    {"prec-sqrt", "prec-sqrt", Mode, "prec-sqrt"},
-    {"fmad", "fmad", Mode, "fmad"},
+    {"rdc", "relocatable-device-code", Mode},
+    {"dc", "device-c", Switch},
     {"extended-lambda", "extended-lambda", Switch, "-D__CUDACC_EXTENDED_LAMBDA__"},
     {"expt-extended-lambda", "expt-extended-lambda", Switch, "-D__CUDACC_EXTENDED_LAMBDA__"},
     {"expt-relaxed-constexpr", "expt-relaxed-constexpr", Switch, "-D__CUDACC_RELAXED_CONSTEXPR__"},
     {"o", "output-file", Output},
     // These matter only to nvcc's own compile.
+    {"G", "device-debug", Switch}, {"dopt", "dopt", Value},
+    {"use_fast_math", "use_fast_math", Switch}, {"ftz", "ftz", Value},
+    {"prec-div", "prec-div", Value}, {"prec-sqrt", "prec-sqrt", Value},
+    {"fmad", "fmad", Value}, {"maxrregcount", "maxrregcount", Value},
+    {"Xptxas", "ptxas-options", Value}, {"Xcicc", "cicc-options", Value},
     {"restrict", "restrict", Switch}, {"ccbin", "compiler-bindir", Value},
     {"extra-device-vectorization", "extra-device-vectorization", Switch},
     {"allow-unsupported-compiler", "allow-unsupported-compiler", Switch},
@@ -76,7 +72,7 @@ constexpr Option kOptions[] = {
     {"keep-dir", "keep-dir", Ignored}, {"target-dir", "target-directory", Ignored},
     {"Xlinker", "linker-options", Ignored}, {"Xnvlink", "nvlink-options", Ignored},
     {"Xarchive", "archive-options", Ignored}, {"Xfatbin", "fatbin-options", Ignored},
-    {"Xcudafe", "cudafe-options", Ignored}, {"Xcicc", "cicc-options", Ignored},
+    {"Xcudafe", "cudafe-options", Ignored},
     {"Werror", "Werror", Ignored}, {"diag-error", "diag-error", Ignored},
     {"diag-suppress", "diag-suppress", Ignored}, {"diag-warn", "diag-warn", Ignored},
     {"split-compile", "split-compile", Ignored}, {"time", "time", Ignored},
@@ -141,12 +137,33 @@ bool changesHostLanguage(std::string_view flag) {
   return false;
 }
 
+/// The host compiler's options whose value may be the next word.
+bool takesHostValue(std::string_view flag) {
+  return std::ranges::count(
+             splitWords(
+                 "-I -D -U -include -imacros -isystem -iquote -idirafter", " "),
+             flag) != 0;
+}
+
+/// "sm_80" for each `sm_80`, `compute_80` or `lto_80` that starts with
+/// `prefix`.
+std::vector<std::string> architecturesIn(std::string_view value,
+                                         std::string_view prefix) {
+  std::vector<std::string> names;
+  for (const std::string_view word : splitWords(value, ",=[]\"\\"))
+    if (word.starts_with(prefix) && word.find('_') != std::string_view::npos)
+      names.push_back("sm" + std::string(word.substr(word.find('_'))));
+  return names;
+}
+
 class Translator {
 public:
   void addHostFlag(const std::string &flag) {
+    const bool isValue = std::exchange(awaitsValue, false);
+    awaitsValue = !isValue && takesHostValue(flag);
     if (flag == "-fopenmp")
       result.flags.emplace_back("-D_OPENMP=201511");
-    else if (changesHostLanguage(flag))
+    else if (isValue || awaitsValue || changesHostLanguage(flag))
       result.flags.push_back(flag);
     else
       return result.dropped.push_back(flag);
@@ -154,25 +171,27 @@ public:
   }
 
   void add(const Option &option, const std::string &value) {
-    const std::string clang(option.clang);
-    keepForNvcc(option, value);
+    const std::string clang(option.clang),
+        name = "--" + std::string(option.longName);
+    if (option.shortName == "rdc" || option.shortName == "dc") {
+      result.relocatable = value != "false";
+      return;
+    }
     switch (option.meaning) {
     case Switch:
     case Value:
+    case Mode:
+      result.nvccFlags.push_back(option.meaning == Switch ? name
+                                                          : name + "=" + value);
       if (!clang.empty())
         result.flags.push_back(clang + value);
+      if (option.meaning == Mode && value == "per-thread")
+        result.flags.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
       break;
     case List:
+      result.nvccFlags.push_back(name + "=" + value);
       for (const std::string &item : splitList(value))
-        if (!clang.starts_with("-X"))
-          result.flags.push_back(clang + item);
-        else
-          for (const std::string &word : splitCommandLine(item))
-            result.flags.insert(result.flags.end(), {clang, word});
-      break;
-    case Mode:
-    case Enable:
-      modes[clang] = option.meaning == Mode ? value : "true";
+        result.flags.push_back(clang + item);
       break;
     case HostFlags:
       for (const std::string &item : splitList(value))
@@ -180,8 +199,10 @@ public:
           addHostFlag(std::string(word));
       break;
     case Architecture:
-      addArchitectures(
-          value, option.shortName == "arch" ? implied : result.architectures);
+      if (option.shortName == "gencode")
+        addArchitectures(value.substr(0, value.find("code=")), value);
+      else
+        (option.shortName == "arch" ? arch : code) += "," + value;
       break;
     case Output:
       result.object = value;
@@ -192,63 +213,35 @@ public:
   }
 
   Translation finish() {
-    const bool fast = isOn("fast-math", false);
-    const auto addIf = [&](bool condition, std::vector<std::string> flags) {
-      if (condition)
-        result.flags.insert(result.flags.end(), flags.begin(), flags.end());
-    };
-    const bool debug = isOn("debug", false) && !modes.contains("dopt");
-    addIf(true, {debug ? "-O0" : "-O3"});
-    addIf(fast, {"-fgpu-approx-transcendentals", "-D__USE_FAST_MATH__"});
-    addIf(isOn("ftz", fast), {"-fgpu-flush-denormals-to-zero"});
-    addIf(!isOn("prec-div", !fast), {"-Xarch_device", "-fapprox-func"});
-    addIf(isOn("prec-sqrt", !fast),
-          {"-mllvm", "-nvvm-reflect-add=__CUDA_PREC_SQRT=1"});
-    addIf(!isOn("fmad", true),
-          {"-ffp-contract=off", "-Xcuda-ptxas", "--fmad=false"});
-    addIf(modes["default-stream"] == "per-thread",
-          {"-DCUDA_API_PER_THREAD_DEFAULT_STREAM"});
-    addIf(!modes["maxrregcount"].empty(),
-          {"-Xcuda-ptxas", "--maxrregcount=" + modes["maxrregcount"]});
-    result.relocatable = isOn("rdc", false);
-    if (result.architectures.empty())
-      result.architectures = implied;
+    addArchitectures(arch, code.empty() ? arch : code);
     return std::move(result);
   }
 
   Translation result;
 
 private:
-  void keepForNvcc(const Option &option, const std::string &value) {
-    const std::string name = "--" + std::string(option.longName);
-    if (option.clang == "rdc")
-      return;
-    if (option.meaning == Switch || option.meaning == Enable)
-      result.nvccFlags.push_back(name);
-    else if (option.meaning == Value || option.meaning == List ||
-             option.meaning == Mode)
-      result.nvccFlags.push_back(name + "=" + value);
-  }
-
-  bool isOn(const std::string &mode, bool otherwise) const {
-    const auto found = modes.find(mode);
-    return found == modes.end() ? otherwise : found->second == "true";
-  }
-
-  /// `arch=compute_80,code=[sm_86,compute_80]` means sm_86, and
+  /// `arch=compute_80` with `code=[sm_86,compute_80]` means sm_86, and with
   /// `code=compute_80` alone means sm_80.
-  static void addArchitectures(std::string_view value,
-                               std::vector<std::string> &architectures) {
-    const bool hasReal = value.find("sm_") != std::string_view::npos;
-    for (const std::string_view word : splitWords(value, ",=[]\"\\"))
-      if (word.starts_with(hasReal ? "sm_" : "compute_"))
-        architectures.push_back("sm" +
-                                std::string(word.substr(word.find('_'))));
+  void addArchitectures(std::string_view from, std::string_view to) {
+    const std::vector<std::string> virtuals = architecturesIn(from, "");
+    std::vector<std::string> reals = architecturesIn(to, "sm_");
+    if (reals.empty())
+      reals = architecturesIn(to, "");
+    for (const std::string &real : reals)
+      result.architectures[real] = virtuals.size() == 1 ? virtuals[0] : real;
   }
 
-  std::map<std::string, std::string> modes;
-  std::vector<std::string> implied;
+  std::string arch, code;
+  bool awaitsValue = false;
 };
+
+/// nvcc's own -Werror names kinds of warnings. A bare one is the host
+/// compiler's.
+bool isBareWerror(const Option &option, std::string_view next) {
+  return option.shortName == "Werror" &&
+         (next.empty() || next.starts_with('-') ||
+          next.find_first_of("./") != std::string_view::npos);
+}
 
 } // namespace
 
@@ -259,14 +252,16 @@ Translation translateNvccFlags(const std::vector<std::string> &flags,
     std::string spelling = flags[i];
     std::optional<std::string> value;
     const Option *option = findOption(spelling, value);
-    if (!option) {
+    if (!option ||
+        (!value &&
+         isBareWerror(*option, i + 1 < flags.size() ? flags[i + 1] : ""))) {
       // nvcc can pass what it does not know on to the host compiler.
       if (!spelling.empty() &&
           command.resolve(spelling) != command.resolve(command.file))
         translator.addHostFlag(spelling);
       continue;
     }
-    if (!value && option->meaning != Switch && option->meaning != Enable) {
+    if (!value && option->meaning != Switch) {
       if (++i == flags.size())
         throw Error("{} needs a value", spelling);
       value = flags[i];
@@ -285,10 +280,9 @@ bool hasNvccOnlyFlag(const std::vector<std::string> &flags) {
     const Option *option = findOption(flag, value);
     if (!option)
       return flag == "-lineinfo" || flag == "--generate-line-info";
-    return option->meaning == List
-               ? option->shortName == "Xptxas"
-               : option->meaning != Value && option->meaning != Output &&
-                     option->meaning != Ignored;
+    return option->meaning != List && option->meaning != Output &&
+           option->meaning != Ignored &&
+           (option->meaning != Value || option->clang.empty());
   });
 }
 

@@ -1,9 +1,9 @@
 // The three compilers agree on how to name folders and macros, and on little
 // else.
 #include "utils/gpufeat/compile/OpenAccFlags.h"
+#include "utils/gpufeat/compile/Languages.h"
 
 #include <algorithm>
-#include <fstream>
 #include <regex>
 
 namespace gpufeat {
@@ -18,18 +18,6 @@ bool matches(const std::string &text, const std::regex &pattern) {
 bool isNvhpcSwitch(const std::string &flag) {
   return flag == "-acc" || flag.starts_with("-acc=") ||
          flag.starts_with("-ta=");
-}
-
-bool hasDirective(const fs::path &file) {
-  static const std::regex directive(R"([Pp]ragma[\s("]+acc\b)");
-  std::error_code absent;
-  std::ifstream source(is_regular_file(file, absent) ? file : "");
-  for (std::string line; std::getline(source, line);)
-    if (const size_t at = line.find("ragma");
-        at != std::string::npos && at > 0 &&
-        std::regex_search(line.substr(at - 1, 80), directive))
-      return true;
-  return false;
 }
 
 bool isC(const CompileCommand &command) {
@@ -57,7 +45,7 @@ bool compilesOpenAcc(const CompileCommand &command) {
                                return flag == "-fopenacc" ||
                                       isNvhpcSwitch(flag);
                              }) ||
-         hasDirective(command.resolve(command.file));
+         hasPragma(command.resolve(command.file), "acc");
 }
 
 Translation translateOpenAccFlags(const CompileCommand &command) {

@@ -32,7 +32,7 @@ void Preamble::make(const Unit &unit) {
     return;
   const std::string empty = files.emplace_back(stem.string() + ".cu");
   writeFileAtomically(empty, "");
-  std::vector<std::string> jobs = unit.architectures(), found;
+  std::vector<std::string> jobs = unit.deviceJobs(), found;
   // Each job must see the list of them all, as it will in the real compile.
   std::set<long> numbers;
   for (const std::string &name : jobs)

@@ -3,9 +3,11 @@
 
 #include "models/base/Error.h"
 #include "models/base/Isolated.h"
+#include "models/base/Text.h"
 
 #include <array>
 #include <fcntl.h>
+#include <fmt/ranges.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -39,5 +41,27 @@ ProcessResult runProcess(const std::vector<std::string> &words,
                 directory.empty() ? "" : " in " + directory.string());
   return {end.status == 0, end.output};
 }
+
+std::vector<std::string_view> linesWith(std::string_view output,
+                                        std::string_view marker) {
+  auto lines = splitWords(output, "\n");
+  std::erase_if(lines, [&](std::string_view line) {
+    return line.find(marker) == std::string_view::npos;
+  });
+  return lines;
+}
+
+std::string firstErrors(std::string_view output) {
+  constexpr size_t kMostErrorsShown = 3;
+  auto lines = linesWith(output, " fatal  ");
+  if (lines.empty() || !linesWith(output, "ptxas error").empty())
+    lines = linesWith(output, "error");
+  if (lines.empty())
+    lines = splitWords(output, "\n");
+  lines.resize(std::min(lines.size(), kMostErrorsShown));
+  return fmt::format("{:.400}", fmt::join(lines, "\n  "));
+}
+
+ScratchFile::~ScratchFile() { unlink(path.c_str()); }
 
 } // namespace gpufeat

@@ -17,4 +17,19 @@ struct ProcessResult {
 ProcessResult runProcess(const std::vector<std::string> &words,
                          const std::filesystem::path &directory = {});
 
+std::vector<std::string_view> linesWith(std::string_view output,
+                                        std::string_view marker);
+
+/// The first few lines of a compiler's output that report errors, indented.
+std::string firstErrors(std::string_view output);
+
+/// The path of a file that another program makes, which goes with this.
+struct ScratchFile {
+  const std::string path;
+
+  explicit ScratchFile(std::string path) : path(std::move(path)) {}
+  ScratchFile(const ScratchFile &) = delete;
+  ~ScratchFile();
+};
+
 } // namespace gpufeat

@@ -43,31 +43,6 @@ struct Source {
   }
 };
 
-/// nvcc never runs a __shared__ object's constructor; Clang refuses to have
-/// one. So `__shared__ T a[4];` becomes a typedef, shared bytes and a
-/// reference.
-void fixSharedObject(Source &source, size_t offset) {
-  constexpr std::string_view kShared = "__shared__";
-  constexpr std::string_view kStatic = "static ";
-  const std::string &text = source.text;
-  const size_t keyword = text.rfind(kShared, offset);
-  const size_t end = text.find(';', offset);
-  if (keyword == kNowhere || end == kNowhere || text.find(';', keyword) != end)
-    return;
-  const std::string name = source.nameAt(offset);
-  source.edits.insert(
-      {{keyword, kShared.size(), "typedef"},
-       {offset + name.size(), 0, "_type"},
-       {end + 1, 0,
-        fmt::format(
-            " alignas({0}_type) __shared__ char {0}_bytes[sizeof({0}_type)];"
-            " {0}_type &{0} = *({0}_type *){0}_bytes;",
-            name)}});
-  const size_t statement = text.find_last_of(";{}\n", keyword) + 1;
-  if (const size_t word = text.find(kStatic, statement); word < offset)
-    source.edits.insert({word, kStatic.size(), ""});
-}
-
 void addTypename(Source &source, size_t offset) {
   source.edits.insert({offset, 0, "typename "});
 }
@@ -113,7 +88,6 @@ void closeUpChevrons(Source &source, size_t offset) {
 }
 
 constexpr std::pair<std::string_view, void (*)(Source &, size_t)> kFixes[] = {
-    {"initialization is not supported for __shared__", fixSharedObject},
     {"' in 'cudaDeviceProp'", replaceDeviceProperty},
     {"expected expression", closeUpChevrons},
     {"missing 'typename' prior to", addTypename},
@@ -153,7 +127,7 @@ bool fixSources(FixedSources &files, std::string_view output,
 
 bool hideMacros(FixedSources &files, std::string_view output,
                 const std::vector<std::string> &flags) {
-  const std::string first = nvccDialectFolder() / "builtins.h",
+  const std::string first = nvccDialectFolder() / "first.h",
                     last = nvccDialectFolder() / "prelude.h";
   if (files.contains(first) ||
       output.find("In file included from <built-in>") == std::string_view::npos)

@@ -21,7 +21,12 @@ std::filesystem::path nvccDialectFolder();
 struct CudaToolkit {
   std::filesystem::path folder; ///< Empty where none was found.
   unsigned version = 0;         ///< 13000 for 13.0.
+
+  unsigned oldestArchitecture() const { return version >= 13000 ? 75 : 50; }
 };
+
+/// The GPU that the model is trained on.
+constexpr std::string_view kDefaultArchitecture = "sm_90";
 
 /// `preferred` if it is a toolkit, else CUDA_PATH, CUDA_HOME, the one that
 /// gpufeat was built with, that of the nvcc on the path, or /usr/local/cuda.

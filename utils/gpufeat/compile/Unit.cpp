@@ -1,30 +1,30 @@
-// Builds and runs the Clang command for one file. Device code goes through
-// ptxas for its resources; host code is only parsed, for its launch sites.
+// Builds and runs the Clang command for one file. Host code is only parsed, for
+// its launch sites. Device code is compiled by Clang with the plugin, or by
+// nvcc.
 #include "utils/gpufeat/compile/Unit.h"
 
 #include "models/base/Error.h"
 #include "models/base/Files.h"
 #include "models/base/Text.h"
-#include "models/launches/input/UserHint.h"
+#include "models/code/source/JoinSource.h"
+#include "models/launches/input/Completion.h"
+#include "utils/gpufeat/compile/Languages.h"
+#include "utils/gpufeat/compile/Nvcc.h"
 #include "utils/gpufeat/compile/OpenAccFlags.h"
 #include "utils/gpufeat/compile/Process.h"
 #include "utils/gpufeat/compile/SourceFixes.h"
-#include "utils/gpufeat/compile/Stamp.h"
 
 #include <fmt/ranges.h>
 
 #include <fstream>
+#include <future>
 
 namespace gpufeat {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// The GPU that the model is trained on.
-constexpr std::string_view kDefaultArchitecture = "sm_90";
-constexpr unsigned kCuda13 = 13000;
-constexpr size_t kMostErrorsShown = 3;
-/// One error can hide the next, and the host's come only after the device's.
+/// One error can hide the next.
 constexpr unsigned kMaxFixRounds = 5;
 
 void append(std::vector<std::string> &words,
@@ -35,25 +35,6 @@ void append(std::vector<std::string> &words,
 std::vector<std::string> flagsFromEnvironment(const char *name) {
   const char *text = std::getenv(name);
   return splitCommandLine(text ? text : "");
-}
-
-std::vector<std::string_view> linesWith(std::string_view output,
-                                        std::string_view marker) {
-  auto lines = splitWords(output, "\n");
-  std::erase_if(lines, [&](std::string_view line) {
-    return line.find(marker) == std::string_view::npos;
-  });
-  return lines;
-}
-
-std::string summarise(std::string_view output) {
-  auto lines = linesWith(output, "ptxas fatal");
-  if (lines.empty() || !linesWith(output, "ptxas error").empty())
-    lines = linesWith(output, "error");
-  if (lines.empty())
-    lines = splitWords(output, "\n");
-  lines.resize(std::min(lines.size(), kMostErrorsShown));
-  return fmt::format("Clang failed:\n  {:.400}", fmt::join(lines, "\n  "));
 }
 
 /// Clang reads the copies, but still calls them by the originals' names.
@@ -84,11 +65,9 @@ bool needsRelocatableCode(std::string_view error) {
 Unit::Unit(CompileCommand given)
     : command(std::move(given)), source(command.resolve(command.file)),
       clang(findClang()) {
-  if (!fs::is_regular_file(source))
-    throw Error("no such file");
-  if (clang.empty() || !fs::exists(pluginPath()))
-    throw Error("Clang 22 or the plugin is missing: run 'gpufeat doctor'");
   command.flags = expandResponseFiles(command);
+  if (const std::string cause = unsupportedLanguage(command); !cause.empty())
+    throw Error("{}", cause);
   isOpenAcc = compilesOpenAcc(command);
   if (isOpenAcc) {
     command.compiler = Compiler::Clang;
@@ -118,22 +97,17 @@ void Unit::translate(bool asNvcc) {
     throw Error("there is no CUDA toolkit: run 'gpufeat doctor'");
 }
 
-/// One that the toolkit has dropped becomes its oldest.
-std::vector<std::string> Unit::architectures() const {
-  const unsigned oldest = toolkit.version >= kCuda13 ? 75 : 50;
+std::vector<std::string> Unit::deviceJobs() const {
   std::set<std::string> names;
-  for (std::string name : translated.architectures) {
-    if (name.ends_with('f'))
-      name.back() = 'a';
-    if (name == "native")
-      continue;
-    const bool dropped = name.starts_with("sm_") &&
-                         parseNumber(name.substr(3)).value_or(oldest) < oldest;
-    names.insert(dropped ? fmt::format("sm_{}", oldest) : name);
-  }
-  if (names.empty())
-    names.emplace(kDefaultArchitecture);
+  for (const auto &[real, from] : architecturesOf(translated, toolkit))
+    if (!isNvcc)
+      names.insert(real.ends_with('f') ? real.substr(0, real.size() - 1) + 'a'
+                                       : real);
   return {names.begin(), names.end()};
+}
+
+std::vector<std::string> Unit::compilerCommand() const {
+  return isNvcc ? nvccCommand(translated, toolkit) : clangCommand();
 }
 
 std::vector<std::string> Unit::clangCommand() const {
@@ -147,8 +121,8 @@ std::vector<std::string> Unit::clangCommand() const {
                                     "--cuda-path=" + toolkit.folder.string()};
   if (isNvcc)
     append(words, {fmt::format("-DGPUFEAT_CUDA_VERSION={}", toolkit.version),
-                   "-imacros", dialect / "builtins.h", "-include",
-                   dialect / "prelude.h", "-fgpu-defer-diag",
+                   "--cuda-host-only", "-imacros", dialect / "first.h",
+                   "-include", dialect / "prelude.h", "-fgpu-defer-diag",
                    "-fdelayed-template-parsing", "-ftemplate-depth=2048",
                    "-fconstexpr-steps=100000000", "-fbracket-depth=2048"});
   append(words, translated.flags);
@@ -158,25 +132,22 @@ std::vector<std::string> Unit::clangCommand() const {
                  dialect / "include", "-Wno-everything",
                  "-fno-color-diagnostics", "-fno-caret-diagnostics",
                  "-fno-crash-diagnostics", "-ferror-limit=0"});
-  for (const std::string &architecture : architectures())
+  // Host code is the same for all, and Clang does not know all of nvcc's.
+  if (isNvcc)
+    words.push_back(fmt::format("--offload-arch={}", kDefaultArchitecture));
+  for (const std::string &architecture : deviceJobs()) {
     words.push_back("--offload-arch=" + architecture);
+    if (architecture.starts_with("sm_110"))
+      words.emplace_back("--cuda-feature=+ptx90");
+  }
   return words;
-}
-
-std::set<std::string> Unit::inputsBesideHeaders() const {
-  const std::string hintsFile = hintsFileOf(source);
-  std::set<std::string> inputs = {source, hintsFile, clang, pluginPath()};
-  std::vector<std::string> ignored;
-  if (fs::is_regular_file(hintsFile))
-    for (const UserHint &hint : readHintsFile(hintsFile, ignored))
-      if (!hint.dataFile().empty())
-        inputs.insert(source.parent_path() / hint.dataFile());
-  return inputs;
 }
 
 Compiled Unit::run(const fs::path &file,
                    const std::vector<std::string> &arguments,
                    const fs::path &scratch) const {
+  if (clang.empty() || !fs::exists(pluginPath()))
+    return {.error = "Clang 22 or the plugin is missing: run 'gpufeat doctor'"};
   // Unlike -MD, this lists the headers of the device jobs too.
   const fs::path headerList = scratch.string() + ".headers";
   fs::remove(headerList);
@@ -200,7 +171,7 @@ Compiled Unit::run(const fs::path &file,
     result.inputs.insert(fs::absolute(command.directory / line));
   fs::remove(headerList);
   if (!process.succeeded)
-    result.error = summarise(process.output);
+    result.error = "Clang failed:\n  " + firstErrors(process.output);
   constexpr std::string_view kMarker = "warning: gpufeat: ";
   for (const std::string_view line : linesWith(process.output, kMarker))
     result.warnings.emplace_back(
@@ -208,93 +179,72 @@ Compiled Unit::run(const fs::path &file,
   return result;
 }
 
-/// Only the device code, which takes a third of the time of the whole file.
-bool Unit::compileWithNvcc(const fs::path &fatbin) const {
-  std::vector<std::string> words = {toolkit.folder / "bin/nvcc",
-                                    "-x",
-                                    "cu",
-                                    "-w",
-                                    "--fatbin",
-                                    "-o",
-                                    fatbin,
-                                    source};
-  // Clang accepts all this without being asked, so the flags may lack it.
-  append(words, {"--extended-lambda", "--expt-relaxed-constexpr",
-                 "-DcudaThreadSynchronize=cudaDeviceSynchronize"});
-  append(words, translated.nvccFlags);
-  if (translated.relocatable)
-    words.emplace_back("-rdc=true");
-  for (const std::string &name : architectures())
-    words.push_back(
-        fmt::format("-gencode=arch=compute{},code={}", name.substr(2), name));
-  return fs::exists(words.front()) &&
-         runProcess(words, command.directory).succeeded;
+Compiled Unit::runPlugin(const fs::path &report, const fs::path &scratch,
+                         Preamble *preamble) const {
+  const std::string option = "-fplugin-arg-gpufeat-";
+  std::vector<std::string> arguments = {"-fplugin=" + pluginPath().string(),
+                                        option + "quiet",
+                                        option + "report=" + report.string(),
+                                        "-o",
+                                        "/dev/null",
+                                        option + "report-only"};
+  if (isNvcc)
+    append(arguments, {option + "compiler=nvcc", "-fsyntax-only"});
+  if (preamble)
+    append(arguments, preamble->flagsFor(*this));
+  Compiled result = run(source, arguments, scratch);
+  if (!result.error.empty() && preamble && !preamble->flagsFor(*this).empty())
+    return runPlugin(report, scratch, nullptr);
+  result.inputs.insert({source, clang, pluginPath()});
+  if (preamble)
+    result.inputs.insert(preamble->headers().begin(),
+                         preamble->headers().end());
+  return result;
+}
+
+/// nvcc and Clang run side by side.
+Compiled Unit::compileAsNvcc(const fs::path &path, const fs::path &scratch,
+                             Preamble *preamble) const {
+  const ScratchFile outline(scratch.string() + ".source");
+  std::future<Compiled> host = std::async(std::launch::async, [&] {
+    return runPlugin(outline.path, scratch, preamble);
+  });
+  Compiled result;
+  Report report = compileWithNvcc(command, translated, toolkit, scratch,
+                                  result.inputs, result.warnings);
+  Compiled parsed = host.get();
+  result.inputs.merge(parsed.inputs);
+  if (fs::exists(outline.path))
+    joinSource(report, loadReport(outline.path), true);
+  else
+    report.notes.push_back(
+        fmt::format("launch sites and parameter names are missing: {:.200}",
+                    fmt::join(splitWords(parsed.error, "\n"), " ")));
+  for (const std::string &warning : parsed.warnings)
+    if (warning.starts_with("no launch sites"))
+      report.notes.push_back(warning);
+  for (const std::string &note : report.notes)
+    result.warnings.push_back(fmt::format("{}: {}", source.string(), note));
+  completeReport(report, {}, result.warnings);
+  saveReport(report, path);
+  return result;
 }
 
 Compiled Unit::compile(const fs::path &report, const fs::path &scratch,
                        Preamble *preamble) {
-  const std::string option = "-fplugin-arg-gpufeat-";
-  const auto attempt = [&](const fs::path &object) {
-    std::vector<std::string> arguments = {"-fplugin=" + pluginPath().string(),
-                                          option + "quiet",
-                                          option + "report=" + report.string(),
-                                          "-o",
-                                          "/dev/null",
-                                          option + "report-only"};
-    if (isNvcc)
-      arguments.push_back(option + "compiler=nvcc");
-    if (!object.empty())
-      arguments.push_back(option + "object=" + object.string());
-    if (preamble)
-      append(arguments, preamble->flagsFor(*this));
-    Compiled result = run(source, arguments, scratch);
-    result.inputs.merge(inputsBesideHeaders());
-    if (preamble)
-      result.inputs.insert(preamble->headers().begin(),
-                           preamble->headers().end());
-    return result;
-  };
-
-  const fs::path object = isNvcc && !translated.object.empty()
-                              ? command.resolve(translated.object)
-                              : fs::path();
-  const auto attemptUnbuilt = [&] {
-    const fs::path fatbin = scratch.string() + ".fatbin";
-    Compiled result = attempt(isNvcc && compileWithNvcc(fatbin) ? fatbin : "");
-    fs::remove(fatbin);
-    return result;
-  };
-  const bool built = fs::is_regular_file(object) &&
-                     !anyChangedSince({source}, fs::last_write_time(object));
-  Compiled result = built ? attempt(object) : attemptUnbuilt();
-  if (!result.error.empty() && preamble && !preamble->flagsFor(*this).empty())
-    return compile(report, scratch, nullptr);
+  if (isNvcc)
+    return compileAsNvcc(report, scratch, preamble);
+  Compiled result = runPlugin(report, scratch, preamble);
   if (!translated.relocatable && needsRelocatableCode(result.error)) {
     translated.relocatable = true;
     return compile(report, scratch, nullptr);
   }
-  if (!result.error.empty() && command.compiler == Compiler::Either &&
-      !isNvcc) {
-    auto named = std::move(translated.architectures);
-    translate(true);
-    translated.architectures = std::move(named);
-    return compile(report, scratch, nullptr);
-  }
-
-  if (built && result.error.empty()) {
-    std::set<std::string> code = result.inputs;
-    std::erase_if(code, [&](const std::string &file) {
-      return file == hintsFileOf(source) || file == pluginPath() ||
-             file.starts_with(nvccDialectFolder().native()) ||
-             file.starts_with(clang.parent_path().parent_path().native() + "/");
-    });
-    // An object from before the last edit describes other code.
-    if (anyChangedSince(code, fs::last_write_time(object)))
-      result = attemptUnbuilt();
-  }
-  if (!object.empty())
-    result.inputs.insert(object);
-  return result;
+  if (result.error.empty() || command.compiler != Compiler::Either)
+    return result;
+  auto named = std::move(translated.architectures);
+  translate(true);
+  translated.architectures = std::move(named);
+  return compile(report, scratch, nullptr);
 }
 
 } // namespace gpufeat

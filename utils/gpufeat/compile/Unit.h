@@ -1,4 +1,4 @@
-// One source file, ready to be compiled by Clang with the plugin.
+// One source file, ready to be compiled into a report.
 #pragma once
 
 #include "utils/gpufeat/compile/Flags.h"
@@ -17,7 +17,8 @@ struct Compiled {
 
 class Unit {
 public:
-  /// Throws for flags that cannot be read and for a missing toolchain.
+  /// Throws for a language or flags that cannot be read, and for a missing
+  /// toolchain.
   explicit Unit(CompileCommand command);
 
   /// Writes the report. `preamble`, which may be null, is for this command.
@@ -29,16 +30,22 @@ public:
                const std::vector<std::string> &arguments,
                const std::filesystem::path &scratch) const;
 
-  /// The command that compiles this file's code, without outputs.
+  /// Without outputs: Clang's, and that of the compiler of the device code.
   std::vector<std::string> clangCommand() const;
+  std::vector<std::string> compilerCommand() const;
 
-  std::vector<std::string> architectures() const;
+  /// The architectures that Clang compiles for.
+  std::vector<std::string> deviceJobs() const;
   const Translation &translation() const { return translated; }
 
 private:
   void translate(bool asNvcc);
-  std::set<std::string> inputsBesideHeaders() const;
-  bool compileWithNvcc(const std::filesystem::path &fatbin) const;
+  Compiled runPlugin(const std::filesystem::path &report,
+                     const std::filesystem::path &scratch,
+                     Preamble *preamble) const;
+  Compiled compileAsNvcc(const std::filesystem::path &path,
+                         const std::filesystem::path &scratch,
+                         Preamble *preamble) const;
 
   CompileCommand command;
   std::filesystem::path source, clang;

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Options {
+struct CalibrateArguments {
   std::string output, from, probes, device, model, build, architecture, sources;
   bool forSystem = false;
   SystemOptions system;
@@ -42,7 +42,7 @@ private:
   std::string folder = fs::temp_directory_path() / "gpufeat-calibrate-XXXXXX";
 };
 
-unsigned chosenArchitecture(const Options &options) {
+unsigned chosenArchitecture(const CalibrateArguments &options) {
   if (options.architecture.empty())
     return architectureAtHand();
   std::smatch parts;
@@ -120,7 +120,7 @@ Sheet describe(const Device &start, const Calibration &result) {
   return sheet;
 }
 
-void fitAndWrite(const Options &options, const Model &model,
+void fitAndWrite(const CalibrateArguments &options, const Model &model,
                  Measurements measured, const fs::path &probes) {
   const ReportSet reports = loadProbes(probes);
   keepProbes(measured.table, reports, measured.start.architecture);
@@ -143,7 +143,7 @@ void fitAndWrite(const Options &options, const Model &model,
   progress(fmt::format("wrote {0}; use it with --device {0}", options.output));
 }
 
-void run(Options options) {
+void runCalibrate(CalibrateArguments options) {
   if (options.sources.empty())
     options.sources = executableFolder().parent_path() /
                       "share/gpufeat/corpus" /
@@ -194,7 +194,7 @@ void run(Options options) {
 } // namespace
 
 void addCalibrate(CLI::App &app) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<CalibrateArguments>();
   CLI::App &command = addSubcommand(
       app, "calibrate", "A device or system file for the machine at hand",
       "gpufeat calibrate -o my-gpu.json\n"
@@ -252,7 +252,7 @@ void addCalibrate(CLI::App &app) {
   command.callback([=] {
     options->forSystem = forSystem->count() > 0;
     options->system.deviceRequired = offloading->count() > 0;
-    run(*options);
+    runCalibrate(*options);
   });
 }
 

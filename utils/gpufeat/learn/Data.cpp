@@ -42,7 +42,7 @@ compileCorpus(const std::filesystem::path &data, bool byNvcc) {
     if (!each.reused)
       progress(fmt::format("[{}/{}] compiled {}{}", done, commands.size(),
                            each.source.filename().string(),
-                           byNvcc ? " as nvcc does" : ""));
+                           byNvcc ? " with nvcc" : ""));
   };
   std::vector<std::filesystem::path> reports;
   for (const Analysis &each : analyze(
@@ -118,9 +118,8 @@ MeasuredLaunches measureNvccCorpus(const DataOptions &data,
   });
   MeasuredLaunches measured = measure(
       std::move(table), load(compileCorpus(data.folder, true)), data, options);
-  // One without features could not tell.
   for (Sample &sample : measured.samples)
-    sample.provenance.builtByNvcc = true;
+    sample.byNvcc = true;
   return measured;
 }
 

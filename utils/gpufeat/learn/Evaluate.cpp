@@ -17,7 +17,7 @@ namespace {
 /// Smaller counts are mostly overhead.
 constexpr double kSmallestScoredCount = 10'000;
 
-struct Options {
+struct EvaluateArguments {
   DataOptions data;
   OutputOptions output;
   std::string table, model, rows, foldModels, cache = "warm",
@@ -28,9 +28,9 @@ struct Options {
 };
 
 /// The fixed split for scoring, which no prediction ever sees.
-class Split {
+class Breakdown {
 public:
-  explicit Split(const Options &options) {
+  explicit Breakdown(const EvaluateArguments &options) {
     const Table table = readTable(
         options.data.measurements("data-dependent.csv"), {"source", "kernel"});
     for (const Table::Row &row : table.rows)
@@ -81,9 +81,9 @@ void writeRows(const std::string &file, const Table &table,
   writeFileAtomically(file, render(sheet, Format::Csv));
 }
 
-Sheet scoreCounters(const Options &options, const Table &table,
+Sheet scoreCounters(const EvaluateArguments &options, const Table &table,
                     const std::vector<Sample> &samples) {
-  const Split split(options);
+  const Breakdown split(options);
   Sheet sheet{
       .kind = "gpufeat-feature-errors",
       .title =
@@ -108,7 +108,7 @@ Sheet scoreCounters(const Options &options, const Table &table,
 }
 
 std::string describeFlags(const std::vector<Sample> &samples,
-                          const Split &split) {
+                          const Breakdown &split) {
   std::map<std::pair<std::string, std::string>, std::pair<bool, bool>> kernels;
   for (const Sample &sample : samples)
     if (!sample.isProbe()) {
@@ -125,10 +125,11 @@ std::string describeFlags(const std::vector<Sample> &samples,
       counts[0][0] + counts[0][1]);
 }
 
-Sheet scoreTimes(const Options &options, const std::vector<Sample> &samples,
+Sheet scoreTimes(const EvaluateArguments &options,
+                 const std::vector<Sample> &samples,
                  const std::vector<Estimate> &estimates, Cache cache) {
   const bool corpus = options.table.empty();
-  const Split split(options);
+  const Breakdown split(options);
   const Format format = options.output.format();
   Sheet sheet{
       .kind = "gpufeat-errors",
@@ -183,7 +184,7 @@ void writeFoldModels(const std::filesystem::path &folder,
     }
 }
 
-void evaluate(const Options &options) {
+void evaluate(const EvaluateArguments &options) {
   const Device device = options.data.measuredDevice();
   const Cache cache = options.cache == "cold" ? Cache::Cold : Cache::Warm;
   const bool heldOut = options.table.empty() && !options.counters;
@@ -239,7 +240,7 @@ void evaluate(const Options &options) {
 } // namespace
 
 void addEvaluate(CLI::App &app) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<EvaluateArguments>();
   CLI::App &command = addSubcommand(
       app, "evaluate", "A model's error on kernels that it has not seen",
       "gpufeat evaluate --launches times.csv --reports build/");

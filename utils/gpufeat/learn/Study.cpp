@@ -14,13 +14,13 @@ namespace {
 constexpr std::string_view kOtherGpuTimes = "h200-clang.csv";
 const std::string kOtherGpu = "h200";
 
-struct Options : StudyOptions {
+struct StudyArguments : StudyOptions {
   std::vector<std::string> splits;
   std::string importanceFile;
   bool selectsOnce = false;
 };
 
-std::vector<Split> splitsOf(const Options &options, bool ofCorpus) {
+std::vector<Split> splitsOf(const StudyArguments &options, bool ofCorpus) {
   const TableLayout &table = options.table;
   const bool ofTable = !table.files.empty();
   if (ofCorpus && !table.gpu.empty())
@@ -88,7 +88,7 @@ Dataset loadUsersLaunches(const SharedStudyOptions &shared,
                                                 : chooseModel(shared.model));
 }
 
-void study(const Options &options, const SharedStudyOptions &shared) {
+void study(const StudyArguments &options, const SharedStudyOptions &shared) {
   const bool ofTable = !options.table.files.empty(),
              ofCorpus = !ofTable && shared.launches.empty();
   const std::vector<Split> splits = splitsOf(options, ofCorpus);
@@ -125,7 +125,7 @@ void study(const Options &options, const SharedStudyOptions &shared) {
 } // namespace
 
 std::function<bool()> addStudy(CLI::App &evaluate, SharedStudyOptions shared) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<StudyArguments>();
   evaluate.add_flag("--study")
       ->description("Compares every method, feature set and split. Each option "
                     "below implies it; lists take commas")

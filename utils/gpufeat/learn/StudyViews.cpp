@@ -17,7 +17,7 @@ struct Scored {
   const Errors &overall() const { return errors.at(""); }
 };
 
-Cell percent(double share) {
+Cell asPercent(double share) {
   const double places = share < 0.1 ? 100 : share < 10 ? 10 : 1;
   return std::round(100 * share * places) / places;
 }
@@ -67,8 +67,8 @@ Cell mainInputs(const Dataset &data, const Trial &trial) {
 
 void append(std::vector<Cell> &cells, const Errors &errors) {
   cells.insert(cells.end(),
-               {std::uint64_t{errors.rows}, percent(errors.mean),
-                percent(errors.median), percent(errors.meanOfLogs)});
+               {std::uint64_t{errors.rows}, asPercent(errors.mean),
+                asPercent(errors.median), asPercent(errors.meanOfLogs)});
 }
 
 Sheet sheetForPrograms(const Dataset &data, const std::vector<Scored> &all) {
@@ -128,7 +128,7 @@ Sheet applicationSheet(const Dataset &data, std::span<const Scored> ofSplit) {
     std::vector<Cell> cells{application, std::uint64_t{rows}};
     for (const auto &[method, each] : best)
       cells.push_back(each->errors.contains(application)
-                          ? percent(each->errors.at(application).mean)
+                          ? asPercent(each->errors.at(application).mean)
                           : Cell());
     sheet.rows.push_back({std::move(cells)});
   }
@@ -163,7 +163,7 @@ Sheet importanceSheet(const Dataset &data, const std::vector<Trial> &trials) {
     for (const std::size_t column : rankedInputs(trial)) {
       const auto [share, folds] = trial.importance[column];
       std::vector<Cell> cells = namesOf(trial);
-      cells.insert(cells.end(), {data.columns[column].name, percent(share),
+      cells.insert(cells.end(), {data.columns[column].name, asPercent(share),
                                  std::uint64_t{folds}});
       sheet.rows.push_back({std::move(cells)});
     }

@@ -9,7 +9,7 @@
 namespace gpufeat {
 namespace {
 
-struct Options {
+struct TrainArguments {
   DataOptions data;
   std::vector<std::string> runs;
   std::string output, errors;
@@ -64,12 +64,12 @@ Sheet heldOutErrors(const std::vector<Sample> &samples, const Samples &bundled,
   for (const bool byNvcc : {false, true})
     add(byNvcc ? "unseen kernels by nvcc" : "unseen kernels", kShortestScoredUs,
         [&](const Sample &sample) {
-          return !sample.ownDevice && sample.provenance.builtByNvcc == byNvcc;
+          return !sample.ownDevice && sample.byNvcc == byNvcc;
         });
   return sheet;
 }
 
-void trainAndWrite(Options options, const MethodTraining &other) {
+void trainAndWrite(TrainArguments options, const MethodTraining &other) {
   if (other.onTable())
     return;
   // With runs, --reports and --device are about them.
@@ -124,7 +124,7 @@ void trainAndWrite(Options options, const MethodTraining &other) {
 } // namespace
 
 void addTrain(CLI::App &app) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<TrainArguments>();
   CLI::App &command =
       addSubcommand(app, "train", "A new model, from measured times",
                     "gpufeat train -o my-model build/ run1 run2");

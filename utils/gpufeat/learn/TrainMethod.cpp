@@ -9,7 +9,7 @@
 namespace gpufeat {
 namespace {
 
-struct Options : StudyOptions {
+struct TrainMethodArguments : StudyOptions {
   const CLI::App &command;
   const std::string &folder, &errorsFile;
 
@@ -21,7 +21,7 @@ struct Options : StudyOptions {
 };
 
 /// Throws for all that can be refused before the long work.
-StudyPlan checkedPlan(Options options) {
+StudyPlan checkedPlan(TrainMethodArguments options) {
   if (options.featureSets.empty())
     options.featureSets = {"all"};
   const StudyPlan plan = options.plan();
@@ -60,7 +60,7 @@ Dataset launchesOfOneGpu(const DataOptions &corpus, const ReportSet &reports,
   return datasetOfLaunches(std::move(gpus), nullptr);
 }
 
-void trainAndWrite(const Options &options, const Dataset &data) {
+void trainAndWrite(const TrainMethodArguments &options, const Dataset &data) {
   std::filesystem::create_directories(options.folder);
   const auto [trained, heldOut] = trainMethod(data, checkedPlan(options));
   const OutputOptions errors{.file = options.errorsFile};
@@ -82,8 +82,8 @@ void trainAndWrite(const Options &options, const Dataset &data) {
 
 MethodTraining addMethodTraining(CLI::App &train, const std::string &folder,
                                  const std::string &errorsFile) {
-  const auto options =
-      std::make_shared<Options>(Options{{}, train, folder, errorsFile});
+  const auto options = std::make_shared<TrainMethodArguments>(
+      TrainMethodArguments{{}, train, folder, errorsFile});
   addStudyOptions(train, *options);
   train.get_option("--table")->excludes("RUN");
   return {[options] {

@@ -182,7 +182,10 @@ std::vector<Column> timeColumns(Format format) {
             predicted("low_us", [](auto &p) { return p.timeUs.low; }),
             predicted("high_us", [](auto &p) { return p.timeUs.high; }),
             predicted("limit", [](auto &p) { return std::string(limitOf(p)); }),
-            predicted("data_dependent", &Prediction::dataDependent)};
+            predicted("data_dependent", &Prediction::dataDependent),
+            predicted("unmodelled", [](auto &p) {
+              return textCell(fmt::to_string(fmt::join(p.unmodelled, "; ")));
+            })};
   const auto part = [](std::string (*describe)(const Prediction &)) {
     return [describe](const AnswerRow &row) -> Cell {
       return row.answer.prediction ? describe(*row.answer.prediction) : "-";

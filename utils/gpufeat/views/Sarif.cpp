@@ -9,7 +9,7 @@
 namespace gpufeat {
 namespace {
 
-using Json = nlohmann::json;
+using SortedJson = nlohmann::json;
 
 std::string uriOf(const std::string &path) {
   std::string uri = path.starts_with('/') ? "file://" : "";
@@ -33,9 +33,9 @@ std::string plainMessage(const std::string &text) {
   return escaped;
 }
 
-Json locationOf(const SourceLocation &location) {
-  Json json;
-  Json &place = json["physicalLocation"];
+SortedJson locationOf(const SourceLocation &location) {
+  SortedJson json;
+  SortedJson &place = json["physicalLocation"];
   place["artifactLocation"]["uri"] = uriOf(shortPath(location.file));
   place["region"]["startLine"] = std::max(location.line, 1U);
   return json;
@@ -46,19 +46,20 @@ Json locationOf(const SourceLocation &location) {
 std::string renderSarif(const std::vector<SarifRule> &rules,
                         const std::vector<SarifResult> &results,
                         std::string_view toolVersion) {
-  Json log = {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-              {"version", "2.1.0"}};
-  Json &run = log["runs"][0];
-  Json &driver = run["tool"]["driver"];
+  SortedJson log = {
+      {"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+      {"version", "2.1.0"}};
+  SortedJson &run = log["runs"][0];
+  SortedJson &driver = run["tool"]["driver"];
   driver = {{"name", "gpufeat"}, {"version", toolVersion}};
   for (const SarifRule &rule : rules) {
-    Json &json = driver["rules"].emplace_back();
+    SortedJson &json = driver["rules"].emplace_back();
     json["id"] = rule.id;
     json["shortDescription"]["text"] = rule.description;
   }
-  run["results"] = Json::array();
+  run["results"] = SortedJson::array();
   for (const SarifResult &result : results) {
-    Json &json = run["results"].emplace_back();
+    SortedJson &json = run["results"].emplace_back();
     json = {{"ruleId", result.rule},
             {"level", result.isError ? "error" : "warning"}};
     json["message"]["text"] = plainMessage(result.message);
@@ -69,7 +70,7 @@ std::string renderSarif(const std::vector<SarifRule> &rules,
     for (const auto &[name, value] : result.properties)
       json["properties"][name] = value;
   }
-  return log.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return log.dump(2, ' ', false, SortedJson::error_handler_t::replace) + '\n';
 }
 
 } // namespace gpufeat

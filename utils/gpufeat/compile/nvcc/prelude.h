@@ -12,7 +12,6 @@
 #include <type_traits>
 
 #include "host_math.h"
-#include "intrinsics.h"
 #include "removed.h"
 
 // The CUDA C++ libraries choose their code by the compiler, so they must learn
@@ -23,6 +22,10 @@
 #if __has_include(<nv/target>)
 #include <nv/target>
 #endif
+
+// To the host, it is a variable that kernels may change.
+#undef __managed__
+#define __managed__ __device__
 
 #define __NVCC__ 1
 #define __CUDACC_VER_MAJOR__ (GPUFEAT_CUDA_VERSION / 1000)

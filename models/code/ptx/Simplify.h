@@ -1,0 +1,12 @@
+// Takes out of a function what only PTX's registers made necessary, so that the
+// analyses see the same shapes as in a compiler's own SSA form.
+#pragma once
+
+#include "models/formats/program/Program.h"
+
+namespace gpufeat::ptx {
+
+/// `lines`, by instruction, is kept in step.
+void simplify(Function &function, std::vector<std::uint32_t> &lines);
+
+} // namespace gpufeat::ptx

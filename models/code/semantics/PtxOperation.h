@@ -1,0 +1,58 @@
+// What each instruction of PTX means, as instructions of a kernel program. The
+// reader of PTX, inline assembly and the NVVM intrinsics, which are named after
+// the instructions, all come here.
+#pragma once
+
+#include "models/code/semantics/Builder.h"
+
+#include <optional>
+
+namespace gpufeat {
+
+/// The type that a word such as "s32" names. One of 128 bits gives its half.
+std::optional<Type> ptxType(std::string_view word);
+
+/// An instruction's name, taken apart at its dots: "ld", "global", "f32".
+struct Mnemonic {
+  std::vector<std::string_view> words;
+  Types types; ///< Those that the words name, in their order.
+
+  /// Borrows `text`.
+  explicit Mnemonic(std::string_view text);
+
+  bool has(std::string_view word) const;
+  bool hasAny(std::initializer_list<std::string_view> some) const;
+  /// Whether a word starts so: "shared" covers "shared::cluster".
+  bool hasPrefix(std::string_view prefix) const;
+  /// Whether the first word is one of these.
+  bool is(std::initializer_list<std::string_view> names) const;
+  bool isSigned() const;
+};
+
+struct PtxOperation {
+  const Mnemonic &name;
+  /// Vectors are spread out. An address is one value; that of a texture or a
+  /// tensor is followed by its coordinates. The carry flag comes last.
+  Values operands;
+  Types results;
+  /// By operand: how many values it was spread into. Empty for an intrinsic,
+  /// whose operands may also stand in another order than the instruction's.
+  std::vector<unsigned> widths;
+
+  bool isIntrinsic() const { return widths.empty() && !operands.empty(); }
+};
+
+/// Gives one value for each result. What the model does not cover is marked as
+/// unmodelled, under the instruction's name.
+Values lowerPtxOperation(Builder &builder, const PtxOperation &operation);
+
+/// The special register of this name ("tid.x"). One whose value the model does
+/// not know is marked as unmodelled.
+ValueId lowerPtxRegister(Builder &builder, std::string_view name);
+bool isPtxRegister(std::string_view name);
+
+/// Gives the program's tensor copies their sizes. Call it once the program is
+/// whole.
+void sizeTensorCopies(Program &program);
+
+} // namespace gpufeat

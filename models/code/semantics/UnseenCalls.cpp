@@ -1,0 +1,42 @@
+#include "models/code/semantics/UnseenCalls.h"
+
+#include "models/base/Demangle.h"
+
+#include <algorithm>
+
+namespace gpufeat {
+
+bool isRuntimeFunction(std::string_view symbol) {
+  return symbol.starts_with("__") || symbol.starts_with("cuda") ||
+         symbol == "vprintf" || symbol == "malloc" || symbol == "free";
+}
+
+void noteUnseenCallee(Program &program, std::string_view symbol) {
+  // A failed assertion ends the kernel.
+  if (symbol == "__assertfail")
+    return;
+  std::string name =
+      symbol.empty() ? "a function pointer" : demangle(std::string(symbol));
+  if (std::ranges::count(program.unseenCallees, name) == 0)
+    program.unseenCallees.push_back(std::move(name));
+}
+
+Values lowerUnseenCall(Builder &b, const Values &operands,
+                       const Types &results) {
+  b.work(WorkKind::External, 1, {}, operands);
+  // A made-up integer could be taken for a trip count of billions.
+  Values values;
+  for (const Type type : results)
+    values.push_back(type.kind == Type::Integer
+                         ? b.constant(type, 0)
+                         : b.work(WorkKind::External, 0, type, operands));
+  return values;
+}
+
+Function standInFunction(Program &program, const Types &results) {
+  Builder b(program);
+  b.emit(Op::Return, {}, lowerUnseenCall(b, {}, results));
+  return std::move(b.code);
+}
+
+} // namespace gpufeat
