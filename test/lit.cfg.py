@@ -8,7 +8,7 @@ import lit.formats
 
 config.name = "gpufeat"
 config.test_format = lit.formats.ShTest()
-config.suffixes = [".cu", ".c", ".ll", ".test"]
+config.suffixes = [".cu", ".c", ".ll", ".ptx", ".test"]
 config.excludes = ["Inputs", "unit"]
 config.test_source_root = f"{config.source_dir}/test"
 config.test_exec_root = f"{config.build_dir}/test"
@@ -47,6 +47,9 @@ config.substitutions += [
 
 if os.path.exists(f"{config.source_dir}/build/built"):
     config.available_features.add("built-by-dev")
+
+if shutil.which("nvdisasm", path=config.environment["PATH"]):
+    config.available_features.add("nvdisasm")
 
 if os.path.exists("/dev/nvidiactl"):
     config.available_features.add("gpu")

@@ -8,6 +8,7 @@
 #include "models/code/binary/Cubin.h"
 #include "models/code/binary/DeviceCode.h"
 #include "models/code/source/JoinSource.h"
+#include "models/code/source/Statements.h"
 #include "models/launches/input/Completion.h"
 #include "plugin/driver/OffloadRemarks.h"
 #include "plugin/host/FindLaunchSites.h"
@@ -131,6 +132,7 @@ Report assemble(const Job &job, const Options &options, Report source,
     }
   std::ranges::stable_sort(report.kernels, {}, &Kernel::architecture);
   joinSource(report, std::move(source), false);
+  markEarlyExits(report.kernels);
   try {
     attachResources(report, job);
   } catch (const Error &) { // NOLINT(bugprone-empty-catch)

@@ -1,4 +1,6 @@
 // What the calls of the CUDA runtime do to host values. They all succeed.
+#include "models/formats/launch/TensorMap.h"
+#include "models/formats/program/Operation.h"
 #include "plugin/host/Interpreter.h"
 
 #include <clang/Basic/SourceManager.h>
@@ -112,6 +114,41 @@ bool runtimeCall(Interpreter &in, const Call &call, StringRef name) {
 }
 
 } // namespace
+
+/// It goes by the arguments, since programs often call it through a pointer
+/// that they got from the driver.
+bool Interpreter::encodeTensorMap(const Call &call) {
+  constexpr std::size_t kArguments = 12, kType = 1, kRank = 2, kBox = 6;
+  // By CUtensorMapDataType, without the packed types that follow these.
+  constexpr std::array<Bits, 13> kElementBytes{1, 2, 4, 4, 8, 8, 2,
+                                               4, 8, 2, 4, 4, 4};
+  const CXXRecordDecl *map =
+      call.sources.size() == kArguments && call.arguments.size() == kArguments
+          ? call.sources[0]->getType()->getPointeeCXXRecordDecl()
+          : nullptr;
+  if (!map || map->getName() != "CUtensorMap_st")
+    return false;
+  const auto type = static_cast<std::size_t>(
+      terms.constantOf(call.arguments[kType]).value_or(-1));
+  const Bits rank = terms.constantOf(call.arguments[kRank]).value_or(0);
+  memory.forget(call.arguments[0],
+                terms.constant(layouts.sizeOf(
+                    call.sources[0]->getType()->getPointeeType())));
+  if (type >= kElementBytes.size() || rank < 1 || rank > kMaxTensorRank)
+    return true;
+  Term bytes = terms.constant(kElementBytes[type] << 32, Scalar::U64);
+  for (Bits axis = 0; axis < rank; ++axis)
+    bytes = terms.binary(
+        Multiply, bytes,
+        terms.convert(
+            memory.load(terms.advanceBy(call.arguments[kBox], 4 * axis),
+                        Scalar::U32),
+            Scalar::U64));
+  memory.store(
+      call.arguments[0],
+      terms.binary(Add, bytes, terms.constant(TensorMap::kMagic, Scalar::U64)));
+  return true;
+}
 
 Term Interpreter::modelCuda(const Call &call, StringRef name) {
   const auto status = layouts.scalarOf(call.type);

@@ -131,6 +131,8 @@ public:
   // Launches.cpp
   void launch(const clang::CallExpr &call);
   // The models of library calls give `kNoTerm` for what they do not know.
+  /// Whether it is a call of `cuTensorMapEncodeTiled`, which it then makes.
+  bool encodeTensorMap(const Call &call);
   Term modelCuda(const Call &call, llvm::StringRef name);
   Term modelFunction(const Call &call, llvm::StringRef name);
   Term modelMethod(const Call &call, const clang::CXXMethodDecl &method);

@@ -89,6 +89,9 @@ void forgetArgument(Interpreter &in, Term value, QualType type,
 
 Term Interpreter::opaque(const Call &call) {
   const FunctionDecl *callee = call.callee;
+  if (const auto status = layouts.scalarOf(call.type);
+      status && encodeTensorMap(call))
+    return terms.constant(0, *status);
   if (callee && callee->isNoReturn()) {
     memory.state.alive = false;
     return kNoTerm;

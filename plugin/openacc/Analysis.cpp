@@ -3,7 +3,7 @@
 #include "plugin/openacc/Analysis.h"
 
 #include "models/base/Files.h"
-#include "models/code/source/EarlyExits.h"
+#include "models/code/source/Statements.h"
 #include "plugin/host/SiteCollector.h"
 #include "plugin/openacc/Summary.h"
 

@@ -9,16 +9,13 @@
 // RUN: cat log out/k.cu.gpufeat.json | FileCheck %s
 // CHECK: Used [[#REGISTERS:]] registers
 // CHECK: dropped: -Wall -lineinfo -c
-// CHECK: "architecture":86,{{.*}}"compiler":"nvcc",{{.*}}"registers":[[#REGISTERS]],{{[^}]*}}"stands_in":false
+// CHECK: "architecture":86,{{.*}}"registers":[[#REGISTERS]],
 
-// Without that object, nvcc is asked for the device code, and leaves nothing.
-// RUN: rm k.o && gpufeat analyze -p . -o out && ls . out/.gpufeat | count 9
+// It needs no object, and leaves nothing behind.
+// RUN: rm -r k.o out && gpufeat analyze -p . -o out && ls . out/.gpufeat | count 9
 // RUN: cat log out/k.cu.gpufeat.json | FileCheck %s
 
-// Where nvcc refuses the file, Clang's code stands in.
-// RUN: gpufeat analyze -p . -o other -- -ccbin /nowhere
-// RUN: gpufeat report other | FileCheck %s --check-prefix=STAND-IN
-// STAND-IN: Clang's registers and machine code stand in for nvcc's
+// RUN: not gpufeat analyze -p . -o other -- -ccbin /nowhere 2>&1 | grep 'nvcc failed'
 
 // nvcc's name for a static kernel finds it too. Its atomicCAS has no fence.
 // RUN: gpufeat features out --kernel _Z7dialectPfPi --grid 1 --block 32 \

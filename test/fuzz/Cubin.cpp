@@ -13,6 +13,6 @@ void gpufeat::fuzz(std::string_view input) {
                       .program = {{.functions = {{{.op = Op::Return}}}}}};
         attachMachineCode(kernel, function);
         verify(*kernel.program);
-        findRegions(kernel.program->machineCode);
+        findRegions(*kernel.program);
       }
 }

@@ -29,6 +29,10 @@
 // LEARNT: corrected by its recorded launches (4)
 // RUN: %{ask} --model model --device h200 | not grep recorded
 //
+// The model keeps its launches, so it can be trained again without them.
+// RUN: env XDG_CACHE_HOME=%t.cache gpufeat train --data data -o again model
+// RUN: %{ask} --model again | FileCheck %s --check-prefix=LEARNT
+//
 // Neither is a kernel whose code has changed, though its lines may move.
 // RUN: sed -i '1i\\' k.cu && %gpufeat_tiny -fplugin-arg-gpufeat-quiet -c k.cu -o build/k.o
 // RUN: %{ask} --model model | FileCheck %s --check-prefix=LEARNT

@@ -101,8 +101,8 @@ TEST(Model, IsRefusedFromAnotherVersion) {
   const auto refusal = [](const char *cause) {
     return ThrowsMessage<Error>(HasSubstr(cause));
   };
-  EXPECT_THAT([] { parseModel(savedWith("version\1", "version\2")); },
-              refusal("it has version 2"));
+  EXPECT_THAT([] { parseModel(savedWith("version\2", "version\3")); },
+              refusal("it has version 3"));
   EXPECT_THAT([] { parseModel(savedWith("gpufeat-model", "gpufeat-other")); },
               refusal("not a gpufeat model"));
   EXPECT_THAT([] { parseModel(savedWith("lane_use", "lane_odd")); },

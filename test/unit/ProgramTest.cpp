@@ -68,7 +68,7 @@ TEST(Program, IsRefusedWhereItsCodeIsMalformed) {
            {{"const i32", "add i32 %0", "return"}, "instruction 1 is"},
            {{"fence", "abs i32 %0", "return"}, "instruction 1 is"},
            {{"var p64 #3", "return"}, "instruction 0 is malformed"},
-           {{"reg i32 #16", "return"}, "instruction 0 is malformed"},
+           {{"reg i32 #99", "return"}, "instruction 0 is malformed"},
            {{"call", "return"}, "instruction 0 is malformed"},
            {{"return @2"}, "instruction 0 is malformed"},
            {{"arg p64", "load i32 %0", "return"}, "instruction 1 is"},

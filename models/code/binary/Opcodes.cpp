@@ -57,7 +57,7 @@ constexpr Group kGroups[] = {
     {LocalLoad, "LDL=183"},
     {LocalStore, "STL=187"},
     {Atomic, "ATOM=18a,18b,1a2 ATOMS=18c,18d REDG=18e,1a6 ATOMG=1a3,1a8,1a9 "
-             "REDAS=1be"},
+             "LDGMC=1a4 REDAS=1be"},
     {Atomic, "RED=18e", 0, 89},
     {Texture,
      "TEX=160,161,162 TLD4=163,164,165 TLD=166,167,168 TMML=169,16a,16b "

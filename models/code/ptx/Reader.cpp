@@ -176,7 +176,7 @@ private:
     verify(program);
     ptx::inferTypes(program, isPointer, isNumber);
     for (std::size_t index = 0; index < lines.size(); ++index)
-      ptx::simplify(program.functions[index], lines[index]);
+      ptx::simplify(program.functions[index], lines[index], module.isDebug);
     sizeTensorCopies(program);
     verify(program);
     for (const Instruction &each : program.functions[0]) {

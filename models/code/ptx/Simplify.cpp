@@ -1,5 +1,7 @@
 #include "models/code/ptx/Simplify.h"
 
+#include "models/code/ptx/SharedMerging.h"
+#include "models/code/semantics/Builder.h"
 #include "models/formats/program/ControlFlow.h"
 
 #include <algorithm>
@@ -47,11 +49,9 @@ void forwardCopies(Function &code) {
     }
 }
 
-/// A compiler writes `i | 1` for `i + 1` where it knows that `i` is even. The
-/// analysis of loops needs the sum back. So this finds how many low bits of
-/// each value are zero, hoping for the best of a phi until its operands say
-/// less.
-void restoreSums(Function &code) {
+/// By value: how many of its low bits are zero. It hopes for the best of a phi,
+/// until the phi's operands say less.
+std::vector<std::uint8_t> findLowZeros(const Function &code) {
   constexpr std::uint8_t kAll = 64;
   std::vector<std::uint8_t> zeros(code.size(), kAll);
   const auto zerosOf = [&](const Instruction &each) -> unsigned {
@@ -62,6 +62,9 @@ void restoreSums(Function &code) {
     switch (each.op) {
     case Op::Constant:
       return std::countr_zero(static_cast<std::uint64_t>(each.immediate));
+    case Op::Variable: // As ptxas places shared arrays, and as the evaluator
+                       // does.
+      return std::countr_zero(kWidestAccessBytes);
     case Op::Shl:
       return of(0) + (code[each.operands[1]].op == Op::Constant
                           ? code[each.operands[1]].immediate & 63
@@ -89,6 +92,12 @@ void restoreSums(Function &code) {
         zeros[id] = found;
         changed = true;
       }
+  return zeros;
+}
+
+/// A compiler writes `i | 1` for `i + 1` where it knows that `i` is even. The
+/// analysis of loops needs the sum back.
+void restoreSums(Function &code, const std::vector<std::uint8_t> &zeros) {
   for (Instruction &each : code)
     if (each.op == Op::Or && each.type.bits > 1 &&
         code[each.operands[1]].op == Op::Constant &&
@@ -138,9 +147,13 @@ void removeUnused(Function &code, std::vector<std::uint32_t> &lines) {
 
 } // namespace
 
-void simplify(Function &function, std::vector<std::uint32_t> &lines) {
+void simplify(Function &function, std::vector<std::uint32_t> &lines,
+              bool isDebug) {
   forwardCopies(function);
-  restoreSums(function);
+  const std::vector<std::uint8_t> zeros = findLowZeros(function);
+  restoreSums(function, zeros);
+  if (!isDebug)
+    mergeSharedAccesses(function, lines, zeros);
   removeUnused(function, lines);
 }
 

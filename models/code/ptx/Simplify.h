@@ -6,7 +6,9 @@
 
 namespace gpufeat::ptx {
 
-/// `lines`, by instruction, is kept in step.
-void simplify(Function &function, std::vector<std::uint32_t> &lines);
+/// `lines`, by instruction, is kept in step. `isDebug` says that ptxas will not
+/// optimise.
+void simplify(Function &function, std::vector<std::uint32_t> &lines,
+              bool isDebug);
 
 } // namespace gpufeat::ptx

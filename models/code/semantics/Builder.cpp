@@ -101,9 +101,6 @@ std::int64_t Builder::splitOffset(ValueId &address) const {
   return static_cast<std::int64_t>(offset);
 }
 
-/// No instruction moves more than this for one thread.
-constexpr unsigned kWidestAccessBytes = 16;
-
 Values Builder::load(ValueId address, std::int64_t offset,
                      std::span<const Type> types, std::uint16_t moreFlags) {
   Values values;

@@ -14,6 +14,9 @@ using Types = std::vector<Type>;
 constexpr Type kBit = Type::integer(1), kWord = Type::integer(32),
                kDoubleWord = Type::integer(64);
 
+/// No instruction moves more than this for one thread.
+constexpr unsigned kWidestAccessBytes = 16;
+
 class Builder {
 public:
   /// `program` is told what the function leaves out, and what it needs.

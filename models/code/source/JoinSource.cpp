@@ -1,6 +1,5 @@
 #include "models/code/source/JoinSource.h"
 
-#include "models/code/source/EarlyExits.h"
 #include "models/formats/program/KernelNames.h"
 
 #include <algorithm>
@@ -121,7 +120,6 @@ void joinSource(Report &report, Report source, bool fromPtx) {
     if (const auto found = outlines.find(kernel.mangledName);
         found != outlines.end())
       applyOutline(kernel, *found->second, fromPtx);
-  markEarlyExits(report.kernels);
   renameVariables(report, source.variables);
   for (LaunchSite &site : source.sites)
     if (const auto pair = pairs.find(site.kernel); pair != pairs.end())

@@ -6,7 +6,7 @@
 namespace gpufeat {
 
 /// `source` has an outline of each kernel, the variables, and the launch and
-/// copy sites. Gives those to `report`, and marks its kernels' early exits.
+/// copy sites. Gives those to `report`.
 /// Kernels `fromPtx` come from another compiler, which mangles some names
 /// differently.
 void joinSource(Report &report, Report source, bool fromPtx);

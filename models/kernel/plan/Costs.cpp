@@ -147,7 +147,7 @@ Costs findCosts(const Dataflow &data, const std::vector<LoopShape> &loops,
     cost.rolledCycles = cost.cycles;
   }
   const std::vector<Part> parts = findParts(data, costs);
-  const std::vector<Region> regions = findRegions(program.machineCode);
+  const std::vector<Region> regions = findRegions(program);
   if (program.machineOrigins.empty())
     matchByResemblance(data, parts, regions, costs);
   else

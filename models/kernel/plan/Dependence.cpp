@@ -192,33 +192,43 @@ bool passesInteger(const Dataflow &data, ValueId id, ValueId input) {
 /// enumerator is: how many values it seems to have. Otherwise 0.
 std::uint8_t countChoices(const Dataflow &data, ValueId id) {
   constexpr std::int64_t kLargestEnumerator = 7;
-  // PTX has no registers for bytes, so it widens one before it compares.
-  while (data.users[id].size() == 1 && data.users[id][0] < data.code.size()) {
-    const Instruction &user = data.code[data.users[id][0]];
-    if ((user.op != Op::Copy && user.op != Op::SignExtend) ||
-        user.type.bits <= data.code[id].type.bits)
-      break;
-    id = data.users[id][0];
-  }
   std::int64_t largest = 1;
-  for (const ValueId user : data.users[id]) {
-    if (user >= data.code.size())
-      continue;
-    const Instruction &each = data.code[user];
-    if (each.op == Op::Store || each.op == Op::Phi ||
-        (each.op == Op::Copy && each.type.bits == 1))
-      continue;
-    if (each.op != Op::Compare)
-      return 0;
-    const Instruction &other = data.code[each.operands[1]];
-    if (other.op != Op::Constant || other.immediate < 0 ||
-        other.immediate > kLargestEnumerator)
-      return 0;
-    largest = std::max(largest, other.immediate);
+  bool compared = false;
+  const Type type = data.code[id].type;
+  // PTX has no registers for bytes, so it widens one before it compares.
+  const auto widens = [&](const Instruction &each) {
+    const Instruction &last = data.code[each.operands.back()];
+    return type.bits < 32 &&
+           (each.op == Op::And
+                ? last.op == Op::Constant &&
+                      static_cast<std::uint64_t>(last.immediate) == type.mask()
+                : (each.op == Op::Copy || each.op == Op::SignExtend) &&
+                      each.type.bits > last.type.bits);
+  };
+  for (std::vector<ValueId> pending{id}; !pending.empty();) {
+    const ValueId value = pending.back();
+    pending.pop_back();
+    for (const ValueId user : data.users[value]) {
+      if (user >= data.code.size())
+        continue;
+      const Instruction &each = data.code[user];
+      compared |= each.type.bits == 1;
+      if (each.op == Op::Store || each.op == Op::Phi ||
+          (each.op == Op::Copy && each.type.bits == 1))
+        continue;
+      if (!each.operands.empty() && widens(each)) {
+        pending.push_back(user);
+        continue;
+      }
+      if (each.op != Op::Compare)
+        return 0;
+      const Instruction &other = data.code[each.operands[1]];
+      if (other.op != Op::Constant || other.immediate < 0 ||
+          other.immediate > kLargestEnumerator)
+        return 0;
+      largest = std::max(largest, other.immediate);
+    }
   }
-  const bool compared = std::ranges::any_of(data.users[id], [&](ValueId user) {
-    return user < data.code.size() && data.code[user].type.bits == 1;
-  });
   return compared ? largest + 1 : 0;
 }
 

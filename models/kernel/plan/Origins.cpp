@@ -6,6 +6,11 @@
 // instructions, such as a load or a multiply-add, that always become exactly
 // one machine instruction. So four machine loads from each of a loop's loads
 // mean that it was unrolled four times.
+//
+// Each basic block of the machine code then runs as often as one block of the
+// program, its *host*. Arithmetic may have been moved in from elsewhere, and a
+// short `if` predicated; but a branch or an unpredicated access stands where
+// the program has it, and so names the host.
 #include "models/kernel/plan/Matching.h"
 
 #include "models/base/Quantile.h"
@@ -13,6 +18,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 namespace gpufeat {
 namespace {
@@ -24,10 +30,14 @@ public:
                 const std::vector<Part> &parts, std::vector<Region> regions)
       : data(data), program(program), selected(selected), parts(parts),
         regions(std::move(regions)), partOfBlock(data.flow.blocks.size()),
-        partOfRegion(this->regions.size(), kNone) {
+        partOfRegion(this->regions.size(), kNone),
+        isTarget(program.machineCode.size()) {
     for (std::uint32_t part = 0; part < parts.size(); ++part)
       for (const BlockId block : parts[part].blocks)
         partOfBlock[block] = part;
+    for (const MachineInstruction &each : program.machineCode)
+      if (each.kind == MachineKind::Branch)
+        isTarget[each.target] = true;
   }
 
   void run(Costs &costs) {
@@ -61,6 +71,13 @@ public:
             !costs.blocks[parts[inner].blocks[0]].matched)
           correctCosts(parts[inner], match, costs);
     }
+    for (std::uint32_t part = 0; part < parts.size(); ++part)
+      if (matches[part].real) {
+        std::erase_if(copiesInMatch[part], [&](const auto &entry) {
+          return matches[entry.first].real || entry.second == 0;
+        });
+        countExactly(part, matches[part], copiesInMatch[part], costs);
+      }
   }
 
 private:
@@ -110,8 +127,16 @@ private:
       above.insert(above.end(), taken[number].begin(), taken[number].end());
       above.push_back(loop);
       // A loop of ptxas's own, as for an atomic, is one instruction's cost.
-      if (loop == kNone)
-        regions[region.parent].add(region, 1);
+      if (Region &parent = regions[region.parent]; loop == kNone) {
+        parent.add(region, 1);
+        const auto at = std::ranges::lower_bound(parent.members, region.last) -
+                        parent.members.begin();
+        parent.members.insert(parent.members.begin() + at,
+                              region.members.begin(), region.members.end());
+        parent.memberCycles.insert(parent.memberCycles.begin() + at,
+                                   region.memberCycles.begin(),
+                                   region.memberCycles.end());
+      }
     }
   }
 
@@ -171,6 +196,132 @@ private:
     return copies;
   }
 
+  /// Where each basic block of a region begins among its members, then the end.
+  std::vector<std::size_t> basicBlocksOf(const Region &region) const {
+    std::vector<std::size_t> starts;
+    for (std::size_t at = 0; at < region.members.size(); ++at) {
+      const std::uint32_t last = region.members[at == 0 ? 0 : at - 1];
+      const MachineKind before = program.machineCode[last].kind;
+      if (at == 0 || isTarget[region.members[at]] ||
+          region.members[at] != last + 1 || before == MachineKind::Branch ||
+          before == MachineKind::Exit)
+        starts.push_back(at);
+    }
+    starts.push_back(region.members.size());
+    return starts;
+  }
+
+  /// kNone where it has only copies of inner loops, or code of no origin.
+  BlockId hostOf(std::span<const std::uint32_t> members,
+                 std::uint32_t part) const {
+    constexpr double kInPlace = 1000, kPredicated = 0.1;
+    std::map<BlockId, double> votes;
+    for (const std::uint32_t member : members) {
+      const ValueId id = originOf(member);
+      if (id == kNone || partOf(id) != part)
+        continue;
+      const MachineInstruction &each = program.machineCode[member];
+      const bool branches = (each.kind == MachineKind::Branch ||
+                             each.kind == MachineKind::Exit) &&
+                            data.code[id].op == Op::Branch;
+      const bool accesses =
+          !each.predicated && each.kind >= MachineKind::GlobalLoad &&
+          each.kind <= MachineKind::Barrier && data.code[id].op >= Op::Shuffle;
+      votes[data.flow.blockOf[id]] += branches || accesses ? kInPlace
+                                      : each.predicated    ? kPredicated
+                                                           : 1;
+    }
+    return votes.empty()
+               ? kNone
+               : std::ranges::max_element(votes, {}, [](const auto &vote) {
+                   return vote.second;
+                 })->first;
+  }
+
+  /// A subroutine of ptxas's, as for a 64-bit division. Null for any other
+  /// call.
+  const Region *subroutineOf(std::uint32_t machine) const {
+    const MachineInstruction &each = program.machineCode[machine];
+    if (each.kind != MachineKind::Call || originOf(each.target) != kNone)
+      return nullptr;
+    const auto found = std::ranges::find_if(regions, [&](const Region &region) {
+      return !region.members.empty() && region.members[0] == each.target;
+    });
+    return found == regions.end() ? nullptr : &*found;
+  }
+
+  /// Replaces the mix and the cycles of a part's blocks by those of its machine
+  /// code. `unrolled` are the loops that lie in it whole.
+  void countExactly(std::uint32_t part, const Match &match,
+                    const Copies &unrolled, Costs &costs) const {
+    const Region &region = *match.real;
+    const auto clear = [&](std::uint32_t which) {
+      for (const BlockId block : parts[which].blocks) {
+        BlockCost &cost = costs.blocks[block];
+        cost.mix = {};
+        cost.cycles = 0;
+        cost.issuedWith = kNone;
+      }
+    };
+    clear(part);
+    for (const auto &[inner, copies] : unrolled)
+      clear(inner);
+    std::map<BlockId, std::map<BlockId, Mix>> byOriginAndHost;
+    const std::vector<std::size_t> starts = basicBlocksOf(region);
+    BlockId host = parts[part].blocks[0];
+    for (std::size_t number = 0; number + 1 < starts.size(); ++number) {
+      const auto members =
+          std::span(region.members)
+              .subspan(starts[number], starts[number + 1] - starts[number]);
+      // What is left over from unrolling a loop counts with that loop.
+      std::set<std::uint32_t> leftOver;
+      for (const std::uint32_t member : members)
+        if (const ValueId id = originOf(member);
+            id != kNone && liesIn(partOf(id), part) &&
+            !unrolled.contains(partOf(id)) &&
+            (isAnchor(id, program.machineCode[member].kind) ||
+             isAccess(data.code[id].op) ||
+             (isTerminator(data.code[id].op) &&
+              hostOf(members, part) == kNone)))
+          leftOver.insert(partOf(id));
+      const BlockId own = hostOf(members, part);
+      host = own == kNone ? host : own;
+      for (std::size_t at = 0; at < members.size(); ++at) {
+        const ValueId id = originOf(members[at]);
+        const std::uint32_t from = id == kNone ? kNone : partOf(id);
+        if (leftOver.contains(from))
+          continue;
+        const MachineInstruction &each = program.machineCode[members[at]];
+        Mix mix;
+        mix[each.kind] =
+            each.kind == MachineKind::Fp32 ? std::max<int>(1, each.words) : 1;
+        double cycles = region.memberCycles[starts[number] + at];
+        if (const Region *subroutine = subroutineOf(members[at])) {
+          mix.add(subroutine->mix);
+          cycles += subroutine->cycles;
+        }
+        if (const auto inner = unrolled.find(from); inner != unrolled.end()) {
+          BlockCost &cost = costs.blocks[data.flow.blockOf[id]];
+          cost.mix.add(mix, 1 / inner->second);
+          cost.cycles += cycles / inner->second;
+          continue;
+        }
+        costs.blocks[host].cycles += cycles / match.unroll;
+        byOriginAndHost[from == part ? data.flow.blockOf[id] : host][host].add(
+            mix, 1 / match.unroll);
+      }
+    }
+    // A block that lies all in another's code keeps its own instructions.
+    for (const auto &[origin, byHost] : byOriginAndHost) {
+      const bool isGuest = byHost.size() == 1 && !byHost.contains(origin) &&
+                           costs.blocks[origin].cycles == 0;
+      if (isGuest)
+        costs.blocks[origin].issuedWith = byHost.begin()->first;
+      for (const auto &[place, mix] : byHost)
+        costs.blocks[isGuest ? origin : place].mix.add(mix);
+    }
+  }
+
   bool hasAnchors(std::uint32_t part) const {
     for (const BlockId block : parts[part].blocks)
       for (ValueId id = data.flow.blocks[block].begin;
@@ -186,6 +337,7 @@ private:
   const std::vector<Part> &parts;
   std::vector<Region> regions;
   std::vector<std::uint32_t> partOfBlock, partOfRegion;
+  std::vector<bool> isTarget; ///< By machine instruction.
 };
 
 } // namespace

@@ -13,7 +13,7 @@ using Members = std::vector<std::uint32_t>;
 
 /// Follows the stalls and scoreboards that ptxas wrote into the code.
 double timeOnePass(const MachineCode &code, const Members &members, bool isLoop,
-                   double loadCycles) {
+                   double loadCycles, std::vector<float> *parts = nullptr) {
   std::array<double, MachineInstruction::kNoScoreboard + 1> signalled{};
   std::array<double, kMachineKinds> pipeFree{};
   double clock = 0, start = 0, unsignalledLoad = 0;
@@ -21,6 +21,7 @@ double timeOnePass(const MachineCode &code, const Members &members, bool isLoop,
     start = clock;
     for (const std::uint32_t index : members) {
       const MachineInstruction &each = code[index];
+      const double before = clock;
       for (unsigned board = 0; each.waitMask >> board != 0; ++board)
         if ((each.waitMask >> board & 1) != 0)
           clock = std::max(clock, signalled[board]);
@@ -44,6 +45,8 @@ double timeOnePass(const MachineCode &code, const Members &members, bool isLoop,
         clock += pipeline::kBarrierCycles - each.stallCycles;
       else if (each.kind == Branch)
         clock += std::max(0.F, pipeline::kBranchCycles - each.stallCycles);
+      if (parts && pass == 1)
+        parts->push_back(static_cast<float>(clock - before));
     }
   }
   return clock - start;
@@ -69,14 +72,23 @@ double findAdjacentStores(const MachineCode &code, const Members &members) {
 }
 
 /// Where a forward branch passes over a short stretch that only calls a slow
-/// path, the stretch is not part of the usual run.
-std::vector<bool> findSlowPaths(const MachineCode &code) {
+/// path, the stretch is not part of the usual run. Where the branch is known to
+/// be the program's own, the program says how often it is taken.
+std::vector<bool> findSlowPaths(const Program &program) {
+  const MachineCode &code = program.machineCode;
+  const auto isProgramsOwn = [&](std::uint32_t index) {
+    if (program.machineOrigins.empty())
+      return false;
+    const auto [function, id] = program.machineOrigins[index];
+    return function != ProgramPlace::kNowhere &&
+           isTerminator(program.functions[function][id].op);
+  };
   constexpr std::uint32_t kLongestDetour = 12;
   std::vector<bool> slow(code.size());
   for (std::uint32_t index = 0; index < code.size(); ++index) {
     const MachineInstruction &branch = code[index];
     if (branch.kind != Branch || !branch.predicated || branch.target <= index ||
-        branch.target > index + kLongestDetour)
+        branch.target > index + kLongestDetour || isProgramsOwn(index))
       continue;
     const auto first = code.begin() + index + 1,
                end = code.begin() + branch.target;
@@ -88,7 +100,8 @@ std::vector<bool> findSlowPaths(const MachineCode &code) {
 
 } // namespace
 
-std::vector<Region> findRegions(const MachineCode &code) {
+std::vector<Region> findRegions(const Program &program) {
+  const MachineCode &code = program.machineCode;
   const std::uint32_t size = code.size();
   // By first instruction: a loop's last, and whether a function starts there.
   std::vector<std::uint32_t> loopEnds(size, kNone);
@@ -109,7 +122,7 @@ std::vector<Region> findRegions(const MachineCode &code) {
       entries[index] = true;
   }
 
-  const std::vector<bool> slow = findSlowPaths(code);
+  const std::vector<bool> slow = findSlowPaths(program);
   std::vector<Region> regions;
   std::vector<std::pair<std::uint32_t, std::uint32_t>> open;
   for (std::uint32_t index = 0; index < size; ++index) {
@@ -143,8 +156,8 @@ std::vector<Region> findRegions(const MachineCode &code) {
     }
     region.adjacentStores = findAdjacentStores(code, region.members);
     using namespace pipeline;
-    region.cycles =
-        timeOnePass(code, region.members, region.isLoop, kHitCycles);
+    region.cycles = timeOnePass(code, region.members, region.isLoop, kHitCycles,
+                                &region.memberCycles);
     region.rounds =
         (timeOnePass(code, region.members, region.isLoop, kMissCycles) -
          region.cycles) /

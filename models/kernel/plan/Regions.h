@@ -14,8 +14,9 @@ struct Region {
   bool isLoop = false, innermost = true;
   /// Its machine instructions in order, but for those of slow paths.
   std::vector<std::uint32_t> members;
-  std::uint32_t parent = kNone; ///< The region that a loop lies in.
-  std::uint32_t last = 0;       ///< A loop's backward branch.
+  std::vector<float> memberCycles; ///< Each one's part of `cycles`.
+  std::uint32_t parent = kNone;    ///< The region that a loop lies in.
+  std::uint32_t last = 0;          ///< A loop's backward branch.
 
   void add(const Region &other, double times) {
     mix.add(other.mix, times);
@@ -26,6 +27,6 @@ struct Region {
 };
 
 /// The first is the kernel's own code outside any loop.
-std::vector<Region> findRegions(const MachineCode &code);
+std::vector<Region> findRegions(const Program &program);
 
 } // namespace gpufeat

@@ -26,6 +26,14 @@ struct Model {
   /// The span of each input in training.
   std::vector<float> lowest, highest;
   std::vector<RecordedKernel> recorded; ///< In the order of their identities.
+  /// The user's launches that it learned from, with all that a later method
+  /// needs to learn from them again. Each is the text of a file of that kind.
+  struct Lesson {
+    std::string report, device, launches;
+  };
+  std::vector<Lesson> lessons;
+  /// It is of version 1, whose trees for nvcc's code are no longer used.
+  bool isOutdated = false;
   /// Where set, it gives the time and the range in place of the trees.
   std::shared_ptr<const OtherMethod> otherMethod;
 

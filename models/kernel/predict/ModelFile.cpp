@@ -24,8 +24,8 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::string_view kFormat = "gpufeat-model";
-constexpr int kVersion = 1;
-constexpr std::uint64_t kMaxModelBytes = 64ULL << 20;
+constexpr int kVersion = 2;
+constexpr std::uint64_t kMaxModelBytes = 512ULL << 20;
 constexpr unsigned kMaxDepth = 12;
 constexpr std::size_t kChecksumBytes = 4;
 
@@ -101,10 +101,13 @@ RecordedKernel unpackRecorded(const Json &json) {
 Model fromJson(const Json &json) {
   if (json.at("format") != kFormat)
     throw Error("it is not a gpufeat model");
-  if (json.at("version") != kVersion)
-    throw Error("it has version {}, and this gpufeat reads {}",
+  if (json.at("version") != kVersion && json.at("version") != 1)
+    throw Error("it has version {}, and this gpufeat reads up to {}",
                 json.at("version").dump(), kVersion);
-  Model model;
+  Model model{.isOutdated = json.at("version") == 1};
+  for (const Json &lesson : json.value("lessons", Json::array()))
+    model.lessons.push_back(
+        {lesson.at("report"), lesson.at("device"), lesson.at("launches")});
   for (const auto &[name, value] : json.at("constants").items()) {
     const auto *info =
         std::ranges::find(kConstantTable, name, &ConstantInfo::name);
@@ -159,8 +162,14 @@ std::string serializeModel(const Model &model) {
         {{"error", pack(error)}, {"low", low}, {"high", high}});
   for (const RecordedKernel &kernel : model.recorded)
     json["recorded"].push_back(pack(kernel));
+  for (const auto &[report, device, launches] : model.lessons)
+    json["lessons"].push_back(
+        {{"report", report}, {"device", device}, {"launches", launches}});
   std::string bytes;
   Json::to_cbor(json, bytes);
+  if (bytes.size() + kChecksumBytes > kMaxModelBytes)
+    throw Error("the model would be larger than the limit of {} bytes",
+                kMaxModelBytes);
   const std::uint32_t sum = checksum(bytes);
   return bytes.append(reinterpret_cast<const char *>(&sum), kChecksumBytes);
 }

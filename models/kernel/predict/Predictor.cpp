@@ -177,6 +177,14 @@ Prediction predict(const Kernel &kernel, const Plan &plan, const Launch &given,
   const Limits limits = findLimits(features, device, model->constants, cache);
   prediction.bounds = largestFirst(limits);
 
+  if (model->isOutdated && (!kernel.program->machineOrigins.empty() ||
+                            kernel.outdated == Kernel::Outdated::Compiler))
+    prediction.assumptions.push_back(
+        {{},
+         "the model is from an earlier gpufeat, and its fit to nvcc's code is "
+         "not "
+         "used: retrain it with 'gpufeat train -o DIR REPORT RUN'"});
+
   // Correct it by the trees and by recorded launches, and give it a range.
   if (!model->recorded.empty() || model->otherMethod) {
     prediction.provenance.identity =

@@ -4,7 +4,6 @@
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
 #include "models/base/Text.h"
-#include "models/code/source/EarlyExits.h"
 #include "models/formats/report/Report.h"
 #include "models/launches/input/Completion.h"
 #include "utils/gpufeat/compile/BuiltCode.h"
@@ -28,11 +27,10 @@ constexpr std::string_view kStampSuffix = ".stamp";
 /// A preamble costs about as much as it saves on two files.
 constexpr size_t kFewestFilesForPreamble = 3;
 
-/// The file, its hints, and gpufeat itself.
+/// The file and its hints.
 std::set<std::string> inputsBesideHeaders(const fs::path &source) {
   const std::string hintsFile = hintsFileOf(source);
-  std::set<std::string> inputs = {source, hintsFile,
-                                  executableFolder() / "gpufeat"};
+  std::set<std::string> inputs = {source, hintsFile};
   std::vector<std::string> ignored;
   if (fs::is_regular_file(hintsFile))
     for (const UserHint &hint : readHintsFile(hintsFile, ignored))
@@ -160,7 +158,6 @@ private:
     std::vector<Report> reports = readBuiltCode(
         item.result.source, scratchPath(item), item.result.warnings);
     for (size_t index = 0; index < reports.size(); ++index) {
-      markEarlyExits(reports[index].kernels);
       completeReport(reports[index], {}, item.result.warnings);
       saveReport(reports[index], reportPath(item.name, index));
     }
@@ -207,6 +204,8 @@ private:
     item.stamp.save(stampPath(item.name));
     removeReports(item.name);
     item.stamp.inputs = inputsBesideHeaders(item.result.source);
+    if (!item.unit || item.unit->deviceJobs().empty())
+      item.stamp.inputs.insert(executableFolder() / "gpufeat");
     if (item.unit)
       compile(item);
     else

@@ -6,6 +6,7 @@
 #include "models/base/Text.h"
 #include "models/code/binary/Cubin.h"
 #include "models/code/binary/ElfFile.h"
+#include "models/code/source/Statements.h"
 #include "models/formats/program/Signature.h"
 #include "models/launches/input/Linking.h"
 #include "utils/gpufeat/compile/Assembly.h"
@@ -62,6 +63,7 @@ Report readUnit(const DeviceUnit &unit, std::string source,
           "compute_{}, which was read",
           target.architecture, target.ptx->architecture));
   }
+  markStatements(report.kernels);
   return report;
 }
 

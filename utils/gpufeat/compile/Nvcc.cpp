@@ -4,6 +4,7 @@
 
 #include "models/base/Error.h"
 #include "models/base/Files.h"
+#include "models/code/source/Statements.h"
 #include "utils/gpufeat/compile/Assembly.h"
 #include "utils/gpufeat/compile/Process.h"
 
@@ -107,6 +108,7 @@ Report compileWithNvcc(const CompileCommand &command,
                                              &DeviceImage::architecture);
           ptx != unit.ptx.end())
         addKernels(report, {&*ptx, real}, toolkit, scratch, warnings);
+  markStatements(report.kernels);
   return report;
 }
 

@@ -200,16 +200,16 @@ void evaluate(const EvaluateArguments &options) {
                                                        : kCorpusTimes));
   MeasuredLaunches measured = measure(
       std::move(launches), options.data.loadReports(), options.data, asked);
-  MeasuredLaunches nvcc =
-      byNvcc ? measureNvccCorpus(options.data, asked) : MeasuredLaunches{};
+  MeasuredLaunches nvcc = byNvcc || (heldOut && options.data.reports.empty())
+                              ? measureNvccCorpus(options.data, asked)
+                              : MeasuredLaunches{};
   auto &[table, samples] = byNvcc ? nvcc : measured;
 
   // Those that are scored come first.
   std::vector<const Sample *> usable = usableSamples(samples);
   const std::size_t scored = usable.size();
-  if (byNvcc)
-    std::ranges::copy(usableSamples(measured.samples),
-                      std::back_inserter(usable));
+  std::ranges::copy(usableSamples((byNvcc ? measured : nvcc).samples),
+                    std::back_inserter(usable));
   models.folds.resize(scored);
   if (heldOut) {
     progress(fmt::format(

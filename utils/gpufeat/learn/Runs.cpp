@@ -4,7 +4,9 @@
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
 #include "models/base/Text.h"
+#include "models/formats/hardware/DeviceFile.h"
 #include "models/formats/recording/Manifest.h"
+#include "models/kernel/predict/Predictor.h"
 #include "models/launches/input/UserHint.h"
 #include "utils/gpufeat/console/Console.h"
 
@@ -72,6 +74,11 @@ Runs::Runs(const std::vector<std::string> &paths, const std::string &device) {
   if (!device.empty())
     givenDevice = findDevice(device);
   for (const std::string &path : paths) {
+    if (std::error_code absent;
+        fs::exists(fs::path(path) / kModelFileName, absent)) {
+      addLessonsOf(path);
+      continue;
+    }
     if (path.ends_with(kReportSuffix) ||
         (fs::is_directory(path) && !holdsRecording(path) &&
          holdsReports(path))) {
@@ -87,7 +94,45 @@ Runs::Runs(const std::vector<std::string> &paths, const std::string &device) {
                 "with measured_us");
 }
 
+void Runs::addLessonsOf(const std::string &path) {
+  const std::shared_ptr<const Model> model = loadModel(path);
+  if (model->lessons.empty())
+    throw Error("the model {} keeps no launches of yours: give the recordings "
+                "that it was trained on",
+                path);
+  for (const auto &[report, device, launches] : model->lessons)
+    runs.push_back(
+        {path, LaunchInput(parseTable(launches, requiredLaunchColumns())),
+         std::make_shared<const ReportSet>(std::vector{parseReport(report)}),
+         std::make_shared<const Device>(parseDevice(device, path))});
+}
+
+/// `rows` are of one kernel and one GPU.
+void Runs::keep(const std::vector<Row> &rows) {
+  std::vector<std::string> columns = launchColumns();
+  columns.emplace_back("measured_us");
+  std::string launches = csvLine(columns);
+  for (const Row &row : rows) {
+    std::vector<std::string> cells;
+    for (const std::string &column : columns)
+      cells.push_back(
+          column == "kernel" ? row.found.kernel->mangledName
+          : column == "args"
+              ? std::string(row.run->input.table.cell(row.cells(), column))
+              : row.run->input.table.plainCell(row.cells(), column));
+    launches += csvLine(cells);
+  }
+  const auto &[report, kernel] = rows.front().found;
+  lessons.push_back({serializeReport({.source = report->source,
+                                      .kernels = {*kernel},
+                                      .variables = report->variables,
+                                      .hints = report->hints}),
+                     formatDevice(*rows.front().device), std::move(launches)});
+}
+
 const ReportSet *Runs::reportsFor(const Run &run) {
+  if (run.reports)
+    return run.reports.get();
   const auto load =
       [&](const std::vector<fs::path> &paths) -> const ReportSet & {
     std::vector<std::string> errors;
@@ -144,7 +189,9 @@ std::vector<Runs::Row> Runs::usableRows(const Run &run,
       unknown.insert(demangle(std::string(table.cell(row, "kernel"))));
       continue;
     }
-    const Device &device = deviceOf(table.cell(row, "gpu"), *any->kernel);
+    const Device &device = run.device
+                               ? *run.device
+                               : deviceOf(table.cell(row, "gpu"), *any->kernel);
     try {
       if (const double timeUs = numberIn(table, row, "measured_us"); timeUs > 0)
         rows.push_back({&run, index,
@@ -188,8 +235,8 @@ std::vector<Sample> Runs::samples(const ReportSet &corpus) {
   };
   std::vector<Variant> variants;
   for (auto &[kernel, rows] : byKernel) {
+    keep(rows);
     thinOut(rows);
-
     for (const Row &row : rows) {
       const LaunchInput &input = row.run->input;
       variants.push_back({&row, false});

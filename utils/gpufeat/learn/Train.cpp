@@ -114,7 +114,9 @@ void trainAndWrite(TrainArguments options, const MethodTraining &other) {
              errors.format()));
   progress("training on everything");
   const auto path = std::filesystem::path(options.output) / kModelFileName;
-  const std::string bytes = serializeModel(train(all, device));
+  Model model = train(all, device);
+  model.lessons = std::move(runs.lessons);
+  const std::string bytes = serializeModel(model);
   parseModel(bytes); // One that would be refused must not replace a good one.
   writeFileAtomically(path, bytes);
   progress(fmt::format("wrote {}, from {} bundled launches and {} of yours",
@@ -129,9 +131,10 @@ void addTrain(CLI::App &app) {
       addSubcommand(app, "train", "A new model, from measured times",
                     "gpufeat train -o my-model build/ run1 run2");
   command
-      .add_option("RUN", options->runs,
-                  "Your recordings or launch tables with measured_us, and the "
-                  "reports of their kernels")
+      .add_option(
+          "RUN", options->runs,
+          "Your recordings or launch tables with measured_us, and the "
+          "reports of their kernels; or a model that was trained on some")
       ->type_name("");
   command
       .add_option("-o,--output", options->output, "The folder for the model")
