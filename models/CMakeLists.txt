@@ -26,6 +26,10 @@ target_link_libraries(gpufeat_kernel PRIVATE Eigen3::Eigen)
 
 gpufeat_layer(launches USES kernel STYLE hot FOLDERS
   launches/sites launches/openacc launches/input launches/answer)
+find_path(zip_INCLUDE_DIR zip.h REQUIRED)
+find_library(zip_LIBRARY zip REQUIRED)
+target_include_directories(gpufeat_launches SYSTEM PRIVATE ${zip_INCLUDE_DIR})
+target_link_libraries(gpufeat_launches PRIVATE ${zip_LIBRARY})
 
 gpufeat_layer(analyses USES launches STYLE hot FOLDERS
   analyses/explain analyses/advice analyses/tune analyses/diff analyses/roofline

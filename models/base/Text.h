@@ -18,6 +18,9 @@ std::string lowerCase(std::string_view text);
 std::vector<std::string_view> splitWords(std::string_view text,
                                          std::string_view separators);
 
+/// Whichever line ends it has. Empty lines count.
+std::vector<std::string_view> splitLines(std::string_view text);
+
 /// All of `text` as a number, whatever the locale. Exact for 64-bit integers.
 std::optional<long double> parseNumber(std::string_view text);
 

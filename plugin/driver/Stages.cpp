@@ -115,8 +115,7 @@ void attachResources(Report &report, const Job &job) {
 /// `source` holds the outlines of kernels and the variables.
 Report assemble(const Job &job, const Options &options, Report source,
                 Report sites, const std::vector<std::string> &deviceCode) {
-  source.sites = std::move(sites.sites);
-  source.copies = std::move(sites.copies);
+  takeHostCode(source, sites);
   // `gpufeat analyze` joins this with nvcc's kernels.
   if (options.forNvcc) {
     source.notes = job.unreadSource;

@@ -2,6 +2,7 @@
 // library code for which there is no model.
 #include "plugin/host/Copies.h"
 #include "plugin/host/Interpreter.h"
+#include "plugin/host/Libraries.h"
 
 #include <clang/AST/DeclTemplate.h>
 #include <llvm/ADT/StringSwitch.h>
@@ -75,7 +76,7 @@ Term enterHelper(Interpreter &in, const Call &call,
                  const FunctionDecl &definition) {
   State before = in.memory.state;
   const std::uint64_t limit = in.stepLimit;
-  const std::size_t recorded = in.records.size();
+  const std::size_t recorded = in.records.size(), escapes = in.frame->escapes.size();
   in.stepLimit = std::min(limit, in.steps + (in.steps < kLargeFileSteps
                                                  ? kHelperSteps
                                                  : kSmallHelperSteps));
@@ -86,6 +87,7 @@ Term enterHelper(Interpreter &in, const Call &call,
     return result;
   in.tooLong.insert(&definition);
   in.records.resize(recorded);
+  in.frame->escapes.resize(escapes);
   in.memory.state = std::move(before);
   return in.opaque(call);
 }
@@ -205,6 +207,10 @@ Term Interpreter::call(const CallExpr &expression, Term resultAddress) {
   for (const Expr *argument : call.sources)
     call.arguments.push_back(evaluate(argument));
   recordCopy(*this, expression, call);
+  recordLibraryCall(*this, expression, call);
+  if (const StringRef name = plainName(call.callee);
+      team && (name == "omp_get_thread_num" || name == "omp_get_num_threads"))
+    return terms.convert(name == "omp_get_thread_num" ? team->counter : team->trips, Scalar::I32);
   if (target)
     return invokeCallable(terms.convert(target, Scalar::Pointer), nullptr,
                           call);
@@ -325,7 +331,12 @@ Term Interpreter::enter(const Call &call, const FunctionDecl &definition) {
   for (const Term buffer : inner.owned)
     memory.release(buffer);
   frame = inner.caller;
-  memory.state.guard = guard;
+  const std::size_t escapes = frame->escapes.size();
+  for (Escape &escape : inner.escapes)
+    if (escape.isThrown && escape.state.alive)
+      frame->escapes.push_back(std::move(escape));
+  if (frame->escapes.size() == escapes)
+    memory.state.guard = guard;
   memory.here = here;
   if (!scalar)
     return nothing();
@@ -342,6 +353,7 @@ bool Interpreter::run(const FunctionDecl &root) {
   globalAddresses.clear();
   deviceVariables.clear();
   captureStart.reset();
+  escapedAddresses.clear();
   stepLimit = steps + (steps < kFileSteps ? kRootSteps : kLeftoverSteps);
   Frame outside;
   frame = &outside;
@@ -368,6 +380,8 @@ bool Interpreter::run(const FunctionDecl &root) {
   const auto enteredBefore = entered;
   if (observer)
     observer->started();
+  if (fromMain)
+    runStaticInitialisers();
   enter(call, root);
   frame = nullptr;
   if (steps <= stepLimit)

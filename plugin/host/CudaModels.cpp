@@ -16,10 +16,11 @@ using enum Operation;
 /// `textureAlignment`, to which CUDA pads a row.
 constexpr Bits kPitchAlignment = 512;
 
-void allocate(Interpreter &in, Term where, Term bytes, bool onDevice) {
+void allocate(Interpreter &in, Term where, Term bytes, bool onDevice, bool managed = false) {
   const Term buffer = in.memory.allocateHeap(bytes);
   in.memory.info(buffer).onDevice = onDevice;
   in.memory.info(buffer).pinned = !onDevice;
+  in.memory.info(buffer).managed = managed;
   in.memory.store(where, buffer);
 }
 
@@ -76,7 +77,9 @@ bool runtimeCall(Interpreter &in, const Call &call, StringRef name) {
   if (is(2, {"Malloc"})) {
     allocate(in, arguments[0], arguments[1], /*onDevice=*/true);
   } else if (is(2, {"MallocManaged", "MallocHost", "HostAlloc"})) {
-    allocate(in, arguments[0], arguments[1], /*onDevice=*/false);
+    allocate(in, arguments[0], arguments[1], /*onDevice=*/false, name == "MallocManaged");
+  } else if (is(1, {"HostRegister"})) {
+    memory.forEachTarget(arguments[0], [&](Term buffer, Term) { memory.info(buffer).pinned = true; });
   } else if (is(4, {"MallocPitch"})) {
     allocate(in, arguments[0], kNoTerm, /*onDevice=*/true);
     const Term padded =
@@ -106,7 +109,7 @@ bool runtimeCall(Interpreter &in, const Call &call, StringRef name) {
     in.captureStart.reset();
   } else {
     return is(0,
-              {"Free", "FreeHost", "MemPrefetch", "MemAdvise", "HostRegister",
+              {"Free", "FreeHost", "MemPrefetch", "MemAdvise",
                "HostUnregister", "EventRecord", "EventSynchronize",
                "StreamSynchronize", "FuncSetAttribute", "FuncSetCacheConfig"});
   }

@@ -4,8 +4,10 @@
 
 #include "plugin/host/Induction.h"
 #include "plugin/host/SiteCollector.h"
+#include "plugin/host/Libraries.h"
 
 #include <set>
+#include <clang/AST/Attr.h>
 
 namespace gpufeat {
 namespace {
@@ -52,6 +54,11 @@ private:
       failed.insert(function);
       for (const clang::CallExpr *call : about.launches)
         in.recordBlindly(*call);
+      if (about.callsLibrary)
+        forEachStatement(function->getBody(), [&](const clang::Stmt &statement) {
+          if (const auto *call = llvm::dyn_cast<clang::CallExpr>(&statement))
+            recordLibraryCall(in, *call, {call->getDirectCallee()});
+        });
     }
     if (!ran || lostTrack || called || in.skipped.contains(function))
       in.repeatUnknown(first, function->getLocation());
@@ -118,6 +125,18 @@ void SiteCollector::copyOut(Term &term, Entry<Site> &entry) {
                        entry.copied);
 }
 
+template <class Site>
+HostPath SiteCollector::controlOf(const Record &record, Entry<Site> &entry) {
+  HostPath path{record.path.loops, branchesOf(record), record.path.entry};
+  for (HostLoop &loop : path.loops) {
+    copyOut(loop.trips, entry);
+    copyOut(loop.counter, entry);
+  }
+  for (HostBranch &branch : path.branches)
+    copyOut(branch.condition, entry);
+  return path;
+}
+
 void SiteCollector::add(const LaunchSite &blank, const Record *record) {
   auto &entry =
       launches.try_emplace({blank.location, blank.kernel}, blank).first->second;
@@ -136,18 +155,23 @@ void SiteCollector::add(const CopySite &blank, const Record &record,
                         Term bytes) {
   auto &entry =
       copies.try_emplace({blank.location, blank.route}, blank).first->second;
-  CopyPath &path = entry.site.paths.emplace_back(
-      HostPath{record.path.loops, branchesOf(record)}, bytes);
-  for (HostLoop &loop : path.loops) {
-    copyOut(loop.trips, entry);
-    copyOut(loop.counter, entry);
-  }
-  for (HostBranch &branch : path.branches)
-    copyOut(branch.condition, entry);
-  copyOut(path.bytes, entry);
+  copyOut(entry.site.paths.emplace_back(controlOf(record, entry), bytes).bytes, entry);
+}
+
+void SiteCollector::add(const LibraryCall &blank, const Record &record) {
+  auto &entry = libraryCalls.try_emplace({blank.location, blank.callee}, blank).first->second;
+  copyOut(entry.site.paths.emplace_back(controlOf(record, entry), record.values[0]).flops, entry);
+}
+
+std::vector<LibraryCall> SiteCollector::takeLibraryCalls() {
+  return takeSites<LibraryCall>(libraryCalls);
 }
 
 std::vector<LaunchSite> SiteCollector::takeLaunches() {
+  for (auto &[key, entry] : launches)
+    for (const auto &[own, copied] : entry.copied)
+      if (terms[own].operation == Operation::Buffer && in.memory.info(own).pinned)
+        entry.site.expressions[copied].text = in.memory.info(own).managed ? kManagedBuffer : kHostBuffer;
   return takeSites<LaunchSite>(launches);
 }
 
@@ -169,10 +193,15 @@ Term SiteCollector::withoutRefutedDefaults(Term term) {
 
 Report findSites(clang::ASTContext &context) {
   const HostCode code(context);
+  Interpreter in(context, code);
+  Report report;
+  for (const clang::VarDecl *global : code.globals)
+    if ((global->hasAttr<clang::CUDADeviceAttr>() || global->hasAttr<clang::CUDAConstantAttr>()) &&
+        !global->getType().isConstant(context) && !global->isStaticLocal() && !global->isTemplated())
+      report.variablesOfHost.push_back(in.mangle(*global));
   if (llvm::none_of(code.functions,
                     [](auto &entry) { return entry.second.reachesLaunch; }))
-    return {};
-  Interpreter in(context, code);
+    return report;
   runRoots(in);
   SiteCollector collector(in);
   llvm::DenseMap<const FunctionDecl *, LaunchSite> blanks;
@@ -180,15 +209,17 @@ Report findSites(clang::ASTContext &context) {
                        const Record *record) {
     auto [blank, unseen] = blanks.try_emplace(kernel);
     if (unseen && kernel)
-      blank->second = {in.mangle(*kernel), readableName(*kernel)};
+      blank->second = {.kernel = in.mangle(*kernel), .kernelName = readableName(*kernel), .lacksOptIn = !code.optsIn(*kernel)};
     blank->second.location = in.locate(call.getBeginLoc());
     collector.add(blank->second, record);
   };
   llvm::DenseSet<const clang::CallExpr *> reached;
   for (const Record &record : in.records) {
     if (record.copy)
-      collector.add({in.locate(record.call->getBeginLoc()), *record.copy},
+      collector.add(CopySite{in.locate(record.call->getBeginLoc()), *record.copy},
                     record, record.values[0]);
+    else if (!record.library.empty())
+      collector.add(LibraryCall{in.locate(record.call->getBeginLoc()), record.library, record.arithmetic}, record);
     else
       add(*record.call, record.kernel, &record);
     reached.insert(record.call);
@@ -198,7 +229,10 @@ Report findSites(clang::ASTContext &context) {
       if (!reached.contains(call) &&
           llvm::isa<clang::CUDAKernelCallExpr>(call) && call->getDirectCallee())
         add(*call, call->getDirectCallee(), nullptr);
-  return {.sites = collector.takeLaunches(), .copies = collector.takeCopies()};
+  report.sites = collector.takeLaunches();
+  report.copies = collector.takeCopies();
+  report.libraryCalls = collector.takeLibraryCalls();
+  return report;
 }
 
 } // namespace gpufeat

@@ -11,8 +11,7 @@ namespace gpufeat {
 
 /// Call it from `HandleTranslationUnit` of an error-free CUDA unit: in the host
 /// job, or in a device job where there is none. It only reads the AST, so its
-/// answer does not depend on -O or -g. It fills `sites` and `copies`, in source
-/// order.
+/// answer does not depend on -O or -g. It fills what `takeHostCode` moves.
 Report findSites(clang::ASTContext &context);
 
 } // namespace gpufeat

@@ -2,10 +2,12 @@
 #include "plugin/host/HostCode.h"
 
 #include "plugin/host/Layouts.h"
+#include "plugin/host/Libraries.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclFriend.h>
 #include <clang/AST/DeclTemplate.h>
+#include <clang/AST/RecordLayout.h>
 #include <clang/Basic/SourceManager.h>
 
 namespace gpufeat::sites {
@@ -94,6 +96,35 @@ bool isDirective(const Stmt &statement) {
   return call && plainName(call->getDirectCallee()) == kDirectiveMarker;
 }
 
+bool namesErrorStream(const Stmt &statement) {
+  const auto *reference = dyn_cast<DeclRefExpr>(&statement);
+  return reference && llvm::is_contained({"stderr", "cerr", "perror"}, plainName(reference->getDecl()));
+}
+
+void forEachDestructor(const ASTContext &context, QualType type,
+                       llvm::function_ref<void(const CXXDestructorDecl &, std::int64_t)> visit) {
+  const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  record = record ? record->getDefinition() : nullptr;
+  if (!record || record->isInvalidDecl() || record->isDependentType() || record->hasTrivialDestructor() ||
+      context.getSourceManager().isInSystemHeader(record->getLocation()) || inLibraryNamespace(*record))
+    return;
+  if (const auto *own = cast_or_null<CXXDestructorDecl>(definitionOf(record->getDestructor()));
+      own && own->isUserProvided())
+    visit(*own, 0);
+  const ASTRecordLayout &layout = context.getASTRecordLayout(record);
+  const auto visitPart = [&](QualType part, CharUnits start) {
+    forEachDestructor(context, part, [&](const CXXDestructorDecl &destructor, std::int64_t offset) {
+      visit(destructor, start.getQuantity() + offset);
+    });
+  };
+  const llvm::SmallVector<const FieldDecl *> fields(record->fields());
+  for (const FieldDecl *field : llvm::reverse(fields))
+    visitPart(field->getType(), context.toCharUnitsFromBits(layout.getFieldOffset(field->getFieldIndex())));
+  for (const CXXBaseSpecifier &base : llvm::reverse(record->bases()))
+    if (!base.isVirtual())
+      visitPart(base.getType(), layout.getBaseClassOffset(base.getType()->getAsCXXRecordDecl()));
+}
+
 void forEachStatement(const Stmt *root,
                       llvm::function_ref<void(const Stmt &)> visit) {
   walk(root, [&](const Stmt &statement) {
@@ -152,6 +183,8 @@ bool HostCode::onlyReadsThrough(const FunctionDecl &kernel,
       else if (const auto *unary = dyn_cast_or_null<UnaryOperator>(object);
                unary && unary->getOpcode() == UO_Deref)
         count(*unary->getSubExpr()->IgnoreParenImpCasts(), -1);
+      else if (const auto *member = dyn_cast_or_null<MemberExpr>(object))
+        count(*member->getBase()->IgnoreParenImpCasts(), -1);
     });
   return uses[parameter] == 0;
 }
@@ -171,6 +204,44 @@ HostCode::HostCode(ASTContext &context) : sources(context.getSourceManager()) {
   }
   spread(&HostFunction::reachesLaunch);
   spread(&HostFunction::callsIndirectly);
+  llvm::erase_if(activeInitialisers, [&](const VarDecl *global) { return !isActive(*global); });
+  for (const VarDecl *global : activeInitialisers)
+    forEachWrittenVariable(global->getInit(), [&](const VarDecl &written) {
+      writtenGlobals.insert(written.getCanonicalDecl());
+    });
+}
+
+bool HostCode::isActive(const VarDecl &global) const {
+  bool active = false;
+  forEachWrittenVariable(global.getInit(), [&](const VarDecl &written) {
+    active |= globals.contains(written.getCanonicalDecl()) && !sources.isInSystemHeader(written.getLocation());
+  });
+  forEachStatement(global.getInit(), [&](const Stmt &statement) {
+    const auto *call = dyn_cast<CallExpr>(&statement);
+    const FunctionDecl *callee = definitionOf(call ? call->getDirectCallee()
+                              : isa<CXXConstructExpr>(statement) ? mentioned(statement) : nullptr);
+    active |= callee && (mayLaunch(callee) || llvm::any_of(globalsWrittenBy(callee), [&](const VarDecl *written) {
+      return !sources.isInSystemHeader(written->getLocation());
+    }));
+  });
+  return active;
+}
+
+void HostCode::noteSettings(const CallExpr &call) {
+  const StringRef name = plainName(call.getDirectCallee());
+  setsMathMode |= name == "cublasSetMathMode";
+  if (!name.ends_with("SetAttribute") && !name.starts_with("cudaKernelSetAttribute"))
+    return;
+  const auto *attribute = call.getNumArgs() < 3 ? nullptr
+      : dyn_cast_or_null<EnumConstantDecl>(mentioned(*call.getArg(1)->IgnoreParenCasts()));
+  if ((!name.contains("Func") && !name.contains("Kernel")) || call.getNumArgs() < 3 ||
+      (attribute && !attribute->getName().contains_insensitive("dynamic")))
+    return;
+  const Expr *target = call.getArg(0)->IgnoreParenCasts();
+  if (const auto *address = dyn_cast<UnaryOperator>(target))
+    target = address->getSubExpr()->IgnoreParenCasts();
+  const auto *kernel = dyn_cast_or_null<FunctionDecl>(mentioned(*target));
+  optedIn.insert(kernel ? kernel->getCanonicalDecl() : nullptr);
 }
 
 void HostCode::spread(bool HostFunction::*property) {
@@ -200,16 +271,23 @@ void HostCode::collect(const DeclContext &scope) {
       for (const CXXRecordDecl *instance : pattern->specializations())
         collect(*instance);
     else if (const auto *variable = dyn_cast<VarDecl>(declaration))
-      forEachStatement(variable->getInit(), [&](const Stmt &statement) {
-        if (const FunctionDecl *function = definitionOf(mentioned(statement))) {
-          add(function);
-          pointedTo.insert(function);
-        }
-      });
+      collect(*variable);
     else if (isa<NamespaceDecl, LinkageSpecDecl, CXXRecordDecl>(declaration) &&
              !inLibraryNamespace(*declaration))
       collect(*cast<DeclContext>(declaration));
   }
+}
+
+void HostCode::collect(const VarDecl &global) {
+  forEachStatement(global.getInit(), [&](const Stmt &statement) {
+    if (const FunctionDecl *function = definitionOf(mentioned(statement))) {
+      add(function);
+      pointedTo.insert(function);
+    }
+  });
+  if (global.getInit() && !global.isTemplated() && !global.isInvalidDecl() &&
+      !global.hasConstantInitialization() && !global.getType()->isReferenceType())
+    activeInitialisers.push_back(&global);
 }
 
 void HostCode::add(const FunctionDecl *function) {
@@ -238,6 +316,10 @@ void HostCode::survey(const FunctionDecl &function) {
         !llvm::is_contained(about.callees, callee))
       about.callees.push_back(callee);
   };
+  const ASTContext &context = function.getASTContext();
+  const auto destroy = [&](QualType type) {
+    forEachDestructor(context, type, [&](const CXXDestructorDecl &destructor, std::int64_t) { call(&destructor); });
+  };
   for (const Stmt *part : parts) {
     forEachStatement(part, [&](const Stmt &statement) {
       if (isLaunch(statement))
@@ -245,8 +327,18 @@ void HostCode::survey(const FunctionDecl &function) {
       else
         about.callsIndirectly |= isIndirectCall(statement);
       about.holdsDirective |= isDirective(statement);
-      if (const auto *direct = dyn_cast<CallExpr>(&statement))
+      about.callsLibrary |= context.getLangOpts().CUDA && isLibraryCall(statement);
+      if (const auto *direct = dyn_cast<CallExpr>(&statement)) {
         calledDirectly.insert(direct->getCallee()->IgnoreParenImpCasts());
+        noteSettings(*direct);
+      }
+      if (const auto *declarations = dyn_cast<DeclStmt>(&statement))
+        for (const Decl *declaration : declarations->decls())
+          if (const auto *variable = dyn_cast<VarDecl>(declaration); variable && variable->hasLocalStorage())
+            destroy(variable->getType());
+      if (const auto *deletion = dyn_cast<CXXDeleteExpr>(&statement);
+          deletion && !deletion->getDestroyedType().isNull())
+        destroy(deletion->getDestroyedType());
       if (const auto *lambda = dyn_cast<LambdaExpr>(&statement))
         if (const auto *generic = lambda->getDependentCallOperator())
           for (const FunctionDecl *instance : generic->specializations())
@@ -267,7 +359,7 @@ void HostCode::survey(const FunctionDecl &function) {
         about.writtenGlobals.push_back(variable.getCanonicalDecl());
     });
   }
-  about.reachesLaunch = !about.launches.empty() || about.holdsDirective;
+  about.reachesLaunch = !about.launches.empty() || about.holdsDirective || about.callsLibrary;
   writtenGlobals.insert_range(about.writtenGlobals);
   functions[&function] = std::move(about);
 }

@@ -29,12 +29,20 @@ void forEachWrittenVariable(
 llvm::SmallVector<const clang::VarDecl *>
 assignedVariables(const clang::Stmt *root);
 
+/// `stderr`, `std::cerr` or `perror`.
+bool namesErrorStream(const clang::Stmt &statement);
+
+/// Visits the definitions of the destructors that the user's code runs for an object, in
+/// their order, each with the offset of its part.
+void forEachDestructor(const clang::ASTContext &context, clang::QualType type,
+                       llvm::function_ref<void(const clang::CXXDestructorDecl &, std::int64_t)> visit);
+
 struct HostFunction {
   llvm::SmallVector<const clang::CallExpr *, 0> launches;
   llvm::SmallVector<const clang::FunctionDecl *> callees, callers;
   llvm::SmallVector<const clang::VarDecl *, 0> writtenGlobals;
   bool reachesLaunch = false, callsIndirectly = false;
-  bool holdsDirective = false; ///< Which counts as a launch.
+  bool holdsDirective = false, callsLibrary = false; ///< These count as launches.
   bool addressTaken = false;   ///< Or is a lambda, or is virtual.
 };
 
@@ -47,6 +55,14 @@ public:
   llvm::MapVector<const clang::FunctionDecl *, HostFunction> functions;
   llvm::SetVector<const clang::VarDecl *> globals, writtenGlobals;
   const clang::FunctionDecl *main = nullptr;
+  /// The globals whose initialisers write others, or launch. In source order.
+  llvm::SmallVector<const clang::VarDecl *> activeInitialisers;
+  bool setsMathMode = false; ///< Of cuBLAS, which may then use tensor cores.
+
+  /// Whether the file may raise the kernel's limit on dynamic shared memory.
+  bool optsIn(const clang::FunctionDecl &kernel) const {
+    return optedIn.contains(nullptr) || optedIn.contains(kernel.getCanonicalDecl());
+  }
 
   /// Counts a call through a pointer as one that may launch.
   bool mayLaunch(const clang::FunctionDecl *function) const;
@@ -60,12 +76,16 @@ public:
 
 private:
   void collect(const clang::DeclContext &scope);
+  void collect(const clang::VarDecl &global);
   void add(const clang::FunctionDecl *function);
   void survey(const clang::FunctionDecl &function);
+  void noteSettings(const clang::CallExpr &call);
+  bool isActive(const clang::VarDecl &global) const;
   void spread(bool HostFunction::*property);
 
   const clang::SourceManager &sources;
-  llvm::DenseSet<const clang::FunctionDecl *> pointedTo;
+  /// The latter holds null where the kernel is not plain to see.
+  llvm::DenseSet<const clang::FunctionDecl *> pointedTo, optedIn;
   mutable llvm::DenseMap<const clang::FunctionDecl *, llvm::SmallVector<int>>
       otherUses;
 };

@@ -107,7 +107,7 @@ void splitConjunction(Terms &terms, Term condition,
   }
 }
 
-Term closedTripCount(Terms &terms, Term condition, Term counter) {
+Term closedTripCount(Terms &terms, Term condition, Term counter, bool mayMiss) {
   const Term zero = terms.constant(0), one = terms.constant(1);
   if (terms.constantOf(condition) == 0)
     return zero;
@@ -127,8 +127,12 @@ Term closedTripCount(Terms &terms, Term condition, Term counter) {
   const MaybeBits knownPace = terms.constantOf(pace);
   if (knownPace == 0 || (test.operation == Less && knownPace && *knownPace < 0))
     return kNoTerm;
-  if (test.operation == Equal)
-    return terms.binary(Divide, gap, pace);
+  if (test.operation == Equal) {
+    const Term turns = terms.binary(Divide, gap, pace);
+    const Term meets = terms.binary(And, terms.negation(terms.binary(Less, turns, zero)),
+                                    terms.binary(Equal, terms.binary(Remainder, gap, pace), zero));
+    return mayMiss ? terms.select(meets, turns, terms.constant(kNeverTrips)) : turns;
+  }
   if (inclusive)
     gap = terms.binary(Add, gap, one);
   const Term roundedUp =

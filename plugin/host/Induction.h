@@ -22,7 +22,9 @@ void splitConjunction(Terms &terms, Term condition,
 
 /// The first `counter` from 0 at which `condition` fails, where that has a
 /// closed form; else `kNoTerm`.
-Term closedTripCount(Terms &terms, Term condition, Term counter);
+/// With `mayMiss`, a counter that never meets its end gives `kNeverTrips`.
+Term closedTripCount(Terms &terms, Term condition, Term counter, bool mayMiss);
+constexpr Bits kNeverTrips = Bits{1} << 62;
 
 /// A variable of the program that one iteration hands to the next.
 struct Induction {

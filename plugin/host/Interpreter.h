@@ -8,6 +8,11 @@
 
 #include <clang/AST/Mangle.h>
 
+namespace clang {
+class CXXTryStmt;
+class OMPExecutableDirective;
+} // namespace clang
+
 namespace gpufeat::sites {
 
 /// One launch or copy that was reached. Its path is in terms, and lacks its
@@ -24,6 +29,10 @@ struct Record {
   bool incidental = false;
   /// Set for a copy between host and GPU, whose one value is its bytes.
   std::optional<CopyRoute> copy;
+  /// Set for a call of a library, whose one value is its flops.
+  std::string library, arithmetic;
+  /// Not every thread of the OpenMP team around it reaches it.
+  bool isSharedOut = false;
 };
 
 /// Visits each value of a path, but not the variables that it binds.
@@ -32,10 +41,18 @@ void forEachTerm(SitePath &path, llvm::function_ref<void(Term &)> visit);
 /// Without parentheses and the other nodes that only wrap a value.
 const clang::Expr *unwrapped(const clang::Expr *expression);
 
-/// A state that has left by `goto`, or by `return` where the label is null.
+/// A state that has left by `goto`, or else by `return` or `throw`.
 struct Escape {
   const clang::LabelDecl *label;
   State state;
+  bool isThrown = false;
+};
+
+/// A variable with a destructor, and how many states had left when it was made.
+struct Destructible {
+  Term address;
+  clang::QualType type;
+  std::size_t escapes, breaks, continues;
 };
 
 struct Frame {
@@ -48,6 +65,7 @@ struct Frame {
   Term self = kNoTerm, resultAddress = kNoTerm, result = kNoTerm;
   Term closure = kNoTerm; ///< In a lambda, whose `self` is what it captured.
   llvm::SmallVector<Term> owned;
+  std::vector<Destructible> destructibles;
   std::vector<Escape> escapes;
   std::vector<State> *breaks = nullptr, *continues = nullptr;
 };
@@ -100,6 +118,15 @@ public:
   void joinAll(std::vector<State> &states);
   void joinEscapes(const clang::LabelDecl *label);
   void leaveLoopUnless(Term condition, clang::SourceLocation location);
+  // Unwinding.cpp
+  void executeTry(const clang::CXXTryStmt &statement);
+  void throwException();
+  void noteDestructor(Term address, clang::QualType type);
+  /// Destroys all but the first `kept` of the frame's variables, on every way out.
+  void destroyVariables(std::size_t kept);
+  void destroy(Term address, clang::QualType type);
+  // Teams.cpp
+  void executeDirective(const clang::OMPExecutableDirective &directive);
   // Loops.cpp. An iteration leaves the state of the next one.
   void loop(const clang::Stmt *syntax, clang::SourceLocation location,
             llvm::function_ref<void()> iteration);
@@ -117,6 +144,8 @@ public:
   void initialise(Term address, clang::QualType type, const clang::Expr *value);
   Term allocate(const clang::CXXNewExpr &expression);
   void forgetGlobal(const clang::VarDecl &variable, bool keepAsDefault);
+  /// Runs those initialisers of globals that do more than set their own.
+  void runStaticInitialisers();
   // Calls.cpp
   Term call(const clang::CallExpr &expression, Term resultAddress);
   Term invoke(const Call &call);
@@ -151,6 +180,10 @@ public:
   llvm::DenseMap<const clang::Stmt *, llvm::SmallVector<const clang::VarDecl *>>
       writtenInLoop;
   std::optional<std::size_t> captureStart; ///< Of the CUDA graph being built.
+  /// Variables whose address unseen code may have kept.
+  llvm::SmallVector<std::pair<Term, Scalar>> escapedAddresses;
+  std::optional<HostLoop> team; ///< The OpenMP threads that run this code.
+  bool recovers = false;        ///< The program would go on after a `throw`.
   bool fromMain = false, insideHelper = false;
 
 private:

@@ -16,12 +16,31 @@ using enum Operation;
 /// The addresses of two `dim3`s, and the shared bytes.
 struct Configuration {
   Term grid = kNoTerm, block = kNoTerm, sharedBytes = kNoTerm;
+  std::vector<Term> cluster;
+  bool cooperative = false;
 };
+
+/// From an array of `cudaLaunchAttribute`.
+void readAttributes(Interpreter &in, Term array, Bits count, Configuration &configuration) {
+  constexpr Bits kAttributeBytes = 72, kValueOffset = 8, kMostAttributes = 16;
+  constexpr Bits kCooperative = 2, kClusterDimension = 4;
+  for (Bits index = 0; index < std::min(count, kMostAttributes); ++index) {
+    const auto load = [&](Bits offset) {
+      return in.memory.load(in.terms.advanceBy(array, index * kAttributeBytes + offset), Scalar::U32);
+    };
+    const MaybeBits id = in.terms.constantOf(load(0));
+    if (id == kCooperative)
+      configuration.cooperative = in.terms.constantOf(load(kValueOffset)) > 0;
+    else if (id == kClusterDimension)
+      configuration.cluster = {load(kValueOffset), load(kValueOffset + 4), load(kValueOffset + 8)};
+  }
+}
 
 /// From a `cudaLaunchConfig_t`.
 Configuration readConfiguration(Interpreter &in, const Expr &pointer) {
   const Term address = in.evaluate(&pointer);
   Configuration configuration;
+  Term attributes = kNoTerm;
   for (const Field &field :
        in.layouts.layoutOf(pointer.getType()->getPointeeType()).fields) {
     const Term place = in.terms.advanceBy(address, field.offset);
@@ -31,6 +50,10 @@ Configuration readConfiguration(Interpreter &in, const Expr &pointer) {
       configuration.block = place;
     else if (field.path == ".dynamicSmemBytes")
       configuration.sharedBytes = in.memory.load(place, field.type);
+    else if (field.path == ".attrs")
+      attributes = in.memory.load(place, field.type);
+    else if (field.path == ".numAttrs" && attributes)
+      readAttributes(in, attributes, in.terms.constantOf(in.memory.load(place, field.type)).value_or(0), configuration);
   }
   return configuration;
 }
@@ -48,6 +71,8 @@ SitePath geometryOf(Interpreter &in, const Configuration &configuration) {
                 : in.terms.unknown(Scalar::U32));
   };
   SitePath path;
+  path.cluster = configuration.cluster;
+  path.cooperative = configuration.cooperative;
   for (unsigned index = 0; index < 3; ++index) {
     path.grid[index] = axis("gridDim", configuration.grid, index);
     path.block[index] = axis("blockDim", configuration.block, index);
@@ -110,6 +135,30 @@ std::optional<HostFill> fillOf(Interpreter &in, Term buffer, QualType pointee) {
                   element, elements, valid, in.locate(region->origin)};
 }
 
+/// Adds what the host put into a buffer: a struct or a single number field by field,
+/// and an array by its pattern. `where` says which buffer it is to the kernel.
+void addContents(Interpreter &in, SitePath &path, Term buffer, QualType type, HostField where) {
+  constexpr std::size_t kMaxFields = 96;
+  const Object &object = in.memory.object(buffer);
+  const bool isOneObject =
+      !type.isNull() && !type->isArrayType() && !object.cells.empty() &&
+      object.cells.back().offset < std::min<Bits>(in.layouts.sizeOf(type), kMaxFieldPlace);
+  const bool holdsPointers = llvm::any_of(object.cells, [&](const Cell &cell) {
+    return in.terms[cell.value].type == Scalar::Pointer;
+  });
+  if (((isOneObject && (type->isRecordType() || !where.variable.empty())) || holdsPointers) &&
+      object.cells.size() <= kMaxFields) {
+    for (const auto &[place, value] : object.cells)
+      if (place < kMaxFieldPlace)
+        path.fields.push_back({where.parameter, where.offset, where.variable, static_cast<unsigned>(place), value});
+  } else if (auto fill = fillOf(in, buffer, type)) {
+    fill->parameter = where.parameter;
+    fill->offset = where.offset;
+    fill->variable = std::move(where.variable);
+    path.fills.push_back(std::move(*fill));
+  }
+}
+
 void addArgument(Interpreter &in, SitePath &path, const FunctionDecl &kernel,
                  unsigned index, Term address,
                  llvm::SmallVectorImpl<Term> &written) {
@@ -129,11 +178,7 @@ void addArgument(Interpreter &in, SitePath &path, const FunctionDecl &kernel,
     const QualType pointee =
         field.declared.isNull() ? QualType() : field.declared->getPointeeType();
     if (in.terms[value].operation == Buffer)
-      if (auto fill = fillOf(in, value, pointee)) {
-        fill->parameter = index;
-        fill->offset = offset;
-        path.fills.push_back(std::move(*fill));
-      }
+      addContents(in, path, value, pointee, {index, offset});
     const bool constant = !pointee.isNull() && pointee.isConstQualified();
     if (!constant &&
         !(field.path.empty() && in.code.onlyReadsThrough(kernel, index)))
@@ -150,10 +195,7 @@ void record(Interpreter &in, const CallExpr &call, const FunctionDecl *kernel,
     addArgument(in, path, *kernel, index, addressOfArgument(index), written);
   for (const Term buffer : in.deviceVariables) {
     const VarDecl &variable = *in.memory.info(buffer).global;
-    if (auto fill = fillOf(in, buffer, variable.getType())) {
-      fill->variable = in.mangle(variable);
-      path.fills.push_back(std::move(*fill));
-    }
+    addContents(in, path, buffer, variable.getType(), {.variable = in.mangle(variable)});
     in.memory.forgetPointees(buffer);
     if (!variable.hasAttr<CUDAConstantAttr>())
       written.push_back(buffer);
@@ -209,6 +251,7 @@ void Interpreter::launch(const CallExpr &call) {
   } else {
     configuration = {evaluate(operands[1]), evaluate(operands[2]),
                      evaluate(operands[4])};
+    configuration.cooperative = name == "cudaLaunchCooperativeKernel";
     function = operands[0];
     argumentArray = operands[3];
     operands = {};
@@ -279,6 +322,9 @@ void forEachTerm(SitePath &path, llvm::function_ref<void(Term &)> visit) {
   visit(path.sharedBytes);
   for (ArgumentPiece &piece : path.arguments)
     visit(piece.value);
+  for (HostField &field : path.fields)
+    visit(field.value);
+  llvm::for_each(path.cluster, visit);
   for (HostFill &fill : path.fills)
     for (Term *term : {&fill.element, &fill.elements, &fill.valid})
       visit(*term);

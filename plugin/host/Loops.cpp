@@ -254,20 +254,27 @@ private:
   Term tripsOf(llvm::function_ref<bool(Term)> liesBehind) {
     const Term endless = terms.constant(INT64_MAX);
     Term trips = endless;
+    bool surelyEnds = goesOn.size() == 1;
     for (const bool closedForms : {true, false})
       for (const Condition &condition : goesOn) {
         if (dependsOnData(condition.term))
           continue;
-        Term bound = closedTripCount(terms, condition.term, counter);
+        Term bound = closedTripCount(terms, condition.term, counter, /*mayMiss=*/goesOn.size() > 1);
         if (closedForms != (bound != kNoTerm))
           continue;
+        const Node &opposite = terms[terms.negation(condition.term)];
+        surelyEnds |= !bound || opposite.operation != Equal;
         if (!bound)
           bound = terms.search(counter, condition.term, trips);
         if (!liesBehind(condition.term))
           bound = terms.binary(Add, bound, terms.constant(1));
         trips = terms.binary(Min, bound, trips);
       }
-    return trips == endless ? kNoTerm : trips;
+    if (trips == endless || terms.constantOf(trips) >= kNeverTrips)
+      return kNoTerm;
+    return surelyEnds ? trips
+                      : terms.select(terms.binary(Less, trips, terms.constant(kNeverTrips)), trips,
+                                     terms.unknown(Scalar::I64));
   }
 
   void enclose(Record &record) {

@@ -191,6 +191,8 @@ void Interpreter::declare(const VarDecl &variable) {
     const Term address = temporary(type, plainName(&variable));
     frame->addresses[&variable] = address;
     initialise(address, type, variable.getInit());
+    if (!variable.isNRVOVariable())
+      noteDestructor(address, type);
   }
   if (const auto *whole = dyn_cast<DecompositionDecl>(&variable))
     for (const BindingDecl *part : whole->flat_bindings()) {
@@ -218,6 +220,20 @@ Term Interpreter::addressOf(const ValueDecl &declaration) {
     memory.info(address).function = dyn_cast<FunctionDecl>(&declaration);
   }
   return address;
+}
+
+void Interpreter::runStaticInitialisers() {
+  Frame start{.function = code.main, .library = true};
+  Frame *outer = std::exchange(frame, &start);
+  for (const VarDecl *variable : code.activeInitialisers) {
+    const Term address = declareBuffer(*this, variable->getType(), plainName(variable));
+    globalAddresses[variable->getCanonicalDecl()] = address;
+    memory.info(address).global = variable;
+    memory.here = variable->getLocation();
+    memory.zero(address, variable->getType());
+    initialise(address, variable->getType(), variable->getInit());
+  }
+  frame = outer;
 }
 
 Term Interpreter::addressOfField(Term object, const FieldDecl &field) {

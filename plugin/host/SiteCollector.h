@@ -1,5 +1,4 @@
-// Runs a file's root functions, and gathers records into launch sites and
-// copy sites.
+// Runs a file's root functions, and gathers records into sites.
 #pragma once
 
 #include "plugin/host/Interpreter.h"
@@ -19,7 +18,9 @@ public:
   void add(const LaunchSite &blank, const Record *record);
   /// `record` is what reaches the copy.
   void add(const CopySite &blank, const Record &record, Term bytes);
-  /// Both in source order.
+  void add(const LibraryCall &blank, const Record &record);
+  /// All in source order.
+  std::vector<LibraryCall> takeLibraryCalls();
   std::vector<LaunchSite> takeLaunches();
   std::vector<CopySite> takeCopies();
 
@@ -32,12 +33,14 @@ private:
   std::vector<HostBranch> branchesOf(const Record &record);
   /// Makes a term of the interpreter one of the entry's site.
   template <class Site> void copyOut(Term &term, Entry<Site> &entry);
+  template <class Site> HostPath controlOf(const Record &record, Entry<Site> &entry);
   Term withoutRefutedDefaults(Term term);
 
   Interpreter &in;
   Terms &terms;
   std::map<std::pair<SourceLocation, std::string>, Entry<LaunchSite>> launches;
   std::map<std::pair<SourceLocation, CopyRoute>, Entry<CopySite>> copies;
+  std::map<std::pair<SourceLocation, std::string>, Entry<LibraryCall>> libraryCalls;
   Substitution withoutRefuted;
 };
 

@@ -4,6 +4,7 @@
 #include "plugin/host/Interpreter.h"
 
 #include <clang/AST/StmtCXX.h>
+#include <clang/AST/StmtOpenMP.h>
 
 namespace gpufeat::sites {
 namespace {
@@ -64,7 +65,7 @@ bool isErrorReturn(Interpreter &in, const Stmt *branch, Term condition) {
   forEachStatement(branch, [&](const Stmt &part) {
     if (const auto *reference = dyn_cast<DeclRefExpr>(&part)) {
       const StringRef name = plainName(reference->getDecl());
-      complains |= name == "stderr" || name == "cerr" || name == "perror";
+      complains |= namesErrorStream(part);
       prints |= name == "printf" || name == "cout" || name == "puts";
     }
   });
@@ -137,7 +138,7 @@ void executeSwitch(Interpreter &in, const SwitchStmt &statement) {
     return in.frame->escapes.size() +
            (in.frame->continues ? in.frame->continues->size() : 0);
   };
-  const std::size_t pendingBefore = pending();
+  const std::size_t pendingBefore = pending(), destructibles = in.frame->destructibles.size();
   std::vector<State> breaks;
   std::vector<State> *outerBreaks = std::exchange(in.frame->breaks, &breaks);
   const Stmt *body = statement.getBody();
@@ -151,6 +152,7 @@ void executeSwitch(Interpreter &in, const SwitchStmt &statement) {
     }
     in.execute(part);
   }
+  in.destroyVariables(destructibles);
   in.frame->breaks = outerBreaks;
   if (!hasDefault)
     enterIf(unmatched);
@@ -187,8 +189,9 @@ void executeSequence(Interpreter &in, ArrayRef<const Stmt *> statements,
 }
 
 void executeBlock(Interpreter &in, const CompoundStmt &block) {
-  const std::size_t outer = in.frame->owned.size();
+  const std::size_t outer = in.frame->owned.size(), destructibles = in.frame->destructibles.size();
   executeSequence(in, {block.body_begin(), block.size()});
+  in.destroyVariables(destructibles);
   while (in.frame->owned.size() > outer)
     in.memory.release(in.frame->owned.pop_back_val());
 }
@@ -314,7 +317,7 @@ void Interpreter::joinAll(std::vector<State> &states) {
 
 void Interpreter::joinEscapes(const LabelDecl *label) {
   for (Escape &escape : llvm::reverse(frame->escapes))
-    if (escape.label == label)
+    if (escape.label == label && !escape.isThrown)
       memory.join(leave(escape.state));
 }
 
@@ -373,7 +376,9 @@ void Interpreter::execute(const Stmt *statement) {
   } else if (const auto *jump = dyn_cast<GotoStmt>(statement)) {
     frame->escapes.push_back({jump->getLabel(), leave(memory.state)});
   } else if (const auto *attempt = dyn_cast<CXXTryStmt>(statement)) {
-    execute(attempt->getTryBlock());
+    executeTry(*attempt);
+  } else if (const auto *directive = dyn_cast<OMPExecutableDirective>(statement)) {
+    executeDirective(*directive);
   } else if (const auto *captured = dyn_cast<CapturedStmt>(statement)) {
     execute(captured->getCapturedStmt());
   } else {

@@ -293,7 +293,14 @@ Term dispatch(Interpreter &in, const Expr &expression) {
       size->getTypeOfArgument()->isVariableArrayType())
     return converted(in, in.bytesOf(size->getTypeOfArgument()), type);
   if (isa<CXXThrowExpr>(expression))
-    in.memory.state.alive = false;
+    in.throwException();
+  if (const auto *deletion = dyn_cast<CXXDeleteExpr>(&expression);
+      deletion && !deletion->isArrayForm() && !deletion->getDestroyedType().isNull()) {
+    const Term object = in.evaluate(deletion->getArgument());
+    if (in.terms.constantOf(object) != 0)
+      in.destroy(object, deletion->getDestroyedType());
+    return kNoTerm;
+  }
   if (Expr::EvalResult result; expression.isPRValue() &&
                                in.layouts.scalarOf(type) &&
                                expression.EvaluateAsRValue(result, in.context))

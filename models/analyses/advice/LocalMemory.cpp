@@ -62,9 +62,12 @@ Finding findLocalMemory(const Inspection &at) {
   std::uint64_t arrayBytes = 0;
   for (const Variable &variable : at.kernel.program->variables)
     arrayBytes += variable.space == Space::Local ? variable.bytes : 0;
-  const bool spills =
-      blame.empty() ||
-      (own.stackBytes > arrayBytes && 2 * arrayLines < at.features.localLines);
+  // The frame holds the arrays, what their alignment takes, and the spills.
+  constexpr std::uint64_t kFrameAlignment = 8;
+  arrayBytes = (arrayBytes + kFrameAlignment - 1) / kFrameAlignment * kFrameAlignment;
+  const bool spills = own.stackBytes > arrayBytes && 2 * arrayLines < at.features.localLines;
+  if (!spills && blame.empty())
+    return std::nullopt;
 
   WhatIf whatIf(at);
   (fits || spills ? moveToRegisters : moveToSharedMemory)(at, whatIf);
@@ -83,7 +86,7 @@ Finding findLocalMemory(const Inspection &at) {
       .fault =
           fmt::format("with {} registers a thread, {} bytes are spilled to "
                       "local memory",
-                      own.registers, own.stackBytes),
+                      own.registers, own.stackBytes - arrayBytes),
       .remedy =
           own.registers < kMostRegisters
               ? "allow more in __launch_bounds__ or -maxrregcount, or "

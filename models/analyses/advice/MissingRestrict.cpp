@@ -18,7 +18,7 @@ public:
 
   Finding run() {
     findHeldLoads();
-    if (held.empty())
+    if (held.empty() || writesOverlap())
       return std::nullopt;
     WhatIf whatIf(at);
     const std::vector<const Access *> hoisted = findHoisted();
@@ -58,6 +58,20 @@ private:
   const ControlFlow::Loop *loopOf(ValueId id) const {
     const std::uint32_t loop = data.flow.blocks[data.flow.blockOf[id]].loop;
     return loop == kNone ? nullptr : &data.flow.loops[loop];
+  }
+
+  /// Whether two of the pointers are seen to lead into one buffer that is written.
+  bool writesOverlap() const {
+    return std::ranges::any_of(accesses, [&](const Access &store) {
+      const ValueId own = data.rootOf(store.id);
+      return store.instruction.op != Op::Load && own != kNone &&
+             std::ranges::any_of(accesses, [&](const Access &other) {
+               const ValueId root = data.rootOf(other.id);
+               return other.counts.region == store.counts.region && root != kNone &&
+                      (data.code[root].immediate != data.code[own].immediate ||
+                       data.code[root].size != data.code[own].size);
+             });
+    });
   }
 
   /// Loads of a parameter's buffer that the launch never writes, behind a store

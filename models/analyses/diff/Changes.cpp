@@ -1,13 +1,12 @@
-// Among launches of equally named kernels, the most alike pair off first.
 #include "models/analyses/diff/Changes.h"
 
 #include "models/launches/answer/Describe.h"
+#include "models/analyses/diff/Pairing.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace gpufeat {
 namespace {
@@ -63,8 +62,6 @@ std::vector<std::string> causesOf(const Answer &before, const Answer &after) {
                             ? "now built with -G"
                             : "no longer built with -G");
   note("device", before.device->id, after.device->id);
-  if (before.count && after.count)
-    note("launches", *before.count, *after.count);
   if (const auto &was = before.launch, &is = after.launch; was && is) {
     note("grid", describeDimensions(was->grid), describeDimensions(is->grid));
     note("block", describeDimensions(was->block),
@@ -90,64 +87,56 @@ std::vector<std::string> causesOf(const Answer &before, const Answer &after) {
   return causes;
 }
 
-Change compare(const AnswerRow &before, const AnswerRow &after) {
-  const Answer &was = before.answer;
-  const Answer &is = after.answer;
-  Change change{&before, &after};
+double timeUsOf(const Answer &answer) {
+  return answer.prediction ? answer.prediction->timeUs.value : 0;
+}
+
+/// What a build pays for some sites; empty where one that runs has no time.
+std::optional<Cost> costOf(const Rows &rows, bool areSites) {
+  Cost cost;
+  for (const AnswerRow *row : rows) {
+    const Answer &answer = row->answer;
+    const double count = !areSites      ? 1
+                         : !answer.site ? 0
+                         : answer.count ? static_cast<double>(*answer.count)
+                                        : kAssumedCount;
+    if (count > 0 && !answer.prediction)
+      return std::nullopt;
+    cost.launches += count;
+    cost.timeUs += count * timeUsOf(answer);
+  }
+  return cost;
+}
+
+const AnswerRow *weightiestOf(const Rows &rows, bool areSites) {
+  return rows.empty() ? nullptr : std::ranges::max(rows, {}, [&](const AnswerRow *row) {
+    return costOf({row}, areSites).value_or(Cost{0, INFINITY}).timeUs;
+  });
+}
+
+Change compare(const Paired &sites, bool areSites) {
+  Change change{weightiestOf(sites.before, areSites), weightiestOf(sites.after, areSites),
+                costOf(sites.before, areSites), costOf(sites.after, areSites)};
+  if (!change.before || !change.after)
+    return change;
+  const Answer &was = change.before->answer, &is = change.after->answer;
   if (was.found.kernel && was.device && is.found.kernel && is.device)
     change.causes = causesOf(was, is);
-  if (was.prediction && is.prediction) {
-    const double launches =
-        was.count > 0 && is.count ? double(*is.count) / *was.count : 1;
-    change.growth =
-        launches * is.prediction->timeUs.value / was.prediction->timeUs.value -
-        1;
-  }
+  const auto &old = change.oldCost, &now = change.newCost;
+  if (!old || !now)
+    return change;
+  if (old->launches != now->launches)
+    change.causes.insert(change.causes.begin(),
+                         fmt::format("launches {:.0f} → {:.0f}", old->launches, now->launches));
+  if (old->timeUs > 0 || now->timeUs > 0)
+    change.growth = now->timeUs / old->timeUs - 1;
+  else if (was.prediction && is.prediction)
+    change.growth = timeUsOf(is) / timeUsOf(was) - 1;
+  // What a lower bound leaves out may have changed.
+  if (was.prediction && is.prediction && is.prediction->isLowerBound &&
+      change.status() == "unchanged" && !haveSameCode(*change.before, *change.after))
+    change.growth.reset();
   return change;
-}
-
-/// Ordered from the strongest evidence that two rows are one launch.
-auto likeness(const AnswerRow &a, const AnswerRow &b) {
-  const Kernel *one = a.answer.found.kernel;
-  const Kernel *other = b.answer.found.kernel;
-  const auto &first = a.answer.launch;
-  const auto &second = b.answer.launch;
-  const bool launched = first && second;
-  return std::tuple(
-      a.name == b.name, sharedPathTail(a.location.file, b.location.file),
-      one && other && one->mangledName == other->mangledName,
-      launched && first->arguments == second->arguments,
-      launched && first->grid == second->grid && first->block == second->block,
-      one && other && one->resources && other->resources &&
-          one->resources->codeInstructions ==
-              other->resources->codeInstructions);
-}
-
-struct Group {
-  std::vector<const AnswerRow *> before, after;
-};
-
-void pairOff(Group &group, std::vector<Change> &changes) {
-  struct Candidate {
-    decltype(likeness({}, {})) score;
-    size_t before, after;
-  };
-  std::vector<Candidate> candidates;
-  for (size_t i = 0; i < group.before.size(); ++i)
-    for (size_t j = 0; j < group.after.size(); ++j)
-      candidates.push_back({likeness(*group.before[i], *group.after[j]), i, j});
-  // Being stable, this pairs equally alike launches in their order.
-  std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
-  for (const auto &[score, i, j] : candidates)
-    if (group.before[i] && group.after[j])
-      changes.push_back(compare(*std::exchange(group.before[i], nullptr),
-                                *std::exchange(group.after[j], nullptr)));
-  for (const AnswerRow *row : group.before)
-    if (row)
-      changes.push_back({.before = row});
-  for (const AnswerRow *row : group.after)
-    if (row)
-      changes.push_back({.after = row});
 }
 
 } // namespace
@@ -157,29 +146,32 @@ std::string_view Change::status() const {
     return before ? "removed" : "added";
   if (growth && std::abs(*growth) >= kNoticeableGrowth)
     return *growth > 0 ? "slower" : "faster";
-  return causes.empty() ? "unchanged" : "changed";
+  return !causes.empty() ? "changed" : growth ? "unchanged" : "not compared";
 }
 
 std::vector<Change> findChanges(const Answers &before, const Answers &after) {
-  // Rows of one table are paired already. A kernel whose template arguments
-  // changed, as a tile size does, is still the same kernel.
-  const auto keyOf = [&](const AnswerRow &row) {
-    return std::pair(after.areSites ? row.name.substr(0, row.name.find('<'))
-                                    : row.place(),
-                     row.settings);
-  };
-  std::map<std::pair<std::string, Settings>, Group> groups;
-  for (const AnswerRow &row : before.rows)
-    groups[keyOf(row)].before.push_back(&row);
-  for (const AnswerRow &row : after.rows)
-    groups[keyOf(row)].after.push_back(&row);
   std::vector<Change> changes;
-  for (auto &[key, group] : groups)
-    pairOff(group, changes);
+  std::size_t number = 0;
+  for (const Paired &kernel : pairKernels(before, after)) {
+    for (const Paired &sites : pairSites(kernel))
+      changes.emplace_back(compare(sites, after.areSites)).kernel = number;
+    ++number;
+  }
   std::ranges::stable_sort(changes, std::greater(), [](const Change &change) {
     return change.growth.value_or(0);
   });
   return changes;
+}
+
+Names findOpenCounts(const Answers &before, const Answers &after) {
+  Names counts, sizes;
+  for (const Answers *answers : {&before, &after})
+    for (const AnswerRow &row : answers->rows) {
+      counts.merge(Names(row.answer.countNeeds));
+      sizes.merge(Names(row.answer.unset));
+    }
+  std::erase_if(counts, [&](const std::string &name) { return sizes.contains(name); });
+  return counts;
 }
 
 } // namespace gpufeat

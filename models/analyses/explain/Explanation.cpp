@@ -187,7 +187,11 @@ private:
       });
     charge(
         at.features.atomicRequests > 0 ? "atomics" : "stores to one place",
-        {&F::atomicSectors, &F::contendedAtomics, &F::contendedFloatAtomics});
+        {&F::atomicSectors, &F::contendedAtomics, &F::contendedFloatAtomics, &F::retryRounds});
+    noteEach({Op::Load, Op::Store, Op::Atomic}, [&](auto &access) {
+      return at.execution.regions[access.counts.region].placement == Placement::Host ? access.counts.sectors : 0;
+    });
+    charge("host memory", {&F::hostReadBytes, &F::hostWriteBytes});
     noteEach({Op::Load, Op::Texture, Op::Atomic}, dramSectors);
     charge("DRAM traffic", {&F::readFootprintBytes, &F::dramRereadBytes,
                             &F::readGapBytes, &F::rereadGapBytes});

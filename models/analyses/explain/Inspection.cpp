@@ -2,6 +2,7 @@
 #include "models/analyses/explain/Inspection.h"
 
 #include "models/kernel/predict/Model.h"
+#include "models/kernel/bounds/Floors.h"
 
 namespace gpufeat {
 
@@ -18,8 +19,8 @@ Inspection::Inspection(const Answer &answer)
 
 double Inspection::timeWith(const Features &others) const {
   const Question &question = answer.answerer->question;
-  return findLimits(others, device, question.model->constants, question.cache)
-      .timeUs;
+  const Floors floors = findFloors(others, device, question.cache);
+  return std::max({findLimits(others, device, question.model->constants, question.cache).timeUs, floors.link, floors.retries});
 }
 
 SourceLocation Inspection::locate(std::uint32_t location) const {

@@ -5,6 +5,7 @@
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
 #include "models/kernel/execute/SharedExecutions.h"
+#include "models/launches/answer/LibraryCalls.h"
 
 #include <algorithm>
 #include <deque>
@@ -63,10 +64,6 @@ Outcome outcomeOf(const Answer &answer) {
   outcome.total.add(answer);
   if (outcome.refused)
     outcome.obstacle = answer.error.empty() ? "it has no time" : answer.error;
-  else if (answer.prediction && !answer.prediction->dataDependent &&
-           answer.prediction->features.footprintBytes >
-               answer.device->memoryBytes)
-    outcome.obstacle = "its data does not fit this GPU's memory";
   return outcome;
 }
 
@@ -124,8 +121,7 @@ public:
     std::ranges::stable_sort(application.upgrades, {},
                              &Application::Upgrade::timeUs);
     std::ranges::stable_sort(application.devices, {}, [](const auto &each) {
-      return std::tuple(!each.total, !each.obstacle.empty(),
-                        each.total ? each.total->timeUs.value : 0);
+      return std::tuple(!each.total, each.total ? each.total->timeUs.value : 0);
     });
     return std::move(application);
   }
@@ -226,6 +222,10 @@ Application assessApplication(std::vector<Work> work) {
   }
   Application application = assessor.finish();
   application.untimed += untimed;
+  for (const Work &each : work)
+    application.assumedCalls.merge(Names(each.answer->assumedCalls));
+  if (const Answer &first = *work.front().answer; first.site)
+    application.libraryCalls = describeLibraryCalls(first.answerer->reports, *first.device, work.front().settings);
   return application;
 }
 

@@ -55,6 +55,8 @@ struct Application {
   std::vector<DeviceTotal> devices; ///< The fastest that can run it first.
   size_t untimed = 0;   ///< Sites and launches that the totals leave out.
   size_t uncounted = 0; ///< Sites that they count once, for want of a count.
+  Names assumedCalls;   ///< Functions that they take to be called once.
+  std::vector<std::string> libraryCalls; ///< Which they leave out too.
 };
 
 /// On the GPU of the first work that has a time. It predicts everything again

@@ -29,6 +29,8 @@ double dramBytes(const Features &f, Cache cache, double missShare) {
 } // namespace
 
 unsigned boundClassOf(std::string_view limit) {
+  if (limit == kLinkLimit)
+    return 0;
   switch (static_cast<Limit>(std::ranges::find(kLimitNames, limit) -
                              kLimitNames.begin())) {
   case Limit::Shared:

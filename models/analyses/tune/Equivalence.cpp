@@ -123,7 +123,8 @@ std::string describeHazard(const Kernel &kernel, const Plan &plan,
       "what is put in shared memory is left unread",
       "threads race",
       "an address in shared memory cannot be followed",
-      "the made-up data do not reach the use of shared memory"};
+      "the made-up data do not reach an access",
+      "an assertion fails, or another call is reached,"};
   const unsigned line =
       kernel.program->locations[plan.data.code[access].location].line;
   return kWords[static_cast<int>(hazard)] +
@@ -154,6 +155,47 @@ ValueId findUntried(const Plan &plan, const ShapeUse &use,
           !tried.contains({each.location, each.op}))
         return id;
   return kNone;
+}
+
+/// A store that the trials did not reach, and whose place or value comes from an id
+/// that changes its meaning with the shape.
+ValueId findUntriedStore(const Plan &plan, const ShapeUse &use, const std::vector<bool> &reached,
+                         const std::array<bool, 3> &regridded) {
+  using enum SpecialRegister;
+  const Dataflow &data = plan.data;
+  std::set<std::uint32_t> tried;
+  for (const ValueId id : plan.steps.accesses)
+    if (reached[data.flow.blockOf[id]] && data.code[id].op != Op::Load)
+      tried.insert(data.code[id].location);
+  for (const ValueId id : plan.steps.accesses)
+    if (const Instruction &each = data.code[id];
+        (each.op == Op::Store || each.op == Op::Atomic) && !tried.contains(each.location) &&
+        data.spaceOf(id) != Space::Shared && data.spaceOf(id) != Space::Local)
+      for (unsigned axis = 0; axis < 3; ++axis)
+        for (const ValueId operand : each.operands)
+          if (regridded[axis] && !use.reads(operand, BlockSizeX, axis) &&
+              (use.reads(operand, BlockX, axis) || use.reads(operand, ThreadX, axis)))
+            return id;
+  return kNone;
+}
+
+/// Whether a block's number is compared with anything but the grid's ends, which
+/// alone the trials are sure to run.
+bool singlesOutBlocks(const Plan &plan, const ShapeUse &use, unsigned axis) {
+  using enum SpecialRegister;
+  const Function &code = plan.data.code;
+  const auto isNumber = [&](ValueId id) {
+    return use.reads(id, BlockX, axis) && !use.reads(id, BlockSizeX, axis) &&
+           !use.reads(id, GridSizeX, axis) && !use.reads(id, ThreadX, axis);
+  };
+  const auto isEnd = [&](ValueId id) {
+    return (code[id].op == Op::Constant && code[id].immediate == 0) ||
+           use.reads(id, GridSizeX, axis) || use.reads(id, BlockSizeX, axis);
+  };
+  return std::ranges::any_of(code, [&](const Instruction &each) {
+    return each.op == Op::Compare && ((isNumber(each.operands[0]) && !isEnd(each.operands[1])) ||
+                                      (isNumber(each.operands[1]) && !isEnd(each.operands[0])));
+  });
 }
 
 /// The same threads of either launch: the last, the first, then some between.
@@ -237,10 +279,10 @@ bool Equivalence::sumsUpAlike(const Launch &launch, unsigned axis) const {
       .agree(first.run(one), second.run(two));
 }
 
-/// Runs, each as a block of its own, threads that only one launch has.
+/// Runs, each as a block of its own, threads that only one launch has: some for each
+/// way that the kernel's guards can go.
 std::string Equivalence::findBusyEdge(const Launch &before,
                                       const Launch &after) const {
-  constexpr std::uint64_t kProbedThreads = 4;
   auto grid = extentsOf(before.grid), block = extentsOf(before.block),
        common = grid;
   for (unsigned axis = 0; axis < 3; ++axis) {
@@ -268,21 +310,26 @@ std::string Equivalence::findBusyEdge(const Launch &before,
               use.reads(each.operands[0], SpecialRegister::ThreadX, axis));
     });
   };
-  for (unsigned axis = 0; axis < 3; ++axis)
-    for (std::uint64_t thread = common[axis]; thread < grid[axis];
-         thread = thread - common[axis] < kProbedThreads
-                      ? thread + 1
-                      : std::max(thread + 1, grid[axis] - 1))
-      for (const double across : {0.0, 0.3, 0.7, 1.0}) {
-        std::array<std::uint64_t, 3> at;
-        for (unsigned other = 0; other < 3; ++other)
-          at[other] = static_cast<std::uint64_t>(
-              across * static_cast<double>(common[other] - 1));
-        at[axis] = thread;
+  const Guards &guards = plan.guards.back();
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    Cuboid edge{.last = {grid[0] - 1, grid[1] - 1, grid[2] - 1}};
+    edge.first[axis] = common[axis];
+    if (common[axis] == grid[axis])
+      continue;
+    const Strata strata = stratify(plan.data, guards, {&edge, 1},
+        [&](std::uint32_t node, const Cuboid &place) {
+          return executor.rangeOfPreset(guards.nodes[node].value, place);
+        }, kWideSearch);
+    for (const Stratum &stratum : strata.all)
+      for (const double share : {0.0, 0.3, 0.7, 1.0}) {
+        const Cuboid &piece = stratum.pieceAt(share).first->place;
+        Coordinate at;
+        for (unsigned each = 0; each < 3; ++each)
+          at[each] = piece.first[each] + static_cast<std::uint64_t>(share * static_cast<double>(piece.size(each) - 1));
         if (isBusy(at, axis))
-          return "the kernel does not check its bounds, and the threads would "
-                 "not come out even";
+          return "the kernel does not check its bounds, and the threads would not come out even";
       }
+  }
   return {};
 }
 
@@ -294,6 +341,8 @@ Verdict Equivalence::compareTrials(Launch before, Launch after) const {
     const std::uint64_t size = extentsOf(before.block)[axis],
                         other = extentsOf(after.block)[axis];
     regridded[axis] = use.axes[axis].tiles && size != other;
+    if (regridded[axis] && singlesOutBlocks(plan, use, axis))
+      return {"the kernel picks blocks by their number"};
     if (!use.axes[axis].strides)
       continue;
     // Any number of threads will do, and equal numbers divide the work alike.
@@ -338,9 +387,10 @@ Verdict Equivalence::compareTrials(Launch before, Launch after) const {
         return {"the number of results would differ"};
     }
   }
-  if (const ValueId access = findUntried(trialPlan, use, second.reached);
-      access != kNone)
-    return {describeHazard(kernel, trialPlan, Hazard::Untried, access)};
+  for (const ValueId access : {findUntried(trialPlan, use, second.reached),
+                               findUntriedStore(trialPlan, use, second.reached, regridded)})
+    if (access != kNone)
+      return {describeHazard(kernel, trialPlan, Hazard::Untried, access)};
   if (!wrote)
     return {"no results were seen that could be compared"};
   // Where the trial did not use just what the site gives, other data may need

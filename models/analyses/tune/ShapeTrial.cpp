@@ -101,8 +101,10 @@ TrialOutcome ShapeTrial::run(const Window &window) {
 void ShapeTrial::observe(ValueId id, const Mask &mask) {
   const Instruction &each = plan.data.code[id];
   phase += each.op == Op::Barrier ? 1 : 0;
+  if (each.isWork(WorkKind::External))
+    outcome.hazards.emplace(Hazard::Asserts, id);
   if (!isAccess(each.op) || each.op == Op::Texture)
-    return;
+    return followRounded(id, mask);
   const Memory &memory = executor.memory;
   const Lanes &addresses = executor.value(each.operands[0]);
   for (const unsigned warp : SetBits{mask.warps})
@@ -126,6 +128,31 @@ void ShapeTrial::observe(ValueId id, const Mask &mask) {
           keep(id, address, warp, lane);
       } else {
         break;
+      }
+    }
+}
+
+void ShapeTrial::followRounded(ValueId id, const Mask &mask) {
+  const Function &code = plan.data.code;
+  const Instruction &each = code[id];
+  const auto isWide = [](Type type) { return type.kind == Type::Float && type.bits >= 32; };
+  const bool rounds = each.op == Op::Work || each.type == Type::real(16);
+  if (isWide(each.type) || each.type.bits < 16 || isAccess(each.op) ||
+      std::ranges::none_of(each.operands, [&](ValueId operand) {
+        return unrounded.contains(operand) || (rounds && isWide(code[operand].type));
+      }))
+    return;
+  std::vector<double> &sums = unrounded[id];
+  sums.resize(std::size_t{kMaxWarps} * kWarpSize);
+  for (const unsigned warp : SetBits{mask.warps})
+    for (const unsigned lane : SetBits{mask.lanes[warp]}) {
+      double &sum = sums[warp * kWarpSize + lane] = 0;
+      for (const ValueId operand : each.operands) {
+        const Word bits = executor.value(operand).warp(warp)[lane];
+        const auto known = unrounded.find(operand);
+        sum = 2 * sum + (known != unrounded.end() ? known->second[warp * kWarpSize + lane]
+                         : isWide(code[operand].type) ? toReal(bits, code[operand].type.bits)
+                                                      : unitInterval(scramble(bits)));
       }
     }
 }
@@ -200,7 +227,10 @@ void ShapeTrial::keep(ValueId id, Word address, unsigned warp, unsigned lane) {
       continue;
     const Word bits = executor.value(each.operands[i]).warp(warp)[lane];
     if (each.op == Op::Store && !ofBlock) {
-      outcome.stored[address] = {bits, type};
+      const auto known = unrounded.find(each.operands[i]);
+      outcome.stored[address] = known == unrounded.end()
+          ? TrialOutcome::Stored{bits, type}
+          : TrialOutcome::Stored{fromReal(known->second[warp * kWarpSize + lane], 64), Type::real(64)};
     } else {
       TrialOutcome::Pool &pool =
           outcome.pools[ofBlock ? Word{id} << 8 | i : address];

@@ -18,7 +18,8 @@ enum class Hazard : std::uint8_t {
   Unread,
   Race,
   Untraced,
-  Untried
+  Untried,
+  Asserts
 };
 
 struct TrialOutcome {
@@ -80,6 +81,7 @@ private:
   void keep(ValueId id, Word address, unsigned warp, unsigned lane);
   void spend(std::uint64_t accesses);
   bool isOfBlock(ValueId store) const;
+  void followRounded(ValueId id, const Mask &mask);
 
   const Plan &plan;
   const ShapeUse &use;
@@ -89,6 +91,10 @@ private:
   TrialOutcome outcome;
   std::vector<Place> sharedPlaces;
   std::unordered_map<Word, Place> globalPlaces;
+  /// The evaluator makes up the bits of 16-bit floats, so that the least change in a
+  /// sum would change them all. By value and thread: a stand-in that changes as
+  /// little as the wider floats that it is made from.
+  std::unordered_map<ValueId, std::vector<double>> unrounded;
   std::vector<bool> isWritten; ///< By region.
   std::uint32_t block = 0, phase = 0;
 };

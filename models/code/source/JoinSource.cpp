@@ -124,8 +124,7 @@ void joinSource(Report &report, Report source, bool fromPtx) {
   for (LaunchSite &site : source.sites)
     if (const auto pair = pairs.find(site.kernel); pair != pairs.end())
       site.kernel = withoutInternalSuffix(pair->second);
-  report.sites = std::move(source.sites);
-  report.copies = std::move(source.copies);
+  takeHostCode(report, source);
   report.notes.insert(report.notes.end(), source.notes.begin(),
                       source.notes.end());
 }

@@ -19,6 +19,9 @@ struct Timing {
   bool benchmark = false;
 };
 
+/// What PCIe 5 gives an H100.
+constexpr double kPinnedGbPerSecond = 55;
+
 struct System {
   std::string id, hostName, compilerName;
   std::string deviceName; ///< As the file has it: an id or a path.
@@ -37,8 +40,7 @@ struct System {
 
   double uploadGbPerSecond = 0, downloadGbPerSecond = 0;
   double stagingGbPerSecond = 0, copyUs = 0;
-  /// Optional in a file: by default, what PCIe 5 gives an H100.
-  double pinnedGbPerSecond = 55;
+  double pinnedGbPerSecond = kPinnedGbPerSecond; ///< Optional in a file.
 
   double vectorLength = 0, gangsPerMultiprocessor = 0;
   double launchUs = 0, scalarUs = 0, allocationUs = 0;

@@ -13,9 +13,7 @@ namespace {
 
 using Kind = Parameter::Kind;
 
-/// `@k` becomes (k + 1) << 36: apart from the others, and below the addresses
-/// that a recorded struct holds.
-constexpr unsigned kBufferAddressShift = 36;
+constexpr std::array<std::string_view, 3> kPlacementSuffixes{"", ":host", ":managed"};
 constexpr std::uint64_t kMaxBuffers = 1024;
 
 template <class Value> Argument bytesOf(Value value, size_t count) {
@@ -52,6 +50,26 @@ Argument parseBytes(std::string digits, const Parameter &parameter) {
   return {std::move(*bytes), std::move(unknown)};
 }
 
+/// `@k`, then perhaps `+BYTES`, then perhaps where the buffer lies.
+Pointer parsePointer(std::string_view word) {
+  Pointer pointer;
+  if (const size_t colon = word.find(':'); colon != std::string_view::npos) {
+    const auto *suffix = std::ranges::find(kPlacementSuffixes, word.substr(colon));
+    if (suffix == kPlacementSuffixes.end())
+      throw Error("ends in neither :host nor :managed");
+    pointer.placement = static_cast<Placement>(suffix - kPlacementSuffixes.begin());
+    word = word.substr(0, colon);
+  }
+  const size_t plus = std::min(word.find('+'), word.size());
+  pointer.buffer = parseCount(word.substr(1, plus - 1), "its number");
+  if (plus < word.size())
+    pointer.offset = parseCount(word.substr(plus + 1), "its offset");
+  if (pointer.buffer >= kMaxBuffers || pointer.offset > Pointer::kMaxOffset)
+    throw Error("is past the limit of {} buffers of {} bytes", kMaxBuffers,
+                Pointer::kMaxOffset + 1);
+  return pointer;
+}
+
 Argument parseArgument(std::string_view text, const Parameter &parameter) {
   const std::string word = lowerCase(text);
   if (word == "?")
@@ -66,10 +84,7 @@ Argument parseArgument(std::string_view text, const Parameter &parameter) {
       throw Error("is a pointer, but the parameter is not");
     if (word == "null")
       return bytesOf(0, parameter.bytes);
-    const std::uint64_t buffer = parseCount(word.substr(1), "its number");
-    if (buffer >= kMaxBuffers)
-      throw Error("is past the limit of {} buffers", kMaxBuffers);
-    return bytesOf((buffer + 1) << kBufferAddressShift, parameter.bytes);
+    return bytesOf(parsePointer(word).bits(), parameter.bytes);
   }
   if (word == "true" || word == "false")
     return numberArgument(word == "true", parameter);
@@ -168,7 +183,7 @@ std::vector<Argument> parseArguments(std::string_view text,
 std::string formatArguments(const std::vector<Argument> &arguments,
                             const Kernel &kernel) {
   std::string text;
-  std::vector<const Argument *> buffers;
+  std::vector<std::optional<std::uint64_t>> buffers;
   for (size_t i = 0; i < std::min(arguments.size(), kernel.parameters.size());
        ++i) {
     const Argument &argument = arguments[i];
@@ -179,16 +194,18 @@ std::string formatArguments(const std::vector<Argument> &arguments,
       continue;
     }
     const bool known = !unknownBytes(argument);
-    if (known && !valueOf<std::uint64_t>(argument)) {
+    const auto bits = known ? valueOf<std::uint64_t>(argument) : 0;
+    if (known && bits == 0) {
       text += "null";
       continue;
     }
-    const auto same = std::ranges::find_if(buffers, [&](const Argument *seen) {
-      return known && *seen == argument;
-    });
+    const auto same = std::ranges::find(buffers, Pointer::startOf(bits));
     text += fmt::format("@{}", same - buffers.begin());
     if (same == buffers.end())
-      buffers.push_back(&argument);
+      buffers.push_back(known ? std::optional(Pointer::startOf(bits)) : std::nullopt);
+    if (const auto pointer = Pointer::from(bits))
+      text += fmt::format("{}{}", pointer->offset ? fmt::format("+{}", pointer->offset) : "",
+                          kPlacementSuffixes[static_cast<size_t>(pointer->placement)]);
   }
   return text;
 }

@@ -1,4 +1,4 @@
-// A launch's arguments as text: numbers, `@k`, `null`, `x:HEX` and `?`.
+// A launch's arguments as text: numbers, `@k+BYTES`, `null`, `x:HEX` and `?`.
 #pragma once
 
 #include "models/formats/launch/Launch.h"

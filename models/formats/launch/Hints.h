@@ -26,6 +26,9 @@ struct Contents {
   /// The starts of the first rows, and their end. Later rows repeat the
   /// lengths.
   std::vector<std::uint64_t> rowStarts;
+  /// For a struct: which of `bytes` are known. They do not repeat, and may hold
+  /// `Pointer`s.
+  std::vector<bool> known;
 };
 
 struct BufferHint {
@@ -35,6 +38,9 @@ struct BufferHint {
   std::string variable;
   Contents contents;
   std::string origin; ///< For the user: "memset at k.cu:40".
+  /// It holds for the whole allocation. Otherwise what its pointer points at is
+  /// taken for a buffer of its own.
+  bool ofAllocation = false;
 };
 
 /// A loop's mean trip count or a branch's probability, by source line.

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "models/formats/launch/Hints.h"
+#include "models/formats/launch/Pointer.h"
+#include "models/formats/program/Kernel.h"
 
 #include <cstdint>
 #include <vector>
@@ -18,8 +20,8 @@ struct Dim3 {
 
 /// The value of one parameter, as the kernel receives it.
 struct Argument {
-  /// Little-endian, `Parameter::bytes` long. Equal pointers mean one buffer
-  /// and zero means null; beyond that a pointer's value is never looked at.
+  /// Little-endian, `Parameter::bytes` long. A pointer is zero for null, a
+  /// `Pointer`, or a real address, of which only equality is looked at.
   std::vector<std::uint8_t> bytes;
   /// Marks the bytes whose value is unknown. Empty where all are known. An
   /// unknown pointer is taken for a buffer of its own.
@@ -33,6 +35,13 @@ struct Launch {
   std::uint64_t dynamicSharedBytes = 0;
   std::vector<Argument> arguments; ///< One for each parameter.
   Hints hints;
+  Dim3 cluster; ///< From the launch's attributes.
+  bool cooperative = false;
 };
+
+inline Dim3 clusterOf(const Kernel &kernel, const Launch &launch) {
+  const auto [x, y, z] = kernel.cluster;
+  return x != 0 ? Dim3{x, y, z} : launch.cluster;
+}
 
 } // namespace gpufeat

@@ -22,7 +22,7 @@ enum class Scalar : std::uint8_t {
 enum class Operation : std::uint8_t {
   Constant, ///< `bits`: an integer, extended to 64 bits, or a double.
   Unknown,  ///< Known only at run time.
-  Buffer,   ///< The address of an allocation.
+  Buffer,   ///< The address of an allocation. `text` may say where it lies.
   Varying, ///< Given its value by a loop, a recurrence or a fill.
   Property, ///< The property `text` of the GPU.
   Named,    ///< What the user set `text` to, else (value).
@@ -46,6 +46,8 @@ struct Expression {
   std::int64_t bits = 0;
   std::string text;
 };
+
+constexpr std::string_view kHostBuffer = "host", kManagedBuffer = "managed";
 
 using Expressions = std::vector<Expression>;
 

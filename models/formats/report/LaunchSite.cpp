@@ -1,4 +1,4 @@
-// Launch sites and copy sites as JSON. Reading checks every index, since a
+// Launch sites, copy sites and library calls as JSON. Reading checks every index, since a
 // report is data.
 #include "models/formats/report/LaunchSite.h"
 
@@ -33,6 +33,8 @@ SourceLocation locationOf(const Json &json, const std::string &usualFile) {
 }
 
 Json withControl(Json json, const HostPath &path, const std::string &file) {
+  if (!path.entry.empty())
+    json["entry"] = path.entry;
   for (const HostLoop &loop : path.loops)
     json["loops"].push_back(
         located({{"counter", loop.counter}, {"trips", loop.trips}},
@@ -47,8 +49,12 @@ Json pathToJson(const SitePath &path, const std::string &file) {
   Json json{{"grid", path.grid},
             {"block", path.block},
             {"shared_bytes", path.sharedBytes}};
-  if (!path.entry.empty())
-    json["entry"] = path.entry;
+  if (!path.cluster.empty())
+    json["cluster"] = path.cluster;
+  if (path.cooperative)
+    json["cooperative"] = true;
+  for (const auto &[parameter, offset, variable, place, value] : path.fields)
+    json["fields"].push_back({parameter, offset, variable, place, value});
   for (const ArgumentPiece &piece : path.arguments)
     json["arguments"].push_back({piece.parameter, piece.offset, piece.value});
   for (const HostFill &fill : path.fills)
@@ -77,7 +83,7 @@ Term variableOf(const Json &index, const Expressions &expressions) {
 
 HostPath controlOf(const Json &json, const Expressions &expressions,
                    const std::string &file) {
-  HostPath path;
+  HostPath path{.entry = json.value("entry", "")};
   for (const Json &loop : listAt(json, "loops"))
     path.loops.push_back({variableOf(loop.at("counter"), expressions),
                           termFromJson(loop.at("trips"), expressions),
@@ -112,7 +118,12 @@ SitePath pathFromJson(const Json &json, const LaunchSite &site) {
     path.block[axis] = term(json.at("block").at(axis));
   }
   path.sharedBytes = term(json.at("shared_bytes"));
-  path.entry = json.value("entry", "");
+  for (unsigned axis = 0; axis < 3 && json.contains("cluster"); ++axis)
+    path.cluster.push_back(term(json["cluster"].at(axis)));
+  path.cooperative = json.value("cooperative", false);
+  for (const Json &field : listAt(json, "fields"))
+    path.fields.push_back({asCount(field.at(0), "fields"), asCount(field.at(1), "fields"), field.at(2),
+                           std::min(asCount(field.at(3), "fields"), kMaxFieldPlace), term(field.at(4))});
   for (const Json &piece : listAt(json, "arguments"))
     path.arguments.push_back({asCount(piece.at(0), "arguments"),
                               asCount(piece.at(1), "arguments"),
@@ -136,6 +147,8 @@ void to_json(Json &json, const LaunchSite &site) {
                   {"expressions", expressionsToJson(site.expressions)},
                   {"paths", Json::array()}},
                  site.location, "");
+  if (site.lacksOptIn)
+    json["lacks_opt_in"] = true;
   for (const SitePath &path : site.paths)
     json["paths"].push_back(pathToJson(path, site.location.file));
 }
@@ -146,8 +159,29 @@ void from_json(const Json &json, LaunchSite &site) try {
           expressionsFromJson(json.at("expressions"))};
   for (const Json &path : json.at("paths").get_ref<const Json::array_t &>())
     site.paths.push_back(pathFromJson(path, site));
+  site.lacksOptIn = json.value("lacks_opt_in", false);
 } catch (const Json::exception &error) {
   throw Error("a launch site is damaged: {:.200}", causeOf(error));
+}
+
+void to_json(Json &json, const LibraryCall &call) {
+  json = located({{"callee", call.callee},
+                  {"arithmetic", call.arithmetic},
+                  {"column", call.location.column},
+                  {"expressions", expressionsToJson(call.expressions)},
+                  {"paths", Json::array()}},
+                 call.location, "");
+  for (const CallPath &path : call.paths)
+    json["paths"].push_back(withControl({{"flops", path.flops}}, path, call.location.file));
+}
+
+void from_json(const Json &json, LibraryCall &call) {
+  checkSize(json);
+  call = {locationOf(json, ""), json.at("callee"), json.at("arithmetic"),
+          expressionsFromJson(json.at("expressions"))};
+  for (const Json &path : listAt(json, "paths"))
+    call.paths.push_back({controlOf(path, call.expressions, call.location.file),
+                          termFromJson(path.at("flops"), call.expressions)});
 }
 
 void to_json(Json &json, const CopySite &site) {

@@ -1,4 +1,4 @@
-// The places in the host code that launch a kernel or copy data, with all that
+// The places in the host code that launch a kernel, copy data or call a library, with all that
 // the compiler could tell about them.
 #pragma once
 
@@ -37,10 +37,23 @@ struct HostFill {
   SourceLocation location;
 };
 
+/// One scalar that the host put into a struct or a variable on the GPU.
+struct HostField {
+  unsigned parameter = 0, offset = 0; ///< Of the pointer to the struct...
+  std::string variable;               ///< ...unless it is this variable.
+  unsigned place = 0;                 ///< In the struct, in bytes.
+  Term value = 0;
+};
+
+/// A larger struct is a table.
+constexpr unsigned kMaxFieldPlace = 4096;
+
 /// One chain of calls that leads to a place in the host code.
 struct HostPath {
   std::vector<HostLoop> loops; ///< Outermost first.
   std::vector<HostBranch> branches;
+  /// The function that the chain starts in, where that is not `main`.
+  std::string entry;
 };
 
 /// A path to a launch, with what it launches.
@@ -49,8 +62,9 @@ struct SitePath : HostPath {
   Term sharedBytes = 0;
   std::vector<ArgumentPiece> arguments;
   std::vector<HostFill> fills;
-  /// The function that the chain starts in, where that is not `main`.
-  std::string entry;
+  std::vector<HostField> fields;
+  std::vector<Term> cluster; ///< Three, where the launch's attributes give one.
+  bool cooperative = false;
 };
 
 struct LaunchSite {
@@ -62,6 +76,8 @@ struct LaunchSite {
   SourceLocation location;
   Expressions expressions;
   std::vector<SitePath> paths; ///< In program order; none for dead code.
+  /// Nothing in its file lets the kernel have more shared memory than usual.
+  bool lacksOptIn = false;
 };
 
 struct CopyPath : HostPath {
@@ -75,6 +91,24 @@ struct CopySite {
   Expressions expressions;
   std::vector<CopyPath> paths;
 };
+
+struct CallPath : HostPath {
+  Term flops = 0; ///< 0 where they are not known.
+};
+
+/// A call of a library that launches kernels of its own.
+struct LibraryCall {
+  SourceLocation location;
+  std::string callee;
+  /// For a matrix product: "fp32", "fp64" or "tensor".
+  std::string arithmetic;
+  Expressions expressions;
+  std::vector<CallPath> paths;
+};
+
+void to_json(nlohmann::json &json, const LibraryCall &call);
+/// Throws as for a launch site.
+void from_json(const nlohmann::json &json, LibraryCall &call);
 
 void to_json(nlohmann::json &json, const CopySite &site);
 /// Throws as for a launch site.

@@ -234,6 +234,13 @@ void upgradeFromVersion1(Json &report) {
 
 } // namespace
 
+void takeHostCode(Report &report, Report &from) {
+  report.sites = std::move(from.sites);
+  report.copies = std::move(from.copies);
+  report.libraryCalls = std::move(from.libraryCalls);
+  report.variablesOfHost = std::move(from.variablesOfHost);
+}
+
 std::string serializeReport(const Report &report) {
   Json json = {{"format", kFormatName},
                {"version", kFormatVersion},
@@ -244,6 +251,10 @@ std::string serializeReport(const Report &report) {
     json["copies"] = report.copies;
   if (!report.notes.empty())
     json["notes"] = report.notes;
+  if (!report.libraryCalls.empty())
+    json["library_calls"] = report.libraryCalls;
+  if (!report.variablesOfHost.empty())
+    json["variables_of_host"] = report.variablesOfHost;
   json["variables"] = writeAll(report.variables, writeBuffer);
   json["hints"] = writeAll(report.hints, writeHint);
   json["device_functions"] = writeAll(report.deviceFunctions, writeKernel);
@@ -278,7 +289,9 @@ Report parseReport(std::string_view text) try {
                              ? readAll(json, "source_files", readSourceFile)
                              : std::vector<SourceFile>(),
           .copies = json.value("copies", std::vector<CopySite>()),
-          .notes = json.value("notes", std::vector<std::string>())};
+          .notes = json.value("notes", std::vector<std::string>()),
+          .libraryCalls = json.value("library_calls", std::vector<LibraryCall>()),
+          .variablesOfHost = json.value("variables_of_host", std::vector<std::string>())};
 } catch (const Json::exception &error) {
   throw Error("not a whole gpufeat report: {:.200}", causeOf(error));
 }

@@ -39,7 +39,13 @@ struct Report {
   std::vector<CopySite> copies;
   /// What is missing from it or doubtful, to be said with each of its answers.
   std::vector<std::string> notes;
+  std::vector<LibraryCall> libraryCalls;
+  /// The __constant__ and __device__ variables that host code names, mangled.
+  std::vector<std::string> variablesOfHost;
 };
+
+/// Moves over all that the host code tells.
+void takeHostCode(Report &report, Report &from);
 
 constexpr std::string_view kReportSuffix = ".gpufeat.json";
 

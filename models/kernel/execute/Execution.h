@@ -26,19 +26,24 @@ struct Execution {
     /// The mean span of one thread block's addresses.
     double blockReadSectors = 0, blockWrittenSectors = 0;
     /// Later blocks work further on in it, instead of coming back.
-    bool ascending = true;
+    bool ascending = true, writesAscending = true;
     Space space = Space::Global;
+    Placement placement = Placement::Device;
   };
   std::vector<Region> regions;
   /// The share of the extents that the sample can be expected to have seen.
   double coverage = 1;
+  /// Of the sum over the thread blocks, as a share of it.
+  double standardError = 0;
+  /// The branches to costly code that no sample ran, though others might.
+  std::vector<ValueId> unreached;
 
   /// A typical thread block, and those next to it along x, y and z.
   Trace typical;
   std::array<std::optional<Trace>, 3> neighbours;
 
   std::vector<bool> guessed;                   ///< By value.
-  std::vector<bool> endless, estimatedLengths; ///< By loop.
+  std::vector<bool> endless, estimatedLengths, coarseLoops; ///< By loop.
   std::vector<bool> hintedLoops, hintedBranches;
   double indexRange = 0, rowLength = 0;
   bool truncated = false;

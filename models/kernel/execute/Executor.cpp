@@ -37,11 +37,10 @@ Executor::Executor(const Kernel &kernel, const Plan &plan, const Launch &launch,
                    const Effort &effort)
     : memory(kernel, plan, launch), endless(plan.loops.size()),
       estimatedLengths(plan.loops.size()),
+      skippedOutcomes(plan.loops.size()), coarseLoops(plan.loops.size()),
       probabilities(plan.data.flow.blocks.size(), -1), plan(plan),
       launch(launch), effort(effort),
-      warps((launch.block.volume() + kWarpSize - 1) / kWarpSize) {
-  if (const auto [x, y, z] = kernel.cluster; x != 0)
-    cluster = {x, y, z};
+      warps((launch.block.volume() + kWarpSize - 1) / kWarpSize), cluster(clusterOf(kernel, launch)), sortedLoops(plan.loops.size()) {
   Dim3 id{0, 0, 0};
   for (auto &axis : threadIds)
     axis.reserve(std::size_t{warps} * kWarpSize);
@@ -159,6 +158,28 @@ void Executor::setRegister(SpecialRegister name, Lanes &result) {
                 : name == Clock      ? memory.counters.back()
                                      : launch.dynamicSharedBytes);
   }
+}
+
+Interval Executor::rangeOfPreset(ValueId id, const Cuboid &blocks) {
+  using enum SpecialRegister;
+  const Instruction &each = plan.data.code[id];
+  if (each.op != Op::Register)
+    return Interval::of(each.op == Op::Parameter ? 0 : memory.preset(each), each.type);
+  const auto name = static_cast<SpecialRegister>(each.immediate);
+  const unsigned axis = each.immediate % 3;
+  const auto from = [](long double first, long double last) {
+    return Interval{first, last};
+  };
+  if (name >= BlockX && name <= BlockZ)
+    return from(blocks.first[axis], blocks.last[axis]);
+  if (name <= ThreadZ)
+    return from(0, std::array{launch.block.x, launch.block.y, launch.block.z}[axis] - 1);
+  if (name == Lane || name == Warp)
+    return from(0, (name == Lane ? kWarpSize : warps) - 1);
+  WarpWords words;
+  Lanes same{words.data()};
+  setRegister(name, same);
+  return Interval::of(words[0], each.type);
 }
 
 void Executor::setPreset(ValueId id, const Mask &mask) {

@@ -4,9 +4,11 @@
 #include "models/kernel/execute/Effort.h"
 #include "models/kernel/execute/Requests.h"
 #include "models/kernel/execute/Tensors.h"
+#include "models/kernel/execute/Strata.h"
 
 #include <deque>
 #include <functional>
+#include <optional>
 
 namespace gpufeat {
 
@@ -16,6 +18,8 @@ public:
            const Effort &effort);
 
   Trace run(const Dim3 &block);
+  /// Of a constant, an argument or a register, over the threads of those blocks.
+  Interval rangeOfPreset(ValueId id, const Cuboid &blocks);
 
   Memory memory;
   Tensors tensors;
@@ -24,6 +28,10 @@ public:
   std::vector<bool> endless;
   /// By loop: it sets another's length, from only a sample of its iterations.
   std::vector<bool> estimatedLengths;
+  /// By loop: what its guards may give in the iterations that were skipped, if
+  /// any were; and whether the shares of those outcomes are only rough.
+  std::vector<std::optional<std::uint64_t>> skippedOutcomes;
+  std::vector<bool> coarseLoops;
   /// By basic block: the user's probability for its branch, or a negative.
   std::vector<double> probabilities;
   /// Is told of each step before it runs, and may read its operands.
@@ -46,6 +54,15 @@ private:
     double calls = 0, waiting = 0;
   };
   struct LoopRun;
+  struct StandIn {
+    double iteration, weight;
+  };
+  /// A loop's last strata, and what they followed from.
+  struct SortedLoop {
+    double span = 0;
+    std::vector<std::array<Interval, 2>> leaves;
+    Strata strata;
+  };
 
   // Executor.cpp
   Frame &openFrame(std::uint32_t function);
@@ -82,12 +99,20 @@ private:
   void runLoop(std::uint32_t loop);
   bool isWorthRunningWhole(const LoopRun &run);
   unsigned windowFor(const LoopRun &run) const;
-  unsigned periodOf(const LoopRun &run);
+  void measureStrides(LoopRun &run);
   void skipAhead(LoopRun &run);
   void jump(LoopRun &run, double iterations);
   /// The side of a branch that the innermost running loop imposes, or -1.
   int imposedSide(ValueId branch) const;
   bool hasParkedThreads(BlockId header) const;
+
+  // StandIns.cpp
+  unsigned periodOf(const LoopRun &run);
+  std::vector<std::array<Interval, 2>> leavesOf(const LoopRun &run);
+  const Strata &stratifyIterations(const LoopRun &run, double span);
+  /// Ascending, for the next `span` iterations. None where all are to be run.
+  std::vector<StandIn> chooseStandIns(const LoopRun &run, double span,
+                                      unsigned wanted, bool ragged);
 
   const Plan &plan;
   const Launch &launch;
@@ -108,7 +133,8 @@ private:
   double weight = 1;
   bool logging = true, foundEndless = false;
   std::uint32_t visits = 0;
-  std::uint64_t stepsBefore = 0;
+  std::uint64_t stepsBefore = 0, wideSearchWork = 0;
+  std::vector<SortedLoop> sortedLoops;
 };
 
 } // namespace gpufeat

@@ -4,7 +4,6 @@
 
 #include <cassert>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 namespace gpufeat {
@@ -17,8 +16,6 @@ constexpr unsigned kWatchedIterations = 48, kWatchedInHaste = 6;
 constexpr unsigned kEndlessIterations = 96, kAssumedIterations = 8;
 constexpr unsigned kEndlessOnHints = 4096;
 constexpr double kImplausibleIterations = 1 << 16;
-constexpr Word kLongestPeriod = 1024;
-constexpr double kGoldenStep = 0.381966;
 /// A loop this short that fills a table in the slice is run whole.
 constexpr double kShortFillIterations = 64;
 /// One that sets another's length is run whole within this share of the budget,
@@ -100,55 +97,8 @@ void Executor::jump(LoopRun &run, double iterations) {
   }
 }
 
-/// After how many iterations the loop's tests repeat; 1 where they do not, or
-/// too seldom to follow.
-unsigned Executor::periodOf(const LoopRun &run) {
-  Word period = 1;
-  for (const ValueId id : run.shape.moduli) {
-    const Instruction &each = plan.data.code[id];
-    const Word given = value(each.operands[1]).data[0];
-    const Word own = given > kLongestPeriod ? 0
-                     : each.op == Op::And   ? std::bit_ceil(given + 1)
-                                            : given;
-    if (own != 0 && std::lcm(period, own) <= kLongestPeriod)
-      period = std::lcm(period, own);
-  }
-  return period * (steps - run.stepsBefore) / run.done < effort.maxSteps / 8
-             ? period
-             : 1;
-}
-
-void Executor::skipAhead(LoopRun &run) {
-  Mask &running = pending(run.loop.header);
-  const double most = mostRemaining(run);
-  double fewest = most;
-  for (const unsigned warp :
-       SetBits{run.remaining.values.size() == 1 ? 0 : running.warps})
-    for (const unsigned lane : SetBits{running.lanes[warp]})
-      fewest = std::min(fewest, run.remaining[warp * kWarpSize + lane]);
-  const bool ragged = most - fewest > 1;
-  const bool varies = run.shape.varies || run.shape.leavesEarly || ragged ||
-                      !run.shape.sums.empty();
-  const unsigned usual = !varies              ? 1
-                         : overThorough()     ? 2
-                         : run.loop.innermost ? 8
-                                              : 4;
-  const unsigned period = ragged ? 1 : periodOf(run);
-  const unsigned wanted = usual * (run.shape.setsLength ? kDenserSamples : 1);
-  const unsigned samples = (wanted + period - 1) / period * period;
-  // Each thread's last iteration is run as it is, so that it leaves as it
-  // would.
-  const double span = (ragged ? most : fewest) - 1;
-  if (span <= samples)
-    return;
-
-  if (logging && run.firstEvents[1] > 0) {
-    trace.events[run.firstEvents[1] - 1].repeats =
-        (run.done - 1 + most) / (run.done - 1);
-    trace.events.push_back({Event::WindowEnd, 0, 0,
-                            static_cast<std::uint32_t>(trace.touches.size())});
-  }
-  logging = false;
+/// From how the last iteration moved each induction and counter.
+void Executor::measureStrides(LoopRun &run) {
   for (std::size_t index = 0; index < run.starts.size(); ++index) {
     auto &start = run.starts[index], &stride = run.strides[index];
     if (start.values.empty())
@@ -175,7 +125,41 @@ void Executor::skipAhead(LoopRun &run) {
     run.counterStrides.push_back(memory.counters[index] - run.counters[index]);
     run.counters[index] = memory.counters[index];
   }
+}
 
+void Executor::skipAhead(LoopRun &run) {
+  Mask &running = pending(run.loop.header);
+  const double most = mostRemaining(run);
+  double fewest = most;
+  for (const unsigned warp :
+       SetBits{run.remaining.values.size() == 1 ? 0 : running.warps})
+    for (const unsigned lane : SetBits{running.lanes[warp]})
+      fewest = std::min(fewest, run.remaining[warp * kWarpSize + lane]);
+  const bool ragged = most - fewest > 1;
+  const bool varies = run.shape.varies || !plan.guards[run.number].guards.empty() || run.shape.leavesEarly || ragged ||
+                      !run.shape.sums.empty();
+  const unsigned usual = !varies              ? 1
+                         : overThorough()     ? 2
+                         : run.loop.innermost ? 8
+                                              : 4;
+  const unsigned wanted = usual * (run.shape.setsLength ? kDenserSamples : 1);
+  // Each thread's last iteration is run as it is, so that it leaves as it
+  // would.
+  const double span = (ragged ? most : fewest) - 1;
+  if (span <= wanted)
+    return;
+  measureStrides(run);
+  const std::vector<StandIn> standIns = chooseStandIns(run, span, wanted, ragged);
+  if (standIns.empty())
+    return;
+
+  if (logging && run.firstEvents[1] > 0) {
+    trace.events[run.firstEvents[1] - 1].repeats =
+        (run.done - 1 + most) / (run.done - 1);
+    trace.events.push_back({Event::WindowEnd, 0, 0,
+                            static_cast<std::uint32_t>(trace.touches.size())});
+  }
+  logging = false;
   for (const ValueId phi : run.shape.sums)
     run.sums.emplace_back(value(phi), plan.data.code[phi].type, warps);
   if (run.shape.setsLength)
@@ -185,16 +169,8 @@ void Executor::skipAhead(LoopRun &run) {
   if (effort.notesSamples && !trace.loopSamples.contains(run.number))
     note = &(trace.loopSamples[run.number] = {run.done, span});
   const double outerWeight = weight;
-  weight *= span / samples;
-  for (unsigned sample = 0; sample < samples; ++sample) {
-    // Off the middle of its stretch, so as not to fall in step with a period.
-    const double place =
-        run.loop.innermost ? std::fmod(0.5 + sample * kGoldenStep, 1) : 0.5;
-    const double middle = std::floor((sample + place) * span / samples);
-    // Where the period is known, each of its phases is sampled equally often.
-    const double iteration = period * std::min(std::floor(middle / period),
-                                               std::floor(span / period) - 1) +
-                             sample % period;
+  for (const auto [iteration, share] : standIns) {
+    weight = outerWeight * share;
     if (note)
       note->standIns.push_back(run.done + iteration);
     Mask going;
@@ -212,7 +188,7 @@ void Executor::skipAhead(LoopRun &run) {
     if (!running.empty())
       runBlocks(run.loop.header, run.loop.latch, true);
     for (SampledSum &sum : run.sums)
-      sum.observe(running);
+      sum.observe(running, share);
   }
   weight = outerWeight;
   running.add(std::exchange(run.parked, {}));
@@ -311,7 +287,7 @@ void Executor::runLoop(std::uint32_t number) {
     }
     skippable = run.observing = false;
     // Guessed ends that lie this far apart have passed each other.
-    if (guessedEnds && memory.hasGuessed && run.hintedTrips == 0 &&
+    if (guessedEnds && !shape.counts && memory.hasGuessed && run.hintedTrips == 0 &&
         memory.hintedTrips[number] == 0 &&
         mostRemaining(run) > kImplausibleIterations) {
       foundEndless = endless[number] = true;

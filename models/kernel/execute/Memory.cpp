@@ -1,6 +1,5 @@
 #include "models/kernel/execute/Memory.h"
 
-#include "models/base/Error.h"
 #include "models/kernel/execute/Arithmetic.h"
 #include "models/kernel/execute/Patterns.h"
 
@@ -20,7 +19,6 @@ constexpr unsigned kCellBits = 32;
 constexpr Word kCellMask = (Word{1} << kCellBits) - 1;
 /// Pointers read from memory lead this far apart, to so many places.
 constexpr Word kPointeeBytes = 1 << 16, kPointees = 1 << 14;
-constexpr Word kVariableAlignment = 16;
 
 Word readBytes(std::span<const std::uint8_t> bytes, Word offset) {
   Word value = 0;
@@ -93,6 +91,7 @@ Memory::Memory(const Kernel &kernel, const Plan &plan, const Launch &launch)
   addRegion(Space::Global);
   placeArguments(kernel, launch);
   placeVariables(*kernel.program, launch);
+  placeContents();
   // Accesses through one handle or map reach one texture or tensor.
   std::map<std::pair<ValueId, std::int64_t>, std::uint32_t> images;
   for (const ValueId access : plan.steps.accesses) {
@@ -124,81 +123,6 @@ Memory::Memory(const Kernel &kernel, const Plan &plan, const Launch &launch)
   threads =
       std::min<Word>(launch.grid.volume(), 1U << 20) * launch.block.volume();
   indexRange = std::clamp<Word>(largest > 1 ? largest : threads, 2, 1U << 30);
-}
-
-std::uint32_t Memory::addRegion(Space space, Word offset) {
-  // The base lies mid-region, so that negative offsets stay inside.
-  const Word base = (space == Space::Shared  ? kSharedAddressBit
-                     : space == Space::Local ? kLocalAddressBit
-                                             : 0) |
-                    Word{regions.size()} << kRegionBits |
-                    Word{1} << (kRegionBits - 1);
-  regions.push_back({space, base + offset});
-  return regions.size() - 1;
-}
-
-void Memory::placeArguments(const Kernel &kernel, const Launch &launch) {
-  if (launch.arguments.size() != kernel.parameters.size())
-    throw Error("{} takes {} arguments, not {}", kernel.name,
-                kernel.parameters.size(), launch.arguments.size());
-  std::map<Word, std::uint32_t> buffers;
-  arguments.reserve(kernel.parameters.size());
-  for (unsigned index = 0; index < kernel.parameters.size(); ++index) {
-    const Parameter &parameter = kernel.parameters[index];
-    const Argument &given = launch.arguments[index];
-    std::vector<std::uint8_t> &bytes = arguments.emplace_back(given.bytes);
-    bytes.resize(std::max<std::size_t>(bytes.size(), sizeof(Word)));
-    const std::vector<unsigned> itself{0};
-    for (const unsigned offset : parameter.kind == Parameter::Kind::Pointer
-                                     ? itself
-                                     : parameter.pointerOffsets) {
-      if (std::size_t{offset} + sizeof(Word) > bytes.size())
-        continue;
-      const Word pointer = readBytes(bytes, offset);
-      const bool known =
-          offset >= given.unknown.size() || !given.unknown[offset];
-      if (known && pointer == 0)
-        continue;
-      std::uint32_t fresh = 0;
-      std::uint32_t &region = known ? buffers[pointer] : fresh;
-      if (region == 0)
-        region = addRegion(Space::Global);
-      std::memcpy(&bytes[offset], &regions[region].base, sizeof(Word));
-      for (const BufferHint &hint : launch.hints.buffers)
-        if (hint.variable.empty() && hint.parameter == index &&
-            hint.offset == offset)
-          regions[region].hint = &hint;
-    }
-    parameterRegions.push_back(addRegion(Space::Constant));
-    regions.back().bytes = bytes;
-  }
-}
-
-void Memory::placeVariables(const Program &program, const Launch &launch) {
-  std::array<Word, static_cast<int>(Space::Unknown) + 1> used{};
-  for (const Variable &variable : program.variables) {
-    const bool packed =
-        variable.space == Space::Shared || variable.space == Space::Local;
-    Word &offset = used[static_cast<int>(variable.space)];
-    variableRegions.push_back(
-        addRegion(variable.space, packed && variable.bytes != 0 ? offset : 0));
-    offset +=
-        (variable.bytes + kVariableAlignment - 1) & ~(kVariableAlignment - 1);
-    regions.back().bytes = variable.contents;
-    for (const BufferHint &hint : launch.hints.buffers)
-      if (!hint.variable.empty() && hint.variable == variable.name)
-        regions.back().hint = &hint;
-  }
-  for (std::size_t index = 0; index < program.variables.size(); ++index)
-    if (const Variable &variable = program.variables[index];
-        variable.space == Space::Shared && variable.bytes == 0)
-      regions[variableRegions[index]].base +=
-          used[static_cast<int>(Space::Shared)];
-  for (MemoryRegion &region : regions)
-    if (region.hint)
-      region.bytes = region.hint->contents.bytes
-                         ? *region.hint->contents.bytes
-                         : std::span<const std::uint8_t>();
 }
 
 Word Memory::preset(const Instruction &instruction) const {
@@ -291,6 +215,24 @@ Memory::Cell &Memory::cell(Word address, Type type, Space space,
                kCells];
 }
 
+void Memory::readStruct(ValueId value, const MemoryRegion &region,
+                        const Word *addresses, Word offset, std::uint32_t lanes,
+                        Word *out) {
+  const std::vector<bool> &known = region.hint->contents.known;
+  const auto placeOf = [&](unsigned lane) { return addresses[lane] + offset - region.base; };
+  const auto isKnown = [&](unsigned lane) {
+    return placeOf(lane) < known.size() && known[placeOf(lane)];
+  };
+  for (const unsigned lane : SetBits{lanes})
+    if (!isKnown(lane)) {
+      guess(value, addresses, offset, out);
+      break;
+    }
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    if (isKnown(lane))
+      out[lane] = readBytes(region.bytes, placeOf(lane));
+}
+
 void Memory::read(ValueId value, Lanes &result, const Lanes &address,
                   Word offset, Space space, const Mask &mask) {
   const Type type = plan.data.code[value].type;
@@ -304,7 +246,9 @@ void Memory::read(ValueId value, Lanes &result, const Lanes &address,
         result.shape == Lanes::Varying ? mask.lanes[warp] : kAllLanes;
     const MemoryRegion &region =
         regions[regionOf(at[std::countr_zero(lanes)] + offset)];
-    if (!region.bytes.empty())
+    if (region.hint && !region.hint->contents.known.empty())
+      readStruct(value, region, at, offset, lanes, out);
+    else if (!region.bytes.empty())
       for (unsigned lane = 0; lane < kWarpSize; ++lane)
         out[lane] = readBytes(region.bytes, at[lane] + offset - region.base);
     else if (region.hint && type.kind != Type::Pointer)

@@ -5,8 +5,10 @@
 #include "models/formats/program/Kernel.h"
 #include "models/kernel/execute/Lanes.h"
 #include "models/kernel/plan/Plan.h"
+#include "models/base/Error.h"
 
 #include <map>
+#include <set>
 
 namespace gpufeat {
 
@@ -16,6 +18,12 @@ struct MemoryRegion {
   Word base = 0;
   std::span<const std::uint8_t> bytes; ///< Its contents, where they are given.
   const BufferHint *hint = nullptr;
+  Placement placement = Placement::Device;
+};
+
+/// A loop runs from a pointer into one buffer to a pointer into another.
+struct UnknownSpan : Error {
+  using Error::Error;
 };
 
 class Memory {
@@ -32,6 +40,9 @@ public:
     return regions[index];
   }
   std::uint32_t regionCount() const { return regions.size(); }
+
+  /// Throws `UnknownSpan`.
+  void checkSpans(const Kernel &kernel) const;
 
   /// The value of an argument, or the address of a variable or a parameter.
   Word preset(const Instruction &instruction) const;
@@ -71,15 +82,30 @@ private:
     Word key = 0, value = 0;
   };
 
+  /// Where the last of an array's buffers starts, and how far on the next does.
+  struct Neighbours {
+    Word last = 0, spacing = 0;
+  };
+
+  // AddressSpace.cpp
   std::uint32_t addRegion(Space space, Word offset = 0);
   void placeArguments(const Kernel &kernel, const Launch &launch);
   void placeVariables(const Program &program, const Launch &launch);
+  void placeContents();
+  /// Puts its address in place of a pointer, and gives its region.
+  std::uint32_t placePointer(std::uint8_t *bytes, bool known, Neighbours *array);
+
+  void readStruct(ValueId value, const MemoryRegion &region, const Word *addresses,
+                  Word offset, std::uint32_t lanes, Word *out);
   void guess(ValueId value, const Word *addresses, Word offset, Word *out);
   Cell &cell(Word address, Type type, Space space, unsigned thread, Word &key);
 
   const Plan &plan;
   std::vector<MemoryRegion> regions;
-  std::vector<std::vector<std::uint8_t>> arguments; ///< With our own pointers.
+  /// With our own pointers.
+  std::vector<std::vector<std::uint8_t>> arguments, structs;
+  std::set<Word> hintedPointers;
+  std::map<Word, Word> bufferStarts; ///< By `Pointer::startOf`.
   std::vector<std::uint32_t> parameterRegions, variableRegions, ownRegions;
   /// By address value and offset: atomics on one place share a counter.
   std::map<std::pair<ValueId, std::int64_t>, std::uint32_t> counterNumbers;

@@ -283,6 +283,7 @@ void AccessCounts::add(const AccessCounts &other, double times) {
   if (other.requests > 0) {
     space = other.space;
     region = other.region;
+    reach.add(other.reach);
   }
 }
 
@@ -332,6 +333,8 @@ void recordRequests(const Request &request, const Memory &memory,
     region = memory.regionOf(extent.low);
     (request.access.op == Op::Store ? trace.written : trace.read)[region].add(
         extent);
+    if (request.access.op == Op::Atomic)
+      trace.accesses[request.number].reach.add(extent);
     if (request.visit == 0)
       continue;
     const Word lineShift =

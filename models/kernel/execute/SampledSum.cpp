@@ -27,16 +27,16 @@ void SampledSum::place(const std::function<double(unsigned)> &iterations) {
   value.shape = uniform ? Lanes::Uniform : Lanes::Varying;
 }
 
-void SampledSum::observe(const Mask &running) {
+void SampledSum::observe(const Mask &running, double iterations) {
   for (const unsigned warp : SetBits{running.warps})
     for (const unsigned lane : SetBits{running.lanes[warp]}) {
       Thread &thread = threads[warp * kWarpSize + lane];
       const Word now = value.warp(warp)[lane];
-      thread.added +=
+      thread.added += iterations * (
           type.kind == Type::Float
               ? toReal(now, type.bits) - toReal(thread.placed, type.bits)
-              : static_cast<double>(signExtend(now - thread.placed, type.bits));
-      ++thread.samples;
+              : static_cast<double>(signExtend(now - thread.placed, type.bits)));
+      thread.samples += iterations;
     }
 }
 

@@ -15,8 +15,9 @@ public:
 
   /// Sets it to what it is so many iterations after the start, by thread.
   void place(const std::function<double(unsigned)> &iterations);
-  /// Notes what these threads have added since it was placed.
-  void observe(const Mask &running);
+  /// Notes what these threads have added since it was placed, as what each of
+  /// so many iterations adds.
+  void observe(const Mask &running, double iterations);
 
 private:
   struct Thread {

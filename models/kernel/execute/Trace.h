@@ -10,22 +10,6 @@ namespace gpufeat {
 
 constexpr unsigned kSectorBytes = 32, kLineBytes = 128;
 
-/// Totals for one load, store, atomic or texture fetch. A request is one
-/// warp's.
-struct AccessCounts {
-  double requests = 0, lanes = 0;
-  double sectors = 0, lines = 0;
-  /// Passes through the data banks; for constant memory, distinct addresses.
-  double wavefronts = 0;
-  /// For an atomic: over each line, the most lanes that share an address.
-  double collisions = 0;
-  double sameAddress = 0; ///< For an atomic: the most lanes on one address.
-  Space space = Space::Unknown;
-  std::uint32_t region = 0;
-
-  void add(const AccessCounts &other, double times);
-};
-
 /// The lowest and highest address reached in a region.
 struct Extent {
   Word low = ~Word{0}, high = 0;
@@ -38,6 +22,23 @@ struct Extent {
     const Word count = high / kSectorBytes - low / kSectorBytes + 1;
     return low > high ? 0 : static_cast<double>(count);
   }
+};
+
+/// Totals for one load, store, atomic or texture fetch. A request is one
+/// warp's.
+struct AccessCounts {
+  double requests = 0, lanes = 0;
+  double sectors = 0, lines = 0;
+  /// Passes through the data banks; for constant memory, distinct addresses.
+  double wavefronts = 0;
+  /// For an atomic: over each line, the most lanes that share an address.
+  double collisions = 0;
+  double sameAddress = 0; ///< For an atomic: the most lanes on one address.
+  Space space = Space::Unknown;
+  std::uint32_t region = 0;
+  Extent reach; ///< For an atomic on global memory.
+
+  void add(const AccessCounts &other, double times);
 };
 
 /// A line's number, then one bit for each of its four sectors that is touched.

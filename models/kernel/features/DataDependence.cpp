@@ -42,7 +42,7 @@ public:
     dependence.flagged =
         std::max(features.dataLoopShare, features.dataAccessShare) >
             kNoticeableShare ||
-        features.dataBranchShare > kFlaggedBranchShare;
+        features.dataBranchShare > kFlaggedBranchShare || skipsRows;
     dependence.truncated = execution.truncated;
     std::vector<std::pair<double, Assumption>> sorted;
     for (auto &[key, found] : findings)
@@ -99,6 +99,35 @@ private:
                              : 0;
   }
 
+  /// The buffers that say where a loop's rows start or end.
+  SourceSet rowSources() const {
+    SourceSet sources = 0;
+    for (ValueId id = 0; id < data.code.size(); ++id)
+      if (const Role role = plan.dependence.roles[id]; role == Role::RowStart || role == Role::RowEnd)
+        sources |= sourceOf(plan, id);
+    return sources;
+  }
+
+  /// A loop over rows that no sample entered, though its bounds were read.
+  void noteEmptyRows(const ControlFlow::Loop &loop, SourceSet taint) {
+    const ValueId latch = data.flow.blocks[loop.latch].end - 1;
+    const bool ranElsewhere = std::ranges::any_of(data.flow.loops, [&](const ControlFlow::Loop &copy) {
+      return execution.warps[copy.header] > 0 &&
+             locationOf(data.flow.blocks[copy.latch].end - 1) == locationOf(latch);
+    });
+    BlockId guard = loop.header;
+    while (execution.warps[guard] == 0 && !data.flow.blocks[guard].predecessors.empty())
+      guard = data.flow.blocks[guard].predecessors.front();
+    if (ranElsewhere || execution.warps[guard] == 0 ||
+        (plan.dependence.taint[data.flow.blocks[guard].end - 1] & taint) == 0)
+      return;
+    skipsRows = true;
+    const std::vector<std::string> names = namesOf(taint & rowSources());
+    note('l', 1, latch,
+         fmt::format("the loop's length depends on {}, by which no sampled thread enters it", describe(taint)),
+         names.empty() ? "" : names.front() + "=ragged(SHORTEST,LONGEST)");
+  }
+
   void findLoops() {
     BlockId counted = 0, countedGuess = 0;
     std::set<std::uint32_t> governed;
@@ -114,6 +143,8 @@ private:
       const double share = shareOf(loop.header, loop.latch + 1);
       const double entries =
           execution.lanes[data.flow.blocks[loop.header].predecessors.front()];
+      if (share == 0 && governed.contains(number))
+        noteEmptyRows(loop, taint);
       if (taint == 0 || share == 0)
         continue;
       const bool known =
@@ -140,6 +171,7 @@ private:
   }
 
   void findAccesses() {
+    const SourceSet rows = rowSources();
     double sectors = 0;
     for (const AccessCounts &counts : execution.accesses)
       sectors += counts.space == Space::Global ? counts.sectors : 0;
@@ -159,19 +191,22 @@ private:
       const double share = counts.sectors / sectors;
       features.dataAccessShare += share;
       const SourceSet guessed = taint & guessedSources;
-      const std::vector<std::string> names = namesOf(guessed);
+      // Rows must ascend, which random numbers do not.
+      const bool byRows = guessed != 0 && (guessed & ~rows) == 0;
+      const std::vector<std::string> names = namesOf(byRows ? guessed : guessed & ~rows);
       const std::string target = nameOfBuffer(kernel, plan, data.rootOf(id));
-      note('a', guessed == 0 ? 0 : share, id,
+      note(byRows ? 'r' : 'a', guessed == 0 ? 0 : share, id,
            fmt::format("the address {}depends on {}: {}",
                        target.empty() ? "" : fmt::format("in '{}' ", target),
                        describe(taint),
                        guessed == 0
                            ? "taken as given"
+                       : byRows ? fmt::format("assumed rows of {:.3g}, one after another", execution.rowLength)
                            : fmt::format("assumed random, integers below "
                                          "{:.0f} and floats in (0, 1)",
                                          execution.indexRange)),
            names.empty() ? ""
-                         : fmt::format("{}=uniform(LOW,HIGH)", names.front()));
+                         : names.front() + (byRows ? "=ragged(SHORTEST,LONGEST)" : "=uniform(LOW,HIGH)"));
     }
   }
 
@@ -259,6 +294,7 @@ private:
   Features &features;
   std::vector<double> before; ///< By block: instructions run in earlier blocks.
   SourceSet guessedSources = 0;
+  bool skipsRows = false;
   std::map<std::pair<char, std::uint32_t>, std::pair<double, Assumption>>
       findings;
 };

@@ -31,7 +31,9 @@ private:
 
   // MemoryFeatures.cpp
   bool isSummedInWarp(const Instruction &each) const;
-  void addSharedAccess(const Instruction &each, const AccessCounts &counts,
+  const Retry *retryAt(ValueId id) const;
+  void addRetries(ValueId id, const AccessCounts &counts);
+  void addSharedAccess(ValueId id, const AccessCounts &counts,
                        const BlockCost &cost);
   void addContention(bool real, const AccessCounts &counts,
                      const Traffic::Access &path, double passes);

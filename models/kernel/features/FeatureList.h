@@ -61,6 +61,7 @@
   X(atomicSectors, "global_atomic_sectors", "sectors", "Their sectors, again for each lane that collides") \
   X(contendedAtomics, "contended_atomics", "updates", "Passes of atomics and stores that queue at one slice of L2") \
   X(contendedFloatAtomics, "contended_float_atomics", "updates", "The same, for floating point") \
+  X(retryRounds, "retry_rounds", "waits", "Round trips to L2 that follow each other at one address, for a lock or a compare-and-swap loop") \
   X(sharedAtomicPasses, "shared_atomic_passes", "wavefronts", "Passes of integer atomics on shared memory") \
   X(sharedSwapPasses, "shared_swap_passes", "wavefronts", "Passes of the compare-and-swap loops of float atomics there") \
   X(barriers, "barriers", "instructions", "Block-wide barriers, counted for each warp") \
@@ -75,6 +76,8 @@
   X(dramWriteBytes, "dram_write_bytes", "bytes", "Written to DRAM, without what is still in L2 at the end") \
   X(dramRereadBytes, "dram_reread_bytes", "bytes", "Read from DRAM more than once") \
   X(dramRewriteBytes, "dram_rewrite_bytes", "bytes", "Written to DRAM more than once") \
+  X(hostReadBytes, "host_read_bytes", "bytes", "Of what is read from memory, that from the host's") \
+  X(hostWriteBytes, "host_write_bytes", "bytes", "Written to the host's memory") \
   X(readGapBytes, "read_gap_bytes", "bytes", "The unread rest of the lines that are read first") \
   X(writeGapBytes, "write_gap_bytes", "bytes", "The unwritten rest of the lines that are written") \
   X(rereadGapBytes, "reread_gap_bytes", "bytes", "The same for lines that are read again") \

@@ -15,9 +15,35 @@ bool Extractor::isSummedInWarp(const Instruction &each) const {
          !plan.dependence.perThread[each.operands[0]];
 }
 
-void Extractor::addSharedAccess(const Instruction &each,
-                                const AccessCounts &counts,
+const Retry *Extractor::retryAt(ValueId id) const {
+  const auto found = std::ranges::find(plan.retries, id, &Retry::atomic);
+  return found == plan.retries.end() ? nullptr : &*found;
+}
+
+/// A swap succeeds only with the value that the last success left, which takes a
+/// round trip to L2 to learn. A lock also takes one for the data that it guards, and
+/// one to be given back. The addresses are taken to be equally busy.
+void Extractor::addRetries(ValueId id, const AccessCounts &counts) {
+  constexpr double kRoundsOfLock = 3;
+  const Instruction &each = plan.data.code[id];
+  const Retry *retry = retryAt(id);
+  // There is no atomic of 16 bits: ptxas swaps the word around it.
+  constexpr unsigned kWordBytes = 4;
+  if (!retry && (each.size >= kWordBytes || each.operands.size() > 2))
+    return;
+  const ControlFlow &flow = plan.data.flow;
+  const double successes =
+      retry ? execution.lanes[flow.blocks[flow.loops[retry->loop].header].predecessors.front()]
+            : counts.lanes;
+  const double addresses = std::ceil(
+      static_cast<double>(counts.reach.high - counts.reach.low + 1) / std::max(each.size, kWordBytes));
+  const double atOne = std::max(successes / addresses, ratio(counts.sameAddress, counts.requests));
+  f.retryRounds = std::max(f.retryRounds, (atOne - 1) * (retry && retry->isLock ? kRoundsOfLock : 1));
+}
+
+void Extractor::addSharedAccess(ValueId id, const AccessCounts &counts,
                                 const BlockCost &cost) {
+  const Instruction &each = plan.data.code[id];
   const double kept = each.op == Op::Load ? cost.sharedLoadShare : 1;
   const double needed = counts.requests * std::max(1U, each.size / 4);
   // Merged loads keep their passes, unless every lane reads the same.
@@ -32,7 +58,7 @@ void Extractor::addSharedAccess(const Instruction &each,
   f.sharedWavefronts += passes;
   // Each round of a float's loop lets one lane of each address through, and
   // other warps take their turns too.
-  if (each.op == Op::Atomic && each.type.kind == Type::Float)
+  if (each.op == Op::Atomic && (each.type.kind == Type::Float || retryAt(id)))
     f.sharedSwapPasses += passes + 3 * (counts.sameAddress - counts.requests);
   else if (each.op == Op::Atomic)
     f.sharedAtomicPasses += passes;
@@ -57,7 +83,13 @@ void Extractor::addGlobalAccess(ValueId id, const AccessCounts &counts,
                                 const Traffic::Access &path) {
   const Instruction &each = plan.data.code[id];
   const double bytes = counts.lanes * each.size;
+  if (execution.regions[counts.region].placement == Placement::Host) {
+    // Stores are not held back in L2.
+    f.hostReadBytes += each.op == Op::Store ? 0 : kSectorBytes * (path.first[BySector] + path.again[BySector]);
+    f.hostWriteBytes += each.op == Op::Store || each.op == Op::Atomic ? kSectorBytes * path.l2Sectors : 0;
+  }
   if (each.op == Op::Atomic) {
+    addRetries(id, counts);
     const double passes =
         isSummedInWarp(each) ? counts.requests : counts.collisions;
     f.atomicRequests += counts.requests;
@@ -112,7 +144,7 @@ void Extractor::addAccess(std::size_t access) {
   if (counts.space == Space::Global) {
     addGlobalAccess(id, counts, traffic.accesses[access]);
   } else if (counts.space == Space::Shared) {
-    addSharedAccess(each, counts, cost);
+    addSharedAccess(id, counts, cost);
   } else if (counts.space == Space::Local) {
     f.localLines += cost.localShare * counts.lines;
     if (each.op != Op::Load)

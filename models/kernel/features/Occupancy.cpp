@@ -8,7 +8,6 @@ namespace {
 
 constexpr std::uint64_t kMaxThreadsPerBlock = 1024, kMaxBlockZ = 64;
 constexpr std::uint64_t kMaxGridX = 0x7fffffff, kMaxGridYZ = 65535;
-constexpr std::uint64_t kMaxStaticSharedBytes = 48 * 1024ULL;
 /// Registers are handed to a warp in these units, from one scheduler's file.
 constexpr unsigned kRegisterUnit = 256, kSchedulers = 4;
 /// ptxas keeps most kernels to this, which allows full occupancy.
@@ -43,6 +42,10 @@ void checkGeometry(const Kernel &kernel, const Launch &launch) {
     throw Error(
         "grid too large: {}x{}x{} blocks, and at most {}x{}x{} are allowed",
         grid.x, grid.y, grid.z, kMaxGridX, kMaxGridYZ, kMaxGridYZ);
+  if (const auto [x, y, z] = clusterOf(kernel, launch);
+      std::min({x, y, z}) == 0 || grid.x % x != 0 || grid.y % y != 0 || grid.z % z != 0)
+    throw Error("the grid {}x{}x{} is no multiple of its cluster, {}x{}x{}", grid.x,
+                grid.y, grid.z, x, y, z);
 }
 
 Occupancy resourcesOf(const Kernel &kernel) {
@@ -98,7 +101,7 @@ Occupancy findOccupancy(const Kernel &kernel, const Launch &launch,
       std::min<std::uint64_t>(launch.dynamicSharedBytes, 1ULL << 62);
   const std::uint64_t shared = occupancy.staticSharedBytes + dynamic;
   if (shared > std::max<std::uint64_t>(device.maxSharedBytesPerBlock,
-                                       kMaxStaticSharedBytes))
+                                       kSharedBytesWithoutOptIn))
     throw Error("too much shared memory: {} bytes, and {} allows a block {}",
                 shared, device.id, device.maxSharedBytesPerBlock);
   const std::uint64_t allocated =
@@ -135,7 +138,17 @@ Occupancy findOccupancy(const Kernel &kernel, const Launch &launch,
           : std::min(*carveOut * 1024, device.sharedBytesPerSm);
   occupancy.l1Bytes =
       std::max<double>(device.l1AndSharedBytesPerSm - taken, 8 * 1024);
+  if (launch.cooperative)
+    checkResident(launch, occupancy, device);
   return occupancy;
+}
+
+void checkResident(const Launch &launch, const Occupancy &occupancy,
+                   const Device &device) {
+  const std::uint64_t most = std::uint64_t{occupancy.blocksPerSm} * device.multiprocessors;
+  if (launch.grid.volume() > most)
+    throw Error("cooperative launch too large: {} blocks must all run at once, and {} holds {}",
+                launch.grid.volume(), device.id, most);
 }
 
 } // namespace gpufeat

@@ -7,6 +7,9 @@
 
 namespace gpufeat {
 
+/// A block gets more only after `cudaFuncSetAttribute`.
+constexpr std::uint64_t kSharedBytesWithoutOptIn = 48 * 1024ULL;
+
 struct Occupancy {
   unsigned blocksPerSm = 0, warpsPerBlock = 0;
   std::string_view limiter; ///< "warps", "blocks", "registers" or "shared".
@@ -18,5 +21,9 @@ struct Occupancy {
 /// Throws, with the cause, for a launch that the GPU would refuse.
 Occupancy findOccupancy(const Kernel &kernel, const Launch &launch,
                         const Device &device);
+
+/// Throws where the GPU cannot hold all of a launch's blocks at once.
+void checkResident(const Launch &launch, const Occupancy &occupancy,
+                   const Device &device);
 
 } // namespace gpufeat

@@ -60,7 +60,7 @@ using Footprints = std::array<Footprint, kGranules>;
 struct Buffer {
   Footprints read, written;
   double storedBytes = 0;
-  bool updated = false;
+  bool updated = false, byData = false;
   double l1Miss = 1, l1MissOfRepeats = 0; ///< For first touches and the excess.
   double dramMiss = 0; ///< For reads of another block's data.
 
@@ -102,7 +102,7 @@ public:
       if (buffers[region].read[BySector].block > 0) {
         shareInL1(buffers[region]);
         buffers[region].dramMiss = missesAcrossBlocks(
-            buffers[region].read, execution.regions[region].ascending);
+            buffers[region].read, execution.regions[region].ascending, buffers[region].byData);
       }
     traffic.accesses.resize(execution.accesses.size());
     for (std::size_t access = 0; access < execution.accesses.size(); ++access)
@@ -133,6 +133,7 @@ private:
     buffer.storedBytes +=
         op == Op::Store ? counts.lanes * instruction(access).size : 0;
     buffer.updated |= op == Op::Atomic;
+    buffer.byData |= plan.dependence.taint[instruction(access).operands[0]] != 0;
   }
 
   void settle(Footprints &footprints, double span, const Extent &extent,
@@ -239,9 +240,11 @@ private:
   }
 
   /// Neighbours along x run together; those along y are a row of blocks apart,
-  /// those along z a plane. Whatever else is shared comes back at random.
+  /// those along z a plane. Whatever else is shared comes back at random,
+  /// and is then found as often as L2 has room for it. But a grid that goes round a
+  /// buffer comes back to the oldest lines first, and finds all of them or none.
   double missesAcrossBlocks(const Footprints &footprints,
-                            bool ascending) const {
+                            bool ascending, bool byData) const {
     const Footprint &own = footprints[BySector], &lines = footprints[ByLine];
     const double rows =
         std::max(own.grid, own.spread({grid[0], 1, 1}) * grid[1] * grid[2]);
@@ -251,12 +254,17 @@ private:
     const double distance =
         ascending ? lines.blockSpan * traffic.room / lines.grid
                   : lines.grid + (traffic.room - lines.grid) * own.grid / rest;
+    const bool goesRound = !ascending && !byData && own.blockSpan < 4 * own.block;
     const double again =
         (rows - planes) * l2Eviction(rowRoom) / wave[1] +
         (planes - rest) * l2Eviction(planeRoom) / wave[2] +
         (rest - own.grid) *
-            (1 - std::min(1.0, l2Sectors / std::min(distance, traffic.room)));
+            (goesRound ? l2Eviction(distance) : 1 - std::min(1.0, l2Sectors / std::min(distance, traffic.room)));
     return again / (own.block * blocks);
+  }
+
+  bool wrapsAround(std::uint32_t region) const {
+    return !execution.regions[region].writesAscending && grid[1] * grid[2] == 1;
   }
 
   double l2Eviction(double distance) const {
@@ -319,7 +327,7 @@ private:
           fromDram +
           (own.block > 0
                ? share(logged.firstWritten[BySector], logged.sectors, 1) *
-                     missesAcrossBlocks(footprints, !scattered)
+                     missesAcrossBlocks(footprints, !scattered && !wrapsAround(counts.region), buffer.byData || scattered)
                : 0);
       out.l2Sectors =
           counts.sectors * (1 - share(logged.merged, logged.sectors, 0));

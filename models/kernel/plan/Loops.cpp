@@ -15,7 +15,8 @@ class LoopAnalysis {
 public:
   LoopAnalysis(const Dataflow &data, const ControlFlow::Loop &loop)
       : data(data), loop(loop), first(data.flow.blocks[loop.header].begin),
-        changes(data.flow.blocks[loop.latch].end - first, Change::None) {}
+        changes(data.flow.blocks[loop.latch].end - first, Change::None),
+        tickets(changes.size()) {}
 
   LoopShape run() {
     // Steps must be known to be fixed before any phi can be called even.
@@ -39,6 +40,34 @@ public:
 private:
   Change change(ValueId id) const {
     return data.inLoop(id, loop) ? changes[id - first] : Change::None;
+  }
+
+  /// What a counter in memory gives, as a work queue's does. One thread may take
+  /// it for the others, and hand it on by a shuffle or through shared memory.
+  bool isTicket(ValueId id) const {
+    const Instruction &each = data.code[id];
+    const auto taken = [&](ValueId value) {
+      return data.inLoop(value, loop) && tickets[value - first];
+    };
+    const auto fixed = [&](ValueId value) { return change(value) == Change::None; };
+    if (each.op == Op::Atomic)
+      return each.has(Counting) && each.type.kind == Type::Integer &&
+             std::ranges::all_of(each.operands, fixed);
+    if (each.op == Op::Phi)
+      return !data.flow.isHeader(data.flow.blockOf[id]) &&
+             std::ranges::any_of(each.operands, taken);
+    if (each.op == Op::Shuffle || each.op == Op::Copy || each.op == Op::SignExtend)
+      return taken(each.operands[0]);
+    const ValueId load = data.loadOf(id);
+    if (load == kNone || data.contentsOf(load) == kNone ||
+        !fixed(data.code[load].operands[0]))
+      return false;
+    return std::ranges::any_of(data.inputs[data.contentsOf(load)], [&](ValueId store) {
+      const Instruction &other = data.code[store];
+      return other.op == Op::Store && other.operands.size() == 2 &&
+             taken(other.operands[1]) && data.rootOf(store) == data.rootOf(load) &&
+             other.immediate == data.code[load].immediate;
+    });
   }
 
   Change changeOf(ValueId id) const {
@@ -79,10 +108,6 @@ private:
     case Op::Register:
       return Change::Even;
     case Op::Atomic:
-      return each.has(Counting) && each.type.kind == Type::Integer &&
-                     changing == 0
-                 ? Change::Even
-                 : Change::Other;
     case Op::Call:
       return Change::Other;
     default:
@@ -92,7 +117,8 @@ private:
 
   void classify() {
     for (ValueId at = 0; at < changes.size(); ++at) {
-      changes[at] = changeOf(first + at);
+      tickets[at] = isTicket(first + at);
+      changes[at] = tickets[at] ? Change::Even : changeOf(first + at);
       const Op op = data.code[first + at].op;
       shape.counts |= (op == Op::Atomic || op == Op::Register) &&
                       !isPreset(data.code[first + at]) &&
@@ -178,27 +204,16 @@ private:
     }
   }
 
-  void findModulus(ValueId condition) {
+  void findRestart(ValueId condition) {
     const Instruction &test = data.code[condition];
     if (test.op != Op::Compare || change(test.operands[0]) != Change::Other ||
         change(test.operands[1]) != Change::None)
       return;
     const Instruction &tested = data.code[test.operands[0]];
-    // What is left over from unrolling an inner loop is little work.
-    constexpr std::int64_t kRemainderMask = 7;
-    if (tested.op == Op::And && !loop.innermost &&
-        data.code[tested.operands[1]].immediate <= kRemainderMask)
-      return;
-    const bool wraps =
-        tested.op == Op::URem || tested.op == Op::SRem || tested.op == Op::And;
-    if (wraps && change(tested.operands[0]) == Change::Even &&
-        change(tested.operands[1]) == Change::None)
-      shape.moduli.push_back(test.operands[0]);
-    else if (tested.op == Op::Add &&
-             data.code[tested.operands[0]].op == Op::Phi &&
-             data.code[tested.operands[1]].op == Op::Constant &&
-             test.immediate == Equal)
-      shape.moduli.push_back(condition);
+    if (tested.op == Op::Add && data.code[tested.operands[0]].op == Op::Phi &&
+        data.code[tested.operands[1]].op == Op::Constant &&
+        (test.immediate == Equal || test.immediate == (Less | Greater)))
+      shape.restarts.push_back(condition);
   }
 
   void inspectBranch(BlockId block, bool onEveryPath) {
@@ -209,7 +224,7 @@ private:
     const bool staysIfTrue = loop.contains(branch.immediate);
     if (staysIfTrue && loop.contains(branch.size)) {
       shape.varies |= change(branch.operands[0]) != Change::None;
-      findModulus(branch.operands[0]);
+      findRestart(branch.operands[0]);
       return;
     }
     shape.exits.push_back(id);
@@ -224,6 +239,7 @@ private:
   const ControlFlow::Loop &loop;
   ValueId first;
   std::vector<Change> changes;
+  std::vector<bool> tickets;
   unsigned visited = 0;
   LoopShape shape;
 };

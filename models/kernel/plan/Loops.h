@@ -16,9 +16,8 @@ struct LoopShape {
 
   std::vector<ValueId> inductions; ///< Phis that grow by a fixed step.
   std::vector<Limit> limits;       ///< In the order of their comparisons.
-  /// Instructions whose second operand a test in it repeats with: a divisor, a
-  /// mask, or the end of a counter that starts over.
-  std::vector<ValueId> moduli;
+  /// The comparisons by which a counter starts over at their second operand.
+  std::vector<ValueId> restarts;
   std::vector<ValueId> exits; ///< The branches that can leave it.
   bool leavesEarly = false;   ///< It has an exit that is no limit.
   bool varies = false;        ///< Its iterations can take different paths.

@@ -1,4 +1,5 @@
 #include "models/kernel/predict/Model.h"
+#include "models/kernel/bounds/Floors.h"
 
 #include <algorithm>
 #include <cmath>
@@ -88,11 +89,12 @@ Ranged correct(const Model &model, const Limits &limits,
                const Features &features, const Device &device,
                const Circumstances &circumstances) {
   const CodeProvenance &provenance = circumstances.provenance;
+  const Floors floors = findFloors(features, device, circumstances.cache);
   if (model.otherMethod)
-    return model.otherMethod->timeUs(
+    return floors.raise(model.otherMethod->timeUs(
         features, device, provenance,
         limits.timeUs /
-            findLimits(features, device, model.constants, Cache::Warm).timeUs);
+            findLimits(features, device, model.constants, Cache::Warm).timeUs), !circumstances.dataDependent);
 
   const std::vector<float> inputs = treeInputs(features, limits, circumstances);
   const double timeUs =
@@ -107,8 +109,9 @@ Ranged correct(const Model &model, const Limits &limits,
                                   provenance.doubtAbove);
   const RecordedKernel *recorded = model.findRecorded(provenance.identity);
   if (!recorded)
-    return withLogRange(timeUs, below, above);
+    return floors.raise(withLogRange(timeUs, below, above), !circumstances.dataDependent);
 
+  // What was measured stands, even below a floor: the features may be a guess.
   const auto [logFactor, doubtLeft] =
       recorded->correction.at(positionOf(features, limits, timeUs));
   const double scatter = std::max(kSpreadToRange * recorded->correction.spread,

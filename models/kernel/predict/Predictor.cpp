@@ -3,9 +3,8 @@
 #include "models/kernel/features/Extraction.h"
 
 #include "models/base/Error.h"
-#include "models/base/Text.h"
 #include "models/kernel/execute/SharedExecutions.h"
-#include "models/kernel/features/Omissions.h"
+#include "models/kernel/predict/Doubts.h"
 
 #include <fmt/ranges.h>
 
@@ -14,13 +13,6 @@
 
 namespace gpufeat {
 namespace {
-
-// What the residuals on one calibrated GPU cannot show widens the range by
-// these logarithms, added in quadrature.
-constexpr double kUncalibrated = 0.35, kOtherArchitecture = 0.15,
-                 kNoCubin = 0.15, kOtherCompiler = 0.5, kEstimatedLength = 0.5;
-/// A stored tile is seldom more than this far from a loaded one's size.
-constexpr double kAssumedTile = 0.5;
 
 /// Unknown floats are like data: any ordinary value will do.
 constexpr double kUnknownFloat = 0.5;
@@ -53,62 +45,6 @@ std::vector<unsigned> findUnset(const Plan &plan, Launch &launch) {
     }
   }
   return unset;
-}
-
-void addDoubts(const Kernel &kernel, const Device &device,
-               const DataDependence &dependence, const Omissions &omissions,
-               Prediction &prediction) {
-  CodeProvenance &provenance = prediction.provenance;
-  std::vector<Assumption> &assumptions = prediction.assumptions;
-  const auto widen = [&](double below, double above) {
-    provenance.doubtBelow = std::hypot(provenance.doubtBelow, below);
-    provenance.doubtAbove = std::hypot(provenance.doubtAbove, above);
-  };
-  prediction.unmodelled = omissions.names;
-  prediction.isLowerBound = dependence.truncated || omissions.couldMatter;
-  if (!omissions.names.empty())
-    assumptions.insert(
-        assumptions.begin(),
-        {{},
-         fmt::format("the time of {} is not counted{}",
-                     listSome(omissions.names),
-                     omissions.couldMatter ? ": this is a lower bound" : "")});
-  for (const Assumption &each : omissions.assumptions) {
-    widen(kAssumedTile, kAssumedTile);
-    assumptions.push_back(each);
-  }
-  if (dependence.truncated) {
-    assumptions.insert(assumptions.begin(),
-                       {kernel.location,
-                        "its loops or recursion run longer than could be "
-                        "followed: the time is a lower bound"});
-  }
-  if (dependence.estimatesLength)
-    widen(kEstimatedLength, kEstimatedLength);
-  if (!kernel.optimised)
-    assumptions.push_back({{},
-                           "built without optimisation: the time is that of "
-                           "the optimised kernel"});
-  if (!kernel.resources || !kernel.optimised)
-    widen(kNoCubin, kNoCubin);
-  if (!kernel.resources)
-    assumptions.push_back({{},
-                           fmt::format("no cubin: assumed {} registers",
-                                       prediction.features.registers)});
-  if (kernel.architecture != device.architecture)
-    widen(kOtherArchitecture, kOtherArchitecture);
-  if (kernel.outdated == Kernel::Outdated::Compiler)
-    widen(kOtherCompiler, kOtherCompiler);
-  if (kernel.outdated != Kernel::Outdated::No)
-    assumptions.push_back(
-        {{},
-         fmt::format("its report is from an earlier gpufeat, which {}: rebuild "
-                     "the report for a more exact time",
-                     kernel.outdated == Kernel::Outdated::Compiler
-                         ? "read Clang's code in place of nvcc's"
-                         : "may have missed some of its inline assembly")});
-  if (!device.calibrated)
-    widen(kUncalibrated, kUncalibrated);
 }
 
 void noteRecordings(const Model &model, Prediction &prediction) {
@@ -155,6 +91,10 @@ Prediction predict(const Kernel &kernel, const Plan &plan, const Launch &given,
   // Execute a sample of its blocks and iterations.
   evidence->execution = SharedExecutions::obtain(kernel, plan, launch, effort);
   assert(evidence->execution.accesses.size() == plan.steps.accesses.size());
+  for (std::size_t loop = 0; loop < plan.loops.size(); ++loop)
+    if (plan.loops[loop].waits &&
+        evidence->execution.warps[plan.data.flow.loops[loop].header] > 0)
+      checkResident(launch, evidence->occupancy, device);
 
   // Follow its accesses through the caches, and sum all up in features.
   evidence->traffic = findTraffic(plan, evidence->execution, launch,
@@ -165,9 +105,7 @@ Prediction predict(const Kernel &kernel, const Plan &plan, const Launch &given,
       findDataDependence(kernel, plan, evidence->execution, features);
   prediction.dataDependent = dependence.flagged;
   prediction.assumptions = std::move(dependence.assumptions);
-  addDoubts(kernel, device, dependence,
-            findOmissions(*kernel.program, plan, evidence->execution),
-            prediction);
+  addDoubts(kernel, plan, evidence->execution, device, dependence, prediction);
   prediction.launch = std::move(launch);
   prediction.evidence = evidence;
   if (!model)
@@ -176,14 +114,13 @@ Prediction predict(const Kernel &kernel, const Plan &plan, const Launch &given,
   // Bound the time by each resource.
   const Limits limits = findLimits(features, device, model->constants, cache);
   prediction.bounds = largestFirst(limits);
+  addFloors(kernel, plan, findFloors(features, device, cache), prediction);
 
   if (model->isOutdated && (!kernel.program->machineOrigins.empty() ||
                             kernel.outdated == Kernel::Outdated::Compiler))
     prediction.assumptions.push_back(
         {{},
-         "the model is from an earlier gpufeat, and its fit to nvcc's code is "
-         "not "
-         "used: retrain it with 'gpufeat train -o DIR REPORT RUN'"});
+         "the model is from an earlier gpufeat, and its fit to nvcc's code is not used: retrain it with 'gpufeat train -o DIR REPORT RUN'"});
 
   // Correct it by the trees and by recorded launches, and give it a range.
   if (!model->recorded.empty() || model->otherMethod) {

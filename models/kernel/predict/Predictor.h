@@ -21,6 +21,9 @@ std::shared_ptr<const Model> bundledModel();
 /// Throws for a missing, damaged or mismatched model.
 std::shared_ptr<const Model> loadModel(const std::filesystem::path &folder);
 
+/// Beside `kLimitNames`: the link to the host's memory.
+constexpr std::string_view kLinkLimit = "link";
+
 /// The time that one resource alone would allow.
 struct Bound {
   std::string_view limit; ///< "dram", "l2", "fp32", "latency", "launch", ...

@@ -4,6 +4,7 @@
 #include "models/base/Error.h"
 #include "models/formats/launch/Arguments.h"
 #include "models/kernel/methods/TrainedMethod.h"
+#include "models/kernel/features/Extraction.h"
 
 #include <algorithm>
 #include <cassert>
@@ -25,6 +26,37 @@ void bindSettings(Launch &launch, const Kernel &kernel,
       throw Error("{}={} {}", setting->first, setting->second, error.what());
     }
   }
+}
+
+/// A footprint that rests on guessed data is no reason to refuse a launch.
+void checkMemory(const Prediction &prediction, const Device &device) {
+  const bool allOnDevice = std::ranges::all_of(
+      prediction.evidence->execution.regions,
+      [](const Execution::Region &region) { return region.placement == Placement::Device; });
+  if (allOnDevice && !prediction.dataDependent && prediction.features.footprintBytes > device.memoryBytes)
+    throw Error("out of memory: the launch reaches {:.1f} GB, and {} has {:.1f}",
+                prediction.features.footprintBytes / 1e9, device.id, device.memoryBytes / 1e9);
+}
+
+/// What to set for the lengths of loops that the host copied to the GPU.
+Names findFieldNeeds(const Kernel &kernel, const Plan &plan, const Execution &execution,
+                     const BoundSite &site) {
+  const Dataflow &data = plan.data;
+  Names names;
+  for (ValueId id = 0; !site.fieldNeeds.empty() && id < data.code.size(); ++id) {
+    const ValueId load = data.loadOf(id);
+    if (!execution.guessed[id] || !plan.dependence.bounds[id] || load == kNone ||
+        data.rootOf(load) == kNone)
+      continue;
+    const Instruction &root = data.code[data.rootOf(load)];
+    const unsigned place = data.code[load].immediate + (id == load ? 0 : data.code[id].immediate);
+    const auto needs = root.op == Op::Variable
+            ? site.fieldNeeds.find({kernel.program->variables[root.immediate].name, 0, 0, place})
+            : site.fieldNeeds.find({"", root.immediate, root.size, place});
+    if (needs != site.fieldNeeds.end())
+      names.insert(needs->second.begin(), needs->second.end());
+  }
+  return names;
 }
 
 void addNew(std::vector<Assumption> &all, const std::vector<Assumption> &more) {
@@ -101,6 +133,11 @@ std::optional<Prediction> Answerer::predictOne(Answer &answer, Launch launch,
   Prediction prediction =
       predict(*kernel, reports.plans().of(*kernel), launch, *answer.device,
               question.model.get(), question.cache);
+  if (prediction.evidence) {
+    checkMemory(prediction, *answer.device);
+    if (site)
+      answer.unset.merge(findFieldNeeds(*kernel, answer.plan(), prediction.evidence->execution, *site));
+  }
   if (!question.keepsEvidence)
     prediction.evidence.reset();
   if (site)
@@ -115,6 +152,14 @@ std::optional<Prediction> Answerer::predictOne(Answer &answer, Launch launch,
         {.text = fmt::format(
              "built for sm_{}, but this GPU is sm_{}, so the range is wider",
              kernel->architecture, answer.device->architecture)});
+  if (const auto shared = static_cast<std::uint64_t>(prediction.features.sharedBytes);
+      answer.site && answer.site->lacksOptIn && shared > kSharedBytesWithoutOptIn)
+    prediction.assumptions.insert(
+        prediction.assumptions.begin() + prediction.isLowerBound,
+        {.text = fmt::format("warning: CUDA refuses {} bytes of shared memory unless "
+                             "cudaFuncSetAttribute has raised the kernel's limit of {}, "
+                             "and this file does not",
+                             shared, kSharedBytesWithoutOptIn)});
   for (const std::string &note : report->notes)
     prediction.assumptions.push_back({.text = note});
   return prediction;
@@ -242,10 +287,17 @@ Answer Answerer::answer(const Subject &subject,
     answer.unset = bound.unset;
     answer.count = bound.count;
     answer.countNeeds = bound.countNeeds;
+    answer.assumedCalls = bound.assumedCalls;
     answer.launchesDiffer = bound.launches.size() > 1;
     if (!bound.launches.empty()) {
       answer.launch = bound.launches.front().launch;
-      predictSite(answer, bound, settings);
+      try {
+        predictSite(answer, bound, settings);
+      } catch (const UnknownSpan &) {
+        answer.unset = bound.pointerNeeds;
+        if (answer.unset.empty())
+          throw;
+      }
     }
   } catch (const std::exception &error) {
     answer.error = error.what();

@@ -45,6 +45,7 @@ struct Answer {
   std::optional<Launch> launch; ///< A site's first.
   std::optional<std::uint64_t> count;
   Names countNeeds;
+  Names assumedCalls; ///< The functions that `count` takes to be called once.
   bool launchesDiffer = false;
   std::optional<Prediction> prediction; ///< For a site, the mean.
   /// Without a prediction, one of these says why.

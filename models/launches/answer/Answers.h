@@ -34,6 +34,8 @@ struct Answers {
   std::vector<std::string> leadingColumns;
   std::vector<AnswerRow> rows;
   Names settable; ///< The names that a setting could have changed them by.
+  /// Beside the sites, at the last combination of settings.
+  std::vector<std::string> libraryCalls;
   Cache cache = Cache::Warm;
   bool areSites = false;
   /// Each subject has a row for each combination, and within it each device.

@@ -1,119 +1,136 @@
-// Reads the .npy format, versions 1 to 3, and converts its element type.
+// Tells the formats apart by their first bytes. Of a sparse matrix, a buffer gets
+// the array that fits the kernel's use of it.
 #include "models/launches/input/BufferFile.h"
 
 #include "models/base/Error.h"
 #include "models/base/Text.h"
+#include "models/launches/input/MatrixMarket.h"
+#include "models/launches/input/Npy.h"
+
+#include <zip.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <cstring>
-#include <limits>
+#include <memory>
 
 namespace gpufeat {
 namespace {
 
-struct NumberType {
-  std::string_view name;
-  size_t bytes;
-  long double (*read)(const std::uint8_t *);
-  bool (*write)(long double, std::uint8_t *);
+using FileBytes = std::span<const std::uint8_t>;
+
+constexpr std::uint64_t kMaxMemberBytes = 1 << 30;
+
+std::string_view asText(FileBytes file) {
+  return {reinterpret_cast<const char *>(file.data()), file.size()};
+}
+
+class Npz {
+public:
+  explicit Npz(FileBytes file) {
+    zip_source_t *source = zip_source_buffer_create(file.data(), file.size(), 0, nullptr);
+    archive.reset(zip_open_from_source(source, ZIP_RDONLY, nullptr));
+    if (!archive) {
+      zip_source_free(source);
+      throw Error("the .npz file is damaged or cut short");
+    }
+    for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index)
+      if (const char *name = zip_get_name(archive.get(), index, 0))
+        names.push_back(std::string(name).substr(0, std::string_view(name).rfind(".npy")));
+  }
+
+  bool has(const std::string &name) const { return std::ranges::count(names, name) != 0; }
+
+  std::vector<std::uint8_t> member(const std::string &name) const {
+    const std::string path = name + ".npy";
+    zip_stat_t about;
+    if (zip_stat(archive.get(), path.c_str(), 0, &about) != 0)
+      throw Error("the .npz file has no array '{}', but {}", name, listSome(names));
+    if (about.size > kMaxMemberBytes)
+      throw Error("'{}' is larger than the limit of {} bytes", name, kMaxMemberBytes);
+    std::vector<std::uint8_t> bytes(about.size);
+    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> entry(
+        zip_fopen(archive.get(), path.c_str(), 0), zip_fclose);
+    if (!entry || zip_fread(entry.get(), bytes.data(), bytes.size()) != std::ssize(bytes))
+      throw Error("the .npz file is damaged or cut short");
+    return bytes;
+  }
+
+  std::vector<std::string> names;
+
+private:
+  std::unique_ptr<zip_t, decltype(&zip_discard)> archive{nullptr, zip_discard};
 };
 
-template <class Number> constexpr NumberType numberType(std::string_view name) {
-  using Limits = std::numeric_limits<Number>;
-  return {name, sizeof(Number),
-          [](const std::uint8_t *bytes) -> long double {
-            Number number;
-            std::memcpy(&number, bytes, sizeof number);
-            return number;
-          },
-          [](long double value, std::uint8_t *bytes) {
-            if (Limits::is_integer &&
-                (value != std::floor(value) || value < Limits::lowest() ||
-                 value > Limits::max()))
-              return false;
-            const auto number = static_cast<Number>(value);
-            std::memcpy(bytes, &number, sizeof number);
-            return true;
-          }};
+std::vector<std::uint8_t> partOf(const SparseMatrix &matrix, const BufferUse &use) {
+  const std::span<const double> numbers = use.part == SparsePart::Columns  ? matrix.columns
+                                          : use.part == SparsePart::Values ? matrix.values
+                                                                           : matrix.rowStarts;
+  return convertNumbers(numbers.subspan(use.part == SparsePart::RowEnds ? 1 : 0),
+                        use.element.empty() ? use.loaded : use.element);
 }
 
-const NumberType *findType(std::string_view name) {
-  static constexpr std::array kTypes = {
-      numberType<std::int8_t>("i1"),  numberType<std::uint8_t>("u1"),
-      numberType<std::int16_t>("i2"), numberType<std::uint16_t>("u2"),
-      numberType<std::int32_t>("i4"), numberType<std::uint32_t>("u4"),
-      numberType<std::int64_t>("i8"), numberType<std::uint64_t>("u8"),
-      numberType<float>("f4"),        numberType<double>("f8"),
-      numberType<std::uint8_t>("b1")};
-  const auto *found = std::ranges::find(kTypes, name, &NumberType::name);
-  return found == kTypes.end() ? nullptr : found;
-}
-
-/// The header's text from after `'key':` on.
-std::string_view headerValue(std::string_view header, std::string_view key) {
-  const size_t colon = header.find(':', header.find(key));
-  if (colon == std::string_view::npos)
-    throw Error("the .npy header has no {}", key);
-  return trim(header.substr(colon + 1));
-}
-
-std::vector<std::uint8_t> convert(std::span<const std::uint8_t> data,
-                                  const NumberType &from,
-                                  const NumberType &to) {
-  const size_t count = data.size() / from.bytes;
-  std::vector<std::uint8_t> bytes(count * to.bytes);
-  for (size_t i = 0; i < count; ++i)
-    if (const long double value = from.read(&data[i * from.bytes]);
-        !to.write(value, &bytes[i * to.bytes]))
-      throw Error("element {} is {}, which the buffer's type {} cannot hold", i,
-                  static_cast<double>(value), to.name);
+/// The array with the buffer's name, the only one, or its part of SciPy's matrix.
+std::vector<std::uint8_t> memberOf(const Npz &npz, const BufferUse &use) {
+  if (npz.has(use.name) || !npz.has("indptr"))
+    return readNpy(npz.member(npz.names.size() == 1 ? npz.names[0] : use.name), use.element);
+  const std::string &element = use.element.empty() ? use.loaded : use.element;
+  std::vector<std::uint8_t> bytes = readNpy(npz.member(use.part == SparsePart::Columns  ? "indices"
+                                                       : use.part == SparsePart::Values ? "data"
+                                                                                        : "indptr"),
+                                            element);
+  if (const std::size_t size = element.empty() ? 0 : element.back() - '0';
+      use.part == SparsePart::RowEnds && size < bytes.size())
+    bytes.erase(bytes.begin(), bytes.begin() + static_cast<std::ptrdiff_t>(size));
   return bytes;
+}
+
+enum class FileKind : std::uint8_t { Raw, Npy, Npz, MatrixMarket };
+
+FileKind kindOf(FileBytes file) {
+  constexpr std::size_t kLookedAt = 4096;
+  const std::string_view start = withoutByteOrderMark(asText(file)).substr(0, kLookedAt);
+  if (file.empty())
+    throw Error("the file is empty");
+  if (start.starts_with(kNpyMagic))
+    return FileKind::Npy;
+  if (start.starts_with("PK\x03\x04"))
+    return FileKind::Npz;
+  if (lowerCase(start).starts_with(kMatrixMarketBanner))
+    return FileKind::MatrixMarket;
+  if (start.starts_with("\x1f\x8b\x08"))
+    throw Error("the file is compressed: unpack it first");
+  return FileKind::Raw;
+}
+
+bool isPlainText(FileBytes file) {
+  return std::ranges::all_of(withoutByteOrderMark(asText(file)), [](unsigned char c) {
+    return (c >= ' ' && c < 0x7f) || c == '\t' || c == '\r' || c == '\n';
+  });
 }
 
 } // namespace
 
-std::vector<std::uint8_t> bufferBytes(std::span<const std::uint8_t> file,
-                                      std::string_view element) {
-  constexpr std::string_view kMagic = "\x93NUMPY";
-  constexpr size_t kLengthOffset = 8;
-  const std::string_view text(reinterpret_cast<const char *>(file.data()),
-                              file.size());
-  if (file.empty())
-    throw Error("the file is empty");
-  if (!text.starts_with(kMagic))
-    return {file.begin(), file.end()};
+void checkBufferFile(FileBytes file) {
+  if (const FileKind kind = kindOf(file); kind == FileKind::Npy)
+    readNpy(file, "");
+  else if (kind == FileKind::Npz)
+    const Npz npz(file);
+}
 
-  std::uint32_t headerBytes = 0;
-  if (file.size() < kLengthOffset + sizeof headerBytes)
-    throw Error("the .npy file is cut short");
-  const size_t lengthBytes = file[kMagic.size()] == 1 ? 2 : 4;
-  std::memcpy(&headerBytes, &file[kLengthOffset], lengthBytes);
-  const auto header = text.substr(kLengthOffset + lengthBytes, headerBytes);
-  const auto data = file.subspan(kLengthOffset + lengthBytes + header.size());
-
-  const std::string_view type = headerValue(header, "descr");
-  if (header.find("'>") != std::string_view::npos ||
-      header.find("'|O") != std::string_view::npos ||
-      headerValue(header, "fortran_order").starts_with("True"))
-    throw Error("save the array as little-endian numbers in C order");
-  const NumberType *from = type.size() > 4 && type[4] == '\''
-                               ? findType(type.substr(2, 2))
-                               : nullptr;
-  const std::string_view shape = headerValue(header, "shape");
-  double elements = 1;
-  for (const auto extent : splitWords(shape.substr(0, shape.find(')')), "(,"))
-    elements *= parseCount(extent, "the array's extent");
-  if (data.empty() || (from && data.size() != elements * from->bytes))
-    throw Error("the .npy file is empty or cut short");
-  const NumberType *to = findType(element);
-  if (to && !from)
-    throw Error("the array's type is not convertible to the buffer's, {}",
-                element);
-  if (to && to != from)
-    return convert(data, *from, *to);
-  return {data.begin(), data.end()};
+std::vector<std::uint8_t> bufferBytes(FileBytes file, const BufferUse &use) {
+  switch (kindOf(file)) {
+  case FileKind::Npy:
+    return readNpy(file, use.element);
+  case FileKind::Npz:
+    return memberOf(Npz(file), use);
+  case FileKind::MatrixMarket:
+    return partOf(readMatrixMarket(withoutByteOrderMark(asText(file))), use);
+  case FileKind::Raw:
+    break;
+  }
+  // Text is the right contents for a buffer of characters.
+  if (!(use.element.empty() ? use.loaded : use.element).ends_with('1') && isPlainText(file))
+    throw Error("the file is text: give .npy, .npz, Matrix Market or the buffer's raw bytes");
+  return {file.begin(), file.end()};
 }
 
 } // namespace gpufeat

@@ -54,6 +54,8 @@ void completeReport(Report &report, const std::vector<UserHint> &hints,
     site.location.file = absolutePath(site.location.file);
   for (CopySite &site : report.copies)
     site.location.file = absolutePath(site.location.file);
+  for (LibraryCall &call : report.libraryCalls)
+    call.location.file = absolutePath(call.location.file);
   digestSources(report);
   attachHints(report, hints, warnings);
 }

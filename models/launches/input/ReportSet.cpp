@@ -6,6 +6,7 @@
 #include "models/base/Parallel.h"
 #include "models/base/Text.h"
 #include "models/launches/input/Linking.h"
+#include "models/launches/input/Initialisers.h"
 
 #include <algorithm>
 #include <set>
@@ -101,6 +102,7 @@ std::vector<const Kernel *> kernelsFor(const Report &report,
 
 ReportSet::ReportSet(std::vector<Report> reports) : all(std::move(reports)) {
   linkDeviceFunctions(all);
+  forgetStaleInitialisers(all);
   for (const Report &report : all)
     for (const Kernel &kernel : report.kernels) {
       const std::array keys = keysOf(kernel);

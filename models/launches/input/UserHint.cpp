@@ -14,7 +14,6 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
-#include <sstream>
 
 namespace gpufeat {
 namespace {
@@ -48,12 +47,34 @@ std::vector<ValueId> hintableJumps(const Plan &plan, bool ofLoops) {
   return jumps;
 }
 
+BufferUse useOf(const NamedBuffer &named, const std::string &name, const Kernel &kernel, const Plan &plan) {
+  BufferUse use{name, named.element};
+  const Dataflow &data = plan.data;
+  for (ValueId id = 0; id < data.code.size(); ++id) {
+    const ValueId root = data.loadOf(id) == kNone ? kNone : data.rootOf(data.loadOf(id));
+    const Type type = data.code[id].type;
+    if (root == kNone || type.bits == 0 ||
+        (data.code[root].op == Op::Variable
+             ? kernel.program->variables[data.code[root].immediate].name != named.variable
+             : !named.variable.empty() || data.code[root].immediate != named.parameter ||
+                   data.code[root].size != named.offset))
+      continue;
+    const Role role = plan.dependence.roles[id];
+    use.part = role == Role::RowStart    ? SparsePart::RowStarts
+               : role == Role::RowEnd    ? SparsePart::RowEnds
+               : type.kind == Type::Float ? SparsePart::Values
+                                          : use.part;
+    use.loaded = fmt::format("{}{}", type.kind == Type::Float ? 'f' : 'i', type.bits / 8);
+  }
+  return use;
+}
+
 } // namespace
 
-/// A file is converted once for each element type, not once a launch.
+/// A file is converted once for each use, not once a launch.
 struct UserHint::Conversions {
   std::mutex lock;
-  std::map<std::string, std::shared_ptr<const std::vector<std::uint8_t>>> bytes;
+  std::map<BufferUse, std::shared_ptr<const std::vector<std::uint8_t>>> bytes;
 };
 
 UserHint::UserHint(StoredHint hint)
@@ -73,7 +94,7 @@ UserHint UserHint::read(std::string text, std::string origin,
       const std::string bytes =
           readFile(folder / hint.file, kMaxBufferFileBytes);
       hint.written.file.assign(bytes.begin(), bytes.end());
-      bufferBytes(hint.written.file, "");
+      checkBufferFile(hint.written.file);
     } catch (const Error &error) {
       throw Error("hint '{}': {}", hint.written.text, error.what());
     }
@@ -253,13 +274,13 @@ std::string UserHint::describeMismatch() const {
 }
 
 Contents UserHint::contents(const std::vector<double> &values,
-                            const std::string &element) const {
+                            const BufferUse &use) const {
   if (kind == Kind::File) {
     const std::scoped_lock guard(conversions->lock);
-    auto &bytes = conversions->bytes[element];
+    auto &bytes = conversions->bytes[use];
     if (!bytes)
       bytes = std::make_shared<const std::vector<std::uint8_t>>(
-          bufferBytes(written.file, element));
+          bufferBytes(written.file, use));
     return {.pattern = Contents::Pattern::Bytes, .bytes = bytes};
   }
   return pattern->make(values);
@@ -300,7 +321,7 @@ Names UserHint::addTo(Launch &launch, FoundKernel found, PlanCache &plans,
     const NamedBuffer named = *findBuffer(kernel, *found.report);
     launch.hints.buffers.push_back(
         {named.parameter, named.offset, named.variable,
-         contents(values, named.element), "the hint " + written.text});
+         contents(values, useOf(named, buffer, kernel, plans.of(kernel))), "the hint " + written.text});
     return {};
   }
   if (values[0] < 0 || (kind == Kind::Probability && values[0] > 1))
@@ -320,13 +341,12 @@ Names UserHint::addTo(Launch &launch, FoundKernel found, PlanCache &plans,
 
 std::vector<UserHint> readHintsFile(const std::filesystem::path &path,
                                     std::vector<std::string> &errors) {
-  std::istringstream lines(
-      std::string(withoutByteOrderMark(readFile(path, kMaxHintsFileBytes))));
+  const std::string text = readFile(path, kMaxHintsFileBytes);
   std::vector<UserHint> hints;
   unsigned number = 0;
-  for (std::string line; std::getline(lines, line);) {
+  for (std::string_view line : splitLines(withoutByteOrderMark(text))) {
     const std::string origin = fmt::format("{}:{}", path.string(), ++number);
-    line.resize(std::min(line.find('#'), line.size()));
+    line = line.substr(0, line.find('#'));
     try {
       if (!trim(line).empty())
         hints.push_back(UserHint::read(std::string(trim(line)), origin,

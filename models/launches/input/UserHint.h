@@ -6,6 +6,7 @@
 #include "models/launches/input/Condition.h"
 #include "models/launches/input/ReportSet.h"
 #include "models/launches/sites/Binding.h"
+#include "models/launches/input/BufferFile.h"
 
 namespace gpufeat {
 
@@ -51,7 +52,7 @@ private:
   std::optional<NamedBuffer> findBuffer(const Kernel &kernel,
                                         const Report &report) const;
   Contents contents(const std::vector<double> &values,
-                    const std::string &element) const;
+                    const BufferUse &use) const;
 
   StoredHint written;
   Kind kind = Kind::Trips;

@@ -6,6 +6,7 @@
 #include "models/launches/sites/Executions.h"
 #include "models/launches/sites/Fills.h"
 #include "models/launches/sites/Inputs.h"
+#include "models/launches/sites/Values.h"
 
 #include <fmt/ranges.h>
 #include <utility>
@@ -36,6 +37,36 @@ struct Sample {
 std::vector<Term> geometryOf(const SitePath &path) {
   return {path.grid[0],  path.grid[1],  path.grid[2],    path.block[0],
           path.block[1], path.block[2], path.sharedBytes};
+}
+
+/// Of the function that the path starts in. Empty where they are not known.
+std::optional<double> callsOf(const HostPath &path, const Settings &settings) {
+  if (path.entry.empty())
+    return 1;
+  const auto given = settings.find(callsName(path.entry));
+  if (given == settings.end())
+    return std::nullopt;
+  return toDouble(settingAs(given->first, given->second, Scalar::U64), Scalar::U64);
+}
+
+/// The executions of a site's paths, and the sum of `amount` over them.
+template <class Site, class Path>
+std::optional<std::array<double, 2>> sumOver(const Site &site, Term Path::*amount,
+                                             const Device &device, const Settings &settings) {
+  ExpressionEvaluator evaluator(site.expressions,
+                                inputsOf(site.expressions, device, settings), kMaxSteps);
+  std::array<double, 2> sums{};
+  for (const Path &path : site.paths) {
+    ExecutionWalk walk{{&(path.*amount), 1}, kLaunchVisits};
+    const double calls = callsOf(path, settings).value_or(1);
+    walkExecutions(path, evaluator, walk, [&](double executions) {
+      sums[0] += calls * executions;
+      sums[1] += calls * executions * evaluator.real(path.*amount).value_or(NAN);
+    });
+    if (!walk.unknownLoops.empty() || evaluator.exhausted())
+      return std::nullopt;
+  }
+  return sums;
 }
 
 /// Keeps the first sample and one from each stratum of the others by size.
@@ -119,6 +150,13 @@ private:
       throw Error("the host loops around this launch take too long to follow");
   }
 
+  void refuseOverflow(const Provenance &provenance) {
+    if (!provenance.overflow.empty() && !settings.empty())
+      throw Error("at these sizes, {}", provenance.overflow);
+    if (!provenance.overflow.empty())
+      assume({}, provenance.overflow, {});
+  }
+
   void assume(const SourceLocation &location, std::string text,
               const Names &settable) {
     if (!assumed.emplace(location, text).second)
@@ -148,6 +186,9 @@ private:
       double executions = 0;
       walkExecutions(path, evaluator, walk,
                      [&](double more) { executions += more; });
+      refuseOverflow(walk.control);
+      const std::optional<double> calls = callsOf(path, settings);
+      executions *= calls.value_or(1);
       used.defaults.merge(walk.control.defaults);
       used.guessedLoopExit |= walk.control.guessedLoopExit;
       if (executions == 0)
@@ -163,8 +204,10 @@ private:
       if (walk.sampled)
         assume({}, "the count is estimated from a sample of the host loops",
                {});
-      if (!path.entry.empty())
-        assume({}, fmt::format("{} is called once", path.entry), {});
+      if (!calls) {
+        assume({}, fmt::format("{} is called once", path.entry), {callsName(path.entry)});
+        bound.assumedCalls.insert(path.entry);
+      }
     }
     if (known && total < 0x1p64)
       bound.count = static_cast<std::uint64_t>(total);
@@ -174,8 +217,8 @@ private:
     std::map<std::vector<MaybeBits>, std::size_t> sampleOf;
     for (const SitePath &path : site.paths) {
       std::vector<Term> observed = geometryOf(path);
-      for (const ArgumentPiece &piece : path.arguments)
-        observed.push_back(piece.value);
+      std::ranges::copy(valueTermsOf(path), std::back_inserter(observed));
+      observed.insert(observed.end(), path.cluster.begin(), path.cluster.end());
       for (const HostFill &fill : path.fills)
         observed.push_back(fill.element);
       ExecutionWalk walk{observed, forced ? 1 : kLaunchVisits, forced};
@@ -186,10 +229,10 @@ private:
           return;
         traceArguments(path, walk, std::exchange(first, false));
         const auto [entry, added] =
-            sampleOf.emplace(valuesOf(observed), samples.size());
+            sampleOf.emplace(valuesOf(observed, evaluator), samples.size());
         if (added)
           samples.push_back({&path, countersOf(path), threads});
-        samples[entry->second].executions += executions;
+        samples[entry->second].executions += executions * std::max(callsOf(path, settings).value_or(1), 1.0);
       });
       if (forced && !samples.empty())
         return bound.unset.clear();
@@ -210,6 +253,7 @@ private:
       return threads;
     Provenance provenance;
     evaluator.trace(geometry, provenance);
+    refuseOverflow(provenance);
     Names needs = needsOf(provenance, walk);
     // A default that gives no launch only stands in for a required value.
     if (!(threads > 0) && (threads == 0 || needs.empty()))
@@ -235,37 +279,33 @@ private:
     for (const ArgumentPiece &piece : path.arguments) {
       const bool known = evaluator.evaluate(piece.value).has_value();
       Names &needs = bound.parameterNeeds[piece.parameter];
-      if (evaluator.typeOf(piece.value) == Scalar::Pointer ||
-          (!first && (known || !needs.empty())))
+      const bool isPointer = evaluator.typeOf(piece.value) == Scalar::Pointer;
+      if ((isPointer && known) || (!first && (isPointer || known || !needs.empty())))
         continue;
-      Provenance provenance;
-      evaluator.trace({&piece.value, 1}, provenance);
-      used.defaults.merge(provenance.defaults);
-      if (known)
+      Names names = traceValue(piece.value, walk);
+      if (isPointer)
+        bound.pointerNeeds.merge(names);
+      if (known || isPointer)
         continue;
-      Names names = needsOf(provenance, walk);
       const std::string &parameter = kernel.parameters[piece.parameter].name;
       if (names.empty() && !parameter.empty())
         names.insert(parameter);
       needs.merge(names);
     }
+    for (const auto &[parameter, offset, variable, place, value] : path.fields)
+      if (Names names = first ? traceValue(value, walk) : Names();
+          !names.empty() && !evaluator.evaluate(value))
+        bound.fieldNeeds[{variable, parameter, offset, place}].merge(names);
   }
 
-  /// Pointers become ordinals, since only their equality means anything.
-  std::vector<MaybeBits> valuesOf(std::span<const Term> terms) {
-    constexpr Bits kBufferSpacing = Bits{1} << 40;
-    std::vector<MaybeBits> values;
-    std::map<std::pair<bool, Bits>, Bits> ordinals;
-    for (const Term term : terms) {
-      MaybeBits value = evaluator.evaluate(term);
-      if (evaluator.typeOf(term) == Scalar::Pointer && value != 0)
-        value = ordinals
-                    .emplace(std::pair(!value, value.value_or(term)),
-                             (std::ssize(ordinals) + 1) * kBufferSpacing)
-                    .first->second;
-      values.push_back(value);
-    }
-    return values;
+  /// Notes what it rests on, and gives what it lacks.
+  Names traceValue(Term value, const ExecutionWalk &walk) {
+    Provenance provenance;
+    evaluator.trace({&value, 1}, provenance);
+    used.defaults.merge(provenance.defaults);
+    if (!provenance.overflow.empty() && !settings.empty())
+      assume({}, "in an argument, " + provenance.overflow, {});
+    return needsOf(provenance, walk);
   }
 
   std::vector<MaybeBits> countersOf(const SitePath &path) {
@@ -276,19 +316,14 @@ private:
     return counters;
   }
 
-  std::vector<Argument> argumentsOf(const SitePath &path) {
+  std::vector<Argument> argumentsOf(const SitePath &path, std::span<const MaybeBits> values) {
     std::vector<Argument> arguments;
     for (const Parameter &parameter : kernel.parameters) {
       const unsigned bytes = std::min(parameter.bytes, kMaxParameterBytes);
       arguments.push_back(
           {std::vector<std::uint8_t>(bytes), std::vector<bool>(bytes, true)});
     }
-    std::vector<Term> terms;
-    terms.reserve(path.arguments.size());
-    for (const ArgumentPiece &piece : path.arguments)
-      terms.push_back(piece.value);
-    const std::vector<MaybeBits> values = valuesOf(terms);
-    for (std::size_t i = 0; i < values.size(); ++i) {
+    for (std::size_t i = 0; i < path.arguments.size(); ++i) {
       const ArgumentPiece &piece = path.arguments[i];
       const Parameter &parameter = kernel.parameters[piece.parameter];
       const Scalar type = evaluator.typeOf(piece.value);
@@ -323,10 +358,17 @@ private:
       checkEffort(value.has_value());
       return static_cast<std::uint64_t>(value.value_or(0));
     };
+    const std::vector<MaybeBits> values = valuesOf(valueTermsOf(path), evaluator);
+    const auto ofCluster = [&](unsigned axis) {
+      return static_cast<std::uint64_t>(path.cluster.empty() ? 1 : evaluator.evaluate(path.cluster[axis]).value_or(1));
+    };
     return {{size(path.grid[0]), size(path.grid[1]), size(path.grid[2])},
             {size(path.block[0]), size(path.block[1]), size(path.block[2])},
             size(path.sharedBytes),
-            argumentsOf(path)};
+            argumentsOf(path, values),
+            {describeStructs(path.fields, std::span(values).subspan(path.arguments.size()), evaluator)},
+            {ofCluster(0), ofCluster(1), ofCluster(2)},
+            path.cooperative};
   }
 
   void addFills(const SitePath &path, Hints &hints) {
@@ -387,21 +429,18 @@ BoundSite bindSite(const LaunchSite &site, const Kernel &kernel,
 
 std::optional<BoundCopies> bindSite(const CopySite &site, const Device &device,
                                     const Settings &settings) {
-  ExpressionEvaluator evaluator(site.expressions,
-                                inputsOf(site.expressions, device, settings),
-                                kMaxSteps);
-  BoundCopies all;
-  for (const CopyPath &path : site.paths) {
-    ExecutionWalk walk{{&path.bytes, 1}, kLaunchVisits};
-    walkExecutions(path, evaluator, walk, [&](double executions) {
-      all.count += executions;
-      all.bytes += executions * evaluator.real(path.bytes).value_or(NAN);
-    });
-    if (!walk.unknownLoops.empty() || std::isnan(all.bytes) ||
-        evaluator.exhausted())
-      return std::nullopt;
-  }
-  return all;
+  const auto sums = sumOver(site, &CopyPath::bytes, device, settings);
+  if (!sums || std::isnan((*sums)[1]))
+    return std::nullopt;
+  return BoundCopies{(*sums)[0], (*sums)[1]};
+}
+
+std::optional<BoundCalls> bindSite(const LibraryCall &call, const Device &device,
+                                   const Settings &settings) {
+  const auto sums = sumOver(call, &CallPath::flops, device, settings);
+  if (!sums)
+    return std::nullopt;
+  return BoundCalls{(*sums)[0], (*sums)[1] > 0 ? (*sums)[1] : 0};
 }
 
 Names settableNames(const Expressions &expressions) {
@@ -432,6 +471,9 @@ Names settableNames(const LaunchSite &site, const Kernel &kernel) {
             parameter.kind == Parameter::Kind::Float)
           names.insert(parameter.name);
       }
+  for (const SitePath &path : site.paths)
+    if (!path.entry.empty())
+      names.insert(callsName(path.entry));
   names.erase("");
   return names;
 }

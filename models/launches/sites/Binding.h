@@ -35,6 +35,11 @@ struct BoundSite {
 
   /// For each parameter, what to set where its value is unknown.
   std::vector<Names> parameterNeeds;
+  Names pointerNeeds; ///< What would tell how far apart its pointers are.
+  /// Likewise by variable, or else parameter and offset, and by place in there.
+  std::map<std::tuple<std::string, unsigned, unsigned, unsigned>, Names> fieldNeeds;
+  /// The functions that the count takes to be called once.
+  Names assumedCalls;
   std::vector<Assumption> assumptions;
   Settings defaults; ///< The source's own values of what was not set.
 
@@ -55,6 +60,17 @@ struct BoundCopies {
 /// variable.
 std::optional<BoundCopies> bindSite(const CopySite &site, const Device &device,
                                     const Settings &settings);
+
+struct BoundCalls {
+  double count = 0, flops = 0; ///< The latter of all together; 0 where unknown.
+};
+
+/// Empty where the count is unknown. Throws likewise.
+std::optional<BoundCalls> bindSite(const LibraryCall &call, const Device &device,
+                                   const Settings &settings);
+
+/// The setting for how often a function is called, whose callers are not seen.
+inline std::string callsName(const std::string &function) { return "calls@" + function; }
 
 /// Every name that has a meaning in `bindSite`'s settings.
 Names settableNames(const Expressions &expressions);

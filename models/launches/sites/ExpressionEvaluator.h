@@ -4,6 +4,7 @@
 
 #include "models/formats/launch/Settings.h"
 #include "models/launches/sites/Arithmetic.h"
+#include "models/formats/launch/Pointer.h"
 
 #include <functional>
 #include <map>
@@ -18,6 +19,7 @@ struct Provenance {
   std::set<Term> unknownVariables;
   std::map<std::string, double> defaults;
   bool guessedLoopExit = false;
+  std::string overflow; ///< A step whose result did not fit its integer.
 };
 
 class ExpressionEvaluator {
@@ -45,6 +47,9 @@ public:
   /// How many different `Random` nodes a term has.
   unsigned randomSources(Term term) const;
   void trace(std::span<const Term> terms, Provenance &provenance);
+  /// Of the value of a pointer that is not null. Its buffer is its allocation's term,
+  /// and its offset is from half the largest before that allocation's start.
+  Pointer pointerOf(Bits address) const;
   Scalar typeOf(Term term) const { return nodes[term].type; }
 
 private:
@@ -65,6 +70,7 @@ private:
   bool spendIteration();
   MaybeBits search(Term term);
   MaybeBits recur(Term term);
+  std::string describeOverflow(Term term);
   bool restsOnDefault(Term term, std::set<Term> &seen);
   std::vector<Term> liveOperands(Term term);
 

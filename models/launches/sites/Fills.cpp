@@ -140,7 +140,7 @@ std::optional<BufferHint> describeFill(const HostFill &fill,
     return std::nullopt;
   return BufferHint{fill.parameter, fill.offset, fill.variable, *contents,
                     fmt::format("the host's fill at {}:{}", fill.location.file,
-                                fill.location.line)};
+                                fill.location.line), /*ofAllocation=*/true};
 }
 
 } // namespace gpufeat

@@ -32,19 +32,38 @@ void runDiff(const DiffArguments &options) {
   const Gate gate = parseGate(options.threshold);
   Query oldBuild({options.before}, options.question);
   Query newBuild({options.after}, options.question);
-  const Answers before = oldBuild.ask(options.launch, {.checks = false});
-  const Answers after = newBuild.ask(options.launch, {.checks = false});
+  Answers before = oldBuild.ask(options.launch, {.checks = false});
+  Answers after = newBuild.ask(options.launch, {.checks = false});
   // What the old build got wrong, or lacks, is no fault of this change.
   Query::reportBadRows(after);
   Query::reportUnusedOptions({{&oldBuild, &before}, {&newBuild, &after}});
 
-  const std::vector<Change> changes = findChanges(before, after);
+  // One count may uncover another.
+  constexpr int kMaxRounds = 3;
+  for (int round = 0; round < kMaxRounds; ++round) {
+    const Names counts = findOpenCounts(before, after);
+    if (counts.empty())
+      break;
+    oldBuild.set(counts, kAssumedCount);
+    newBuild.set(counts, kAssumedCount);
+    before = oldBuild.ask(options.launch, {.checks = false});
+    after = newBuild.ask(options.launch, {.checks = false});
+    fmt::print(stderr, "gpufeat: note: both builds are compared with {:.0f} for {}; give the real counts with --set\n",
+               kAssumedCount, listSome({counts.begin(), counts.end()}));
+  }
+
+  std::vector<Change> changes = findChanges(before, after);
+  const Names missing = findMissingSources(changes, newBuild.reportSet());
+  const BuildTotals totals = applyGate(changes, gate, missing);
   options.output.write(
       options.output.isSarif()
-          ? renderSarif(changes, gate, GPUFEAT_VERSION)
-          : renderChanges(changes, gate, options.output.format()));
-  if (std::ranges::any_of(changes, [&](auto &c) { return fails(c, gate); }))
+          ? renderSarif(changes, GPUFEAT_VERSION)
+          : renderChanges(changes, gate, totals, options.output.format()));
+  if (std::ranges::any_of(changes, &Change::fails))
     failGate();
+  for (const std::string &source : missing)
+    fmt::print(stderr, "gpufeat: warning: the report of {} is missing from {}, so its kernels are not compared\n",
+               source, options.after);
   const auto untimed = std::ranges::count_if(changes, [](const Change &change) {
     return change.before && change.after && !change.growth;
   });
@@ -70,7 +89,7 @@ void addDiff(CLI::App &app) {
       ->required();
   command
       .add_option("--fail-above", options->threshold,
-                  "Exit with 1 where a launch is slower by more than this")
+                  "Exit with 1 where the build's total, or a kernel's, rises by more than this")
       ->type_name("PERCENT");
   addLaunchOptions(command, options->launch);
   addQuestionOptions(command, options->question);

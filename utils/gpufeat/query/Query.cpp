@@ -13,6 +13,7 @@
 #include "models/launches/input/Formula.h"
 #include "utils/gpufeat/console/Console.h"
 #include "utils/gpufeat/query/LaunchInput.h"
+#include "models/launches/answer/LibraryCalls.h"
 
 #include <algorithm>
 #include <mutex>
@@ -185,6 +186,12 @@ Answers Query::ask(const LaunchOptions &launches, const Asking &asking) {
   return kept;
 }
 
+void Query::set(const Names &names, double value) {
+  for (Settings &combination : settings)
+    for (const std::string &name : names)
+      combination.emplace(name, value);
+}
+
 const Answerer &Query::answererForRunOn(const std::string &gpu) {
   if (question().device)
     return answerer();
@@ -313,6 +320,10 @@ Answers Query::sites() const {
     row.leading.push_back(row.answer.count ? Cell(*row.answer.count) : Cell());
   });
   answers.areSites = true;
+  answers.settable.merge(settableNamesOfCalls(reports));
+  const auto timed = std::ranges::find_if(answers.rows, [](const AnswerRow &row) { return row.answer.device != nullptr; });
+  answers.libraryCalls = describeLibraryCalls(
+      reports, timed != answers.rows.end() ? *timed->answer.device : question().device.value_or(bundledDevice("h100")), settings.back());
   answers.leadingColumns = launchColumns();
   answers.leadingColumns.insert(answers.leadingColumns.begin(),
                                 {"source", "line"});

@@ -50,6 +50,9 @@ public:
   /// With `eachPart`, the result holds only what the checks need.
   Answers ask(const LaunchOptions &launches, const Asking &asking = {});
 
+  /// Adds to the --set options.
+  void set(const Names &names, double value);
+
   /// About what the host did, where `path` is a recording; else none.
   std::vector<Advice> adviseOnRun(const std::string &path,
                                   const Silence &silence) const;

@@ -205,11 +205,17 @@ Sheet answerSheet(std::string kind, const Answers &answers,
 
 std::string printTimes(const Answers &answers, SheetPrinter &printer) {
   const Format format = printer.format;
+  std::string text;
   if (!isForPrograms(format) && answers.rows.empty())
-    return printer.hasPrinted() ? "" : "No kernels and no launches.\n";
-  return printer.print(
-      answerSheet(answers.areSites ? "gpufeat-sites" : "gpufeat-predictions",
-                  answers, timeColumns(format), format));
+    text = printer.hasPrinted() ? "" : "No kernels and no launches.\n";
+  else
+    text = printer.print(
+        answerSheet(answers.areSites ? "gpufeat-sites" : "gpufeat-predictions",
+                    answers, timeColumns(format), format));
+  Sheet calls{.columns = {"Libraries launch kernels of their own, which are not listed above:"}};
+  for (const std::string &call : answers.libraryCalls)
+    calls.rows.push_back({{call}});
+  return isForPrograms(format) || calls.rows.empty() ? text : text + printer.print(calls);
 }
 
 std::string printFeatures(const Answers &answers, SheetPrinter &printer) {

@@ -3,6 +3,7 @@
 
 #include "models/launches/answer/Describe.h"
 #include "utils/gpufeat/views/RooflineViews.h"
+#include "models/base/Text.h"
 
 #include <fmt/ranges.h>
 
@@ -14,6 +15,11 @@ namespace {
 
 /// A person gets the rest as one row.
 constexpr size_t kMaxListedKernels = 10;
+
+/// A ranking is no better than the total that it is made from.
+std::string withWarning(std::string title, const Application &application) {
+  return caveatsOf(application).empty() ? title : title + " (by a total that is incomplete)";
+}
 
 Sheet sheetForPrograms(const Application &application,
                        const Settings &settings) {
@@ -109,7 +115,7 @@ Sheet kernelSharesSheet(const Application &application,
 }
 
 Sheet upgradesSheet(const Application &application) {
-  Sheet sheet{.title = "What would help",
+  Sheet sheet{.title = withWarning("What would help", application),
               .columns = {"speed-up", "time", "this GPU with"}};
   for (const auto &[id, description, timeUs] : application.upgrades)
     sheet.rows.push_back(
@@ -119,7 +125,7 @@ Sheet upgradesSheet(const Application &application) {
 }
 
 Sheet devicesSheet(const Application &application) {
-  Sheet sheet{.title = "The known GPUs, fastest first",
+  Sheet sheet{.title = withWarning("The known GPUs, fastest first", application),
               .columns = {"device", "speed-up", "time", "90% range", "bound",
                           "figures", "name"}};
   for (const auto &[device, total, obstacle] : application.devices) {
@@ -186,6 +192,13 @@ std::vector<std::string> caveatsOf(const Application &application) {
     caveats.push_back(
         fmt::format("the totals count {} {} once: how often is not set", count,
                     count == 1 ? "launch site" : "launch sites"));
+  if (const Names &functions = application.assumedCalls; !functions.empty())
+    caveats.push_back(fmt::format(
+        "warning: this is no run's total: it takes {} to be called once, since no caller "
+        "is in the same file (give the counts with --set {}=N)",
+        listSome({functions.begin(), functions.end()}), callsName(*functions.begin())));
+  for (const std::string &call : application.libraryCalls)
+    caveats.push_back("the totals leave out " + call);
   return caveats;
 }
 

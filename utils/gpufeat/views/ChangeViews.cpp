@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace gpufeat {
 namespace {
@@ -39,14 +40,17 @@ std::string whyNotCompared(const Change &change) {
     return "";
   const AnswerRow *untimed =
       predictionOf(change.after) ? change.before : change.after;
-  return "times not compared: " +
-         describeMissingTime(untimed->answer, "--set ");
+  return "times not compared: " + (predictionOf(untimed) ? "they are only lower bounds" : describeMissingTime(untimed->answer, "--set "));
 }
 
-std::string summarise(const std::vector<Change> &changes, Gate gate) {
+std::string describeGrowth(const Change &change) {
+  return change.growth && std::isfinite(*change.growth) ? fmt::format("{:+.1f}%", 100 * *change.growth) : std::string(change.status());
+}
+
+std::string summarise(const std::vector<Change> &changes, Gate gate, const BuildTotals &totals) {
   std::vector<std::string> parts;
   for (const std::string_view status :
-       {"slower", "faster", "changed", "added", "removed", "unchanged"})
+       {"slower", "faster", "changed", "added", "removed", "unchanged", "not compared"})
     if (const auto count = std::ranges::count(changes, status, &Change::status))
       parts.push_back(fmt::format("{} {}", count, status));
   std::string text = changes.empty()
@@ -55,13 +59,15 @@ std::string summarise(const std::vector<Change> &changes, Gate gate) {
   if (gate)
     text += fmt::format(
         "; {} slower by more than {:g}%",
-        std::ranges::count_if(changes, [&](auto &c) { return fails(c, gate); }),
+        std::ranges::count_if(changes, &Change::fails),
         100 * *gate);
+  if (totals.oldUs > 0 || totals.newUs > 0)
+    text += fmt::format("; in total {} → {}", describeTime(totals.oldUs), describeTime(totals.newUs));
   return text;
 }
 
-Sheet personSheet(const std::vector<Change> &changes, Gate gate) {
-  Sheet sheet{.title = summarise(changes, gate),
+Sheet personSheet(const std::vector<Change> &changes, Gate gate, const BuildTotals &totals) {
+  Sheet sheet{.title = summarise(changes, gate, totals),
               .columns = {"change", "before", "after", "where", "kernel"}};
   for (const Change &change : changes) {
     std::vector<std::string> notes;
@@ -69,14 +75,12 @@ Sheet personSheet(const std::vector<Change> &changes, Gate gate) {
       notes.push_back(fmt::to_string(fmt::join(change.causes, ", ")));
     if (const std::string reason = whyNotCompared(change); !reason.empty())
       notes.push_back(reason);
-    if (notes.empty() && change.status() == "unchanged" && !fails(change, gate))
+    if (notes.empty() && change.status() == "unchanged" && !change.fails)
       continue;
-    if (change.growth && predictionOf(change.after)->dataDependent)
+    if (change.growth && predictionOf(change.after) && predictionOf(change.after)->dataDependent)
       notes.emplace_back("depends on data");
     sheet.rows.push_back(
-        {{change.growth ? fmt::format("{:+.1f}%{}", 100 * *change.growth,
-                                      fails(change, gate) ? " FAILS" : "")
-                        : std::string(change.status()),
+        {{describeGrowth(change) + (change.fails ? " FAILS" : ""),
           timeText(change.before), timeText(change.after),
           change.newest().place(), nameOf(change)},
          std::move(notes)});
@@ -86,7 +90,7 @@ Sheet personSheet(const std::vector<Change> &changes, Gate gate) {
   return sheet;
 }
 
-Sheet programSheet(const std::vector<Change> &changes, Gate gate) {
+Sheet programSheet(const std::vector<Change> &changes) {
   Sheet sheet{.kind = "gpufeat-changes",
               .columns = {"source", "line", "kernel", "name", "set", "status",
                           "old_us", "new_us", "change_percent", "fails",
@@ -100,7 +104,7 @@ Sheet programSheet(const std::vector<Change> &changes, Gate gate) {
           describeSettings(row.settings), std::string(change.status()),
           timeCell(change.before), timeCell(change.after),
           change.growth ? Cell(100 * *change.growth) : Cell(),
-          fails(change, gate), fmt::to_string(fmt::join(change.causes, "; ")),
+          change.fails, fmt::to_string(fmt::join(change.causes, "; ")),
           whyNotCompared(change)}});
   }
   return sheet;
@@ -108,26 +112,25 @@ Sheet programSheet(const std::vector<Change> &changes, Gate gate) {
 
 } // namespace
 
-std::string renderChanges(const std::vector<Change> &changes, Gate gate,
-                          Format format) {
-  return render(isForPrograms(format) ? programSheet(changes, gate)
-                                      : personSheet(changes, gate),
+std::string renderChanges(const std::vector<Change> &changes, Gate gate, const BuildTotals &totals, Format format) {
+  return render(isForPrograms(format) ? programSheet(changes)
+                                      : personSheet(changes, gate, totals),
                 format);
 }
 
-std::string renderSarif(const std::vector<Change> &changes, Gate gate,
+std::string renderSarif(const std::vector<Change> &changes,
                         std::string_view toolVersion) {
   constexpr SarifRule kRule{
       "kernel-slower", "A GPU kernel is predicted to take longer than before"};
   std::vector<SarifResult> results;
   for (const Change &change : changes) {
-    if (change.status() != "slower" && !fails(change, gate))
+    if (change.status() != "slower" && !change.fails)
       continue;
     const AnswerRow &row = *change.after;
     results.push_back(
-        {kRule.id, fails(change, gate),
-         fmt::format("{} is {:.1f}% slower: {} → {}{}{}", nameOf(change),
-                     100 * *change.growth, timeText(change.before),
+        {kRule.id, change.fails,
+         fmt::format("{} is {}: {} → {}{}{}", nameOf(change),
+                     change.growth && std::isfinite(*change.growth) ? fmt::format("{:.1f}% slower", 100 * *change.growth) : "newly launched", timeText(change.before),
                      timeText(&row), change.causes.empty() ? "" : "; ",
                      fmt::join(change.causes, ", ")),
          row.location.file.empty() ? row.answer.found.kernel->location

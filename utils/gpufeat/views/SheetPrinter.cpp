@@ -2,6 +2,7 @@
 #include "utils/gpufeat/views/SheetPrinter.h"
 
 #include "models/base/Json.h"
+#include "models/base/Text.h"
 
 #include <fmt/ranges.h>
 
@@ -86,11 +87,25 @@ Rendered renderMarkdown(const Sheet &sheet) {
   return {std::move(head), std::move(rows)};
 }
 
+/// A spreadsheet would work out a cell that starts like a formula. A list of numbers
+/// and buffers, as `args` is, names nothing that it could run.
+std::string inertLine(std::vector<std::string> cells) {
+  const auto isArgument = [](std::string_view word) {
+    return word.find_first_of("=(!|") == word.npos &&
+           (word.find_first_of("+-@") != 0 || parseNumber(word) ||
+            (word[0] == '@' && word.find_first_of("0123456789") == 1));
+  };
+  for (std::string &cell : cells)
+    if (cell.find_first_of("=+-@\t\r") == 0 && cell != "-" && !std::ranges::all_of(splitWords(cell, " "), isArgument))
+      cell.insert(0, "'");
+  return csvLine(cells);
+}
+
 Rendered renderCsv(const Sheet &sheet) {
   std::string rows;
   for (const Sheet::Row &row : sheet.rows)
-    rows += csvLine(textsOf(row));
-  return {csvLine(sheet.columns), std::move(rows)};
+    rows += inertLine(textsOf(row));
+  return {inertLine(sheet.columns), std::move(rows)};
 }
 
 std::string jsonOf(const Cell &cell) {

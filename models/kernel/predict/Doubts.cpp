@@ -1,0 +1,147 @@
+#include "models/kernel/predict/Doubts.h"
+
+#include "models/base/Text.h"
+#include "models/formats/hardware/System.h"
+#include "models/kernel/features/Omissions.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace gpufeat {
+namespace {
+
+// What the residuals on one calibrated GPU cannot show widens the range by
+// these logarithms, added in quadrature.
+constexpr double kUncalibrated = 0.35, kOtherArchitecture = 0.15,
+                 kNoCubin = 0.15, kOtherCompiler = 0.5, kEstimatedLength = 0.5;
+/// A stored tile is seldom more than this far from a loaded one's size.
+constexpr double kAssumedTile = 0.5;
+
+/// Nine samples in ten lie within so many standard errors, and a smaller error
+/// than this is part of every range.
+constexpr double kStandardErrors = 1.65, kUsualStandardError = 0.04;
+/// What a narrow search leaves of a periodic guard's share.
+constexpr double kCoarseShares = 0.5;
+
+/// Gives how much wider the range must be.
+double addSamplingDoubts(const Program &program, const Plan &plan,
+                         const Execution &execution, Prediction &prediction) {
+  std::vector<Assumption> &assumptions = prediction.assumptions;
+  const auto locationOf = [&](ValueId id) {
+    return program.locations[plan.data.code[id].location];
+  };
+  if (!execution.unreached.empty()) {
+    prediction.isLowerBound = true;
+    assumptions.insert(assumptions.begin(),
+                       {locationOf(execution.unreached.front()),
+                        "no sampled block or iteration takes this branch to costly code, "
+                        "but others may: this is a lower bound"});
+  }
+  double doubt = 0;
+  // The range of a launch that depends on data allows for blocks that differ.
+  if (execution.standardError > kUsualStandardError && !prediction.dataDependent) {
+    doubt = std::log1p(kStandardErrors * execution.standardError);
+    assumptions.push_back({{}, fmt::format("its blocks differ, and their work is estimated "
+                                           "from a sample, to about {:.0f}%",
+                                           100 * kStandardErrors * execution.standardError)});
+  }
+  const auto coarse = std::ranges::find(execution.coarseLoops, true);
+  if (coarse == execution.coarseLoops.end())
+    return doubt;
+  const ControlFlow &flow = plan.data.flow;
+  assumptions.push_back(
+      {locationOf(flow.blocks[flow.loops[coarse - execution.coarseLoops.begin()].latch].end - 1),
+       "how often the branches in this loop are taken is estimated from a sample"});
+  return std::hypot(doubt, kCoarseShares);
+}
+
+} // namespace
+
+void addDoubts(const Kernel &kernel, const Plan &plan, const Execution &execution,
+               const Device &device, const DataDependence &dependence,
+               Prediction &prediction) {
+  const Omissions omissions = findOmissions(*kernel.program, plan, execution);
+  CodeProvenance &provenance = prediction.provenance;
+  std::vector<Assumption> &assumptions = prediction.assumptions;
+  const auto widen = [&](double below, double above) {
+    provenance.doubtBelow = std::hypot(provenance.doubtBelow, below);
+    provenance.doubtAbove = std::hypot(provenance.doubtAbove, above);
+  };
+  prediction.unmodelled = omissions.names;
+  prediction.isLowerBound = dependence.truncated || omissions.couldMatter;
+  if (!omissions.names.empty())
+    assumptions.insert(
+        assumptions.begin(),
+        {{},
+         fmt::format("the time of {} is not counted{}",
+                     listSome(omissions.names),
+                     omissions.couldMatter ? ": this is a lower bound" : "")});
+  for (const Assumption &each : omissions.assumptions) {
+    widen(kAssumedTile, kAssumedTile);
+    assumptions.push_back(each);
+  }
+  if (dependence.truncated) {
+    assumptions.insert(assumptions.begin(),
+                       {kernel.location,
+                        "its loops or recursion run longer than could be "
+                        "followed: the time is a lower bound"});
+  }
+  if (const double doubt = addSamplingDoubts(*kernel.program, plan, execution, prediction); doubt > 0)
+    widen(doubt, doubt);
+  if (dependence.estimatesLength)
+    widen(kEstimatedLength, kEstimatedLength);
+  if (!kernel.optimised)
+    assumptions.push_back({{},
+                           "built without optimisation: the time is that of "
+                           "the optimised kernel"});
+  if (!kernel.resources || !kernel.optimised)
+    widen(kNoCubin, kNoCubin);
+  if (!kernel.resources)
+    assumptions.push_back({{},
+                           fmt::format("no cubin: assumed {} registers",
+                                       prediction.features.registers)});
+  if (kernel.architecture != device.architecture)
+    widen(kOtherArchitecture, kOtherArchitecture);
+  if (kernel.outdated == Kernel::Outdated::Compiler)
+    widen(kOtherCompiler, kOtherCompiler);
+  if (kernel.outdated != Kernel::Outdated::No)
+    assumptions.push_back(
+        {{},
+         fmt::format("its report is from an earlier gpufeat, which {}: rebuild "
+                     "the report for a more exact time",
+                     kernel.outdated == Kernel::Outdated::Compiler
+                         ? "read Clang's code in place of nvcc's"
+                         : "may have missed some of its inline assembly")});
+  if (!device.calibrated)
+    widen(kUncalibrated, kUncalibrated);
+}
+
+void addFloors(const Kernel &kernel, const Plan &plan, const Floors &floors,
+               Prediction &prediction) {
+  constexpr double kNoticeableShare = 0.2;
+  std::vector<Bound> &bounds = prediction.bounds;
+  const double noticeable =
+      kNoticeableShare * std::max({bounds.front().timeUs, floors.link, floors.retries});
+  if (floors.link > 0) {
+    bounds.push_back({kLinkLimit, floors.link});
+    prediction.assumptions.push_back(
+        {{}, fmt::format("it reaches the host's memory, over a link assumed to carry {} GB/s",
+                         offload::kPinnedGbPerSecond)});
+  }
+  if (floors.retries > noticeable) {
+    double &atomics = std::ranges::find(bounds, kLimitNames[static_cast<int>(Limit::Atomics)],
+                                        &Bound::limit)->timeUs;
+    atomics = std::max(atomics, floors.retries);
+    prediction.assumptions.push_back(
+        {plan.retries.empty()
+             ? SourceLocation()
+             : kernel.program->locations[plan.data.code[plan.retries.front().atomic].location],
+         plan.retries.empty()
+             ? "a 16-bit atomic is a compare-and-swap loop: threads at one address take turns"
+             : "threads retry this atomic, and at one address they succeed one at a time"});
+  }
+  std::ranges::stable_sort(bounds, std::greater(), &Bound::timeUs);
+}
+
+} // namespace gpufeat
