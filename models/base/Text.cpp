@@ -63,7 +63,8 @@ std::vector<std::string_view> splitWords(std::string_view text,
 std::vector<std::string_view> splitLines(std::string_view text) {
   std::vector<std::string_view> lines;
   while (!text.empty()) {
-    text.remove_prefix(lines.emplace_back(text.substr(0, text.find_first_of("\r\n"))).size());
+    text.remove_prefix(
+        lines.emplace_back(text.substr(0, text.find_first_of("\r\n"))).size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
   }
   return lines;

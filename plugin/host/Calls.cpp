@@ -76,7 +76,8 @@ Term enterHelper(Interpreter &in, const Call &call,
                  const FunctionDecl &definition) {
   State before = in.memory.state;
   const std::uint64_t limit = in.stepLimit;
-  const std::size_t recorded = in.records.size(), escapes = in.frame->escapes.size();
+  const std::size_t recorded = in.records.size(),
+                    escapes = in.frame->escapes.size();
   in.stepLimit = std::min(limit, in.steps + (in.steps < kLargeFileSteps
                                                  ? kHelperSteps
                                                  : kSmallHelperSteps));
@@ -210,7 +211,9 @@ Term Interpreter::call(const CallExpr &expression, Term resultAddress) {
   recordLibraryCall(*this, expression, call);
   if (const StringRef name = plainName(call.callee);
       team && (name == "omp_get_thread_num" || name == "omp_get_num_threads"))
-    return terms.convert(name == "omp_get_thread_num" ? team->counter : team->trips, Scalar::I32);
+    return terms.convert(name == "omp_get_thread_num" ? team->counter
+                                                      : team->trips,
+                         Scalar::I32);
   if (target)
     return invokeCallable(terms.convert(target, Scalar::Pointer), nullptr,
                           call);

@@ -16,7 +16,8 @@ using enum Operation;
 /// `textureAlignment`, to which CUDA pads a row.
 constexpr Bits kPitchAlignment = 512;
 
-void allocate(Interpreter &in, Term where, Term bytes, bool onDevice, bool managed = false) {
+void allocate(Interpreter &in, Term where, Term bytes, bool onDevice,
+              bool managed = false) {
   const Term buffer = in.memory.allocateHeap(bytes);
   in.memory.info(buffer).onDevice = onDevice;
   in.memory.info(buffer).pinned = !onDevice;
@@ -77,9 +78,12 @@ bool runtimeCall(Interpreter &in, const Call &call, StringRef name) {
   if (is(2, {"Malloc"})) {
     allocate(in, arguments[0], arguments[1], /*onDevice=*/true);
   } else if (is(2, {"MallocManaged", "MallocHost", "HostAlloc"})) {
-    allocate(in, arguments[0], arguments[1], /*onDevice=*/false, name == "MallocManaged");
+    allocate(in, arguments[0], arguments[1], /*onDevice=*/false,
+             name == "MallocManaged");
   } else if (is(1, {"HostRegister"})) {
-    memory.forEachTarget(arguments[0], [&](Term buffer, Term) { memory.info(buffer).pinned = true; });
+    memory.forEachTarget(arguments[0], [&](Term buffer, Term) {
+      memory.info(buffer).pinned = true;
+    });
   } else if (is(4, {"MallocPitch"})) {
     allocate(in, arguments[0], kNoTerm, /*onDevice=*/true);
     const Term padded =
@@ -109,9 +113,9 @@ bool runtimeCall(Interpreter &in, const Call &call, StringRef name) {
     in.captureStart.reset();
   } else {
     return is(0,
-              {"Free", "FreeHost", "MemPrefetch", "MemAdvise",
-               "HostUnregister", "EventRecord", "EventSynchronize",
-               "StreamSynchronize", "FuncSetAttribute", "FuncSetCacheConfig"});
+              {"Free", "FreeHost", "MemPrefetch", "MemAdvise", "HostUnregister",
+               "EventRecord", "EventSynchronize", "StreamSynchronize",
+               "FuncSetAttribute", "FuncSetCacheConfig"});
   }
   return true;
 }

@@ -3,11 +3,11 @@
 #include "plugin/host/FindLaunchSites.h"
 
 #include "plugin/host/Induction.h"
-#include "plugin/host/SiteCollector.h"
 #include "plugin/host/Libraries.h"
+#include "plugin/host/SiteCollector.h"
 
-#include <set>
 #include <clang/AST/Attr.h>
+#include <set>
 
 namespace gpufeat {
 namespace {
@@ -55,10 +55,12 @@ private:
       for (const clang::CallExpr *call : about.launches)
         in.recordBlindly(*call);
       if (about.callsLibrary)
-        forEachStatement(function->getBody(), [&](const clang::Stmt &statement) {
-          if (const auto *call = llvm::dyn_cast<clang::CallExpr>(&statement))
-            recordLibraryCall(in, *call, {call->getDirectCallee()});
-        });
+        forEachStatement(
+            function->getBody(), [&](const clang::Stmt &statement) {
+              if (const auto *call =
+                      llvm::dyn_cast<clang::CallExpr>(&statement))
+                recordLibraryCall(in, *call, {call->getDirectCallee()});
+            });
     }
     if (!ran || lostTrack || called || in.skipped.contains(function))
       in.repeatUnknown(first, function->getLocation());
@@ -155,12 +157,17 @@ void SiteCollector::add(const CopySite &blank, const Record &record,
                         Term bytes) {
   auto &entry =
       copies.try_emplace({blank.location, blank.route}, blank).first->second;
-  copyOut(entry.site.paths.emplace_back(controlOf(record, entry), bytes).bytes, entry);
+  copyOut(entry.site.paths.emplace_back(controlOf(record, entry), bytes).bytes,
+          entry);
 }
 
 void SiteCollector::add(const LibraryCall &blank, const Record &record) {
-  auto &entry = libraryCalls.try_emplace({blank.location, blank.callee}, blank).first->second;
-  copyOut(entry.site.paths.emplace_back(controlOf(record, entry), record.values[0]).flops, entry);
+  auto &entry = libraryCalls.try_emplace({blank.location, blank.callee}, blank)
+                    .first->second;
+  copyOut(
+      entry.site.paths.emplace_back(controlOf(record, entry), record.values[0])
+          .flops,
+      entry);
 }
 
 std::vector<LibraryCall> SiteCollector::takeLibraryCalls() {
@@ -170,8 +177,10 @@ std::vector<LibraryCall> SiteCollector::takeLibraryCalls() {
 std::vector<LaunchSite> SiteCollector::takeLaunches() {
   for (auto &[key, entry] : launches)
     for (const auto &[own, copied] : entry.copied)
-      if (terms[own].operation == Operation::Buffer && in.memory.info(own).pinned)
-        entry.site.expressions[copied].text = in.memory.info(own).managed ? kManagedBuffer : kHostBuffer;
+      if (terms[own].operation == Operation::Buffer &&
+          in.memory.info(own).pinned)
+        entry.site.expressions[copied].text =
+            in.memory.info(own).managed ? kManagedBuffer : kHostBuffer;
   return takeSites<LaunchSite>(launches);
 }
 
@@ -196,8 +205,10 @@ Report findSites(clang::ASTContext &context) {
   Interpreter in(context, code);
   Report report;
   for (const clang::VarDecl *global : code.globals)
-    if ((global->hasAttr<clang::CUDADeviceAttr>() || global->hasAttr<clang::CUDAConstantAttr>()) &&
-        !global->getType().isConstant(context) && !global->isStaticLocal() && !global->isTemplated())
+    if ((global->hasAttr<clang::CUDADeviceAttr>() ||
+         global->hasAttr<clang::CUDAConstantAttr>()) &&
+        !global->getType().isConstant(context) && !global->isStaticLocal() &&
+        !global->isTemplated())
       report.variablesOfHost.push_back(in.mangle(*global));
   if (llvm::none_of(code.functions,
                     [](auto &entry) { return entry.second.reachesLaunch; }))
@@ -209,17 +220,22 @@ Report findSites(clang::ASTContext &context) {
                        const Record *record) {
     auto [blank, unseen] = blanks.try_emplace(kernel);
     if (unseen && kernel)
-      blank->second = {.kernel = in.mangle(*kernel), .kernelName = readableName(*kernel), .lacksOptIn = !code.optsIn(*kernel)};
+      blank->second = {.kernel = in.mangle(*kernel),
+                       .kernelName = readableName(*kernel),
+                       .lacksOptIn = !code.optsIn(*kernel)};
     blank->second.location = in.locate(call.getBeginLoc());
     collector.add(blank->second, record);
   };
   llvm::DenseSet<const clang::CallExpr *> reached;
   for (const Record &record : in.records) {
     if (record.copy)
-      collector.add(CopySite{in.locate(record.call->getBeginLoc()), *record.copy},
-                    record, record.values[0]);
+      collector.add(
+          CopySite{in.locate(record.call->getBeginLoc()), *record.copy}, record,
+          record.values[0]);
     else if (!record.library.empty())
-      collector.add(LibraryCall{in.locate(record.call->getBeginLoc()), record.library, record.arithmetic}, record);
+      collector.add(LibraryCall{in.locate(record.call->getBeginLoc()),
+                                record.library, record.arithmetic},
+                    record);
     else
       add(*record.call, record.kernel, &record);
     reached.insert(record.call);

@@ -98,31 +98,41 @@ bool isDirective(const Stmt &statement) {
 
 bool namesErrorStream(const Stmt &statement) {
   const auto *reference = dyn_cast<DeclRefExpr>(&statement);
-  return reference && llvm::is_contained({"stderr", "cerr", "perror"}, plainName(reference->getDecl()));
+  return reference && llvm::is_contained({"stderr", "cerr", "perror"},
+                                         plainName(reference->getDecl()));
 }
 
-void forEachDestructor(const ASTContext &context, QualType type,
-                       llvm::function_ref<void(const CXXDestructorDecl &, std::int64_t)> visit) {
+void forEachDestructor(
+    const ASTContext &context, QualType type,
+    llvm::function_ref<void(const CXXDestructorDecl &, std::int64_t)> visit) {
   const CXXRecordDecl *record = type->getAsCXXRecordDecl();
   record = record ? record->getDefinition() : nullptr;
-  if (!record || record->isInvalidDecl() || record->isDependentType() || record->hasTrivialDestructor() ||
-      context.getSourceManager().isInSystemHeader(record->getLocation()) || inLibraryNamespace(*record))
+  if (!record || record->isInvalidDecl() || record->isDependentType() ||
+      record->hasTrivialDestructor() ||
+      context.getSourceManager().isInSystemHeader(record->getLocation()) ||
+      inLibraryNamespace(*record))
     return;
-  if (const auto *own = cast_or_null<CXXDestructorDecl>(definitionOf(record->getDestructor()));
+  if (const auto *own = cast_or_null<CXXDestructorDecl>(
+          definitionOf(record->getDestructor()));
       own && own->isUserProvided())
     visit(*own, 0);
   const ASTRecordLayout &layout = context.getASTRecordLayout(record);
   const auto visitPart = [&](QualType part, CharUnits start) {
-    forEachDestructor(context, part, [&](const CXXDestructorDecl &destructor, std::int64_t offset) {
-      visit(destructor, start.getQuantity() + offset);
-    });
+    forEachDestructor(
+        context, part,
+        [&](const CXXDestructorDecl &destructor, std::int64_t offset) {
+          visit(destructor, start.getQuantity() + offset);
+        });
   };
   const llvm::SmallVector<const FieldDecl *> fields(record->fields());
   for (const FieldDecl *field : llvm::reverse(fields))
-    visitPart(field->getType(), context.toCharUnitsFromBits(layout.getFieldOffset(field->getFieldIndex())));
+    visitPart(field->getType(),
+              context.toCharUnitsFromBits(
+                  layout.getFieldOffset(field->getFieldIndex())));
   for (const CXXBaseSpecifier &base : llvm::reverse(record->bases()))
     if (!base.isVirtual())
-      visitPart(base.getType(), layout.getBaseClassOffset(base.getType()->getAsCXXRecordDecl()));
+      visitPart(base.getType(), layout.getBaseClassOffset(
+                                    base.getType()->getAsCXXRecordDecl()));
 }
 
 void forEachStatement(const Stmt *root,
@@ -204,7 +214,8 @@ HostCode::HostCode(ASTContext &context) : sources(context.getSourceManager()) {
   }
   spread(&HostFunction::reachesLaunch);
   spread(&HostFunction::callsIndirectly);
-  llvm::erase_if(activeInitialisers, [&](const VarDecl *global) { return !isActive(*global); });
+  llvm::erase_if(activeInitialisers,
+                 [&](const VarDecl *global) { return !isActive(*global); });
   for (const VarDecl *global : activeInitialisers)
     forEachWrittenVariable(global->getInit(), [&](const VarDecl &written) {
       writtenGlobals.insert(written.getCanonicalDecl());
@@ -214,15 +225,21 @@ HostCode::HostCode(ASTContext &context) : sources(context.getSourceManager()) {
 bool HostCode::isActive(const VarDecl &global) const {
   bool active = false;
   forEachWrittenVariable(global.getInit(), [&](const VarDecl &written) {
-    active |= globals.contains(written.getCanonicalDecl()) && !sources.isInSystemHeader(written.getLocation());
+    active |= globals.contains(written.getCanonicalDecl()) &&
+              !sources.isInSystemHeader(written.getLocation());
   });
   forEachStatement(global.getInit(), [&](const Stmt &statement) {
     const auto *call = dyn_cast<CallExpr>(&statement);
-    const FunctionDecl *callee = definitionOf(call ? call->getDirectCallee()
-                              : isa<CXXConstructExpr>(statement) ? mentioned(statement) : nullptr);
-    active |= callee && (mayLaunch(callee) || llvm::any_of(globalsWrittenBy(callee), [&](const VarDecl *written) {
-      return !sources.isInSystemHeader(written->getLocation());
-    }));
+    const FunctionDecl *callee =
+        definitionOf(call ? call->getDirectCallee()
+                     : isa<CXXConstructExpr>(statement) ? mentioned(statement)
+                                                        : nullptr);
+    active |=
+        callee &&
+        (mayLaunch(callee) ||
+         llvm::any_of(globalsWrittenBy(callee), [&](const VarDecl *written) {
+           return !sources.isInSystemHeader(written->getLocation());
+         }));
   });
   return active;
 }
@@ -230,11 +247,15 @@ bool HostCode::isActive(const VarDecl &global) const {
 void HostCode::noteSettings(const CallExpr &call) {
   const StringRef name = plainName(call.getDirectCallee());
   setsMathMode |= name == "cublasSetMathMode";
-  if (!name.ends_with("SetAttribute") && !name.starts_with("cudaKernelSetAttribute"))
+  if (!name.ends_with("SetAttribute") &&
+      !name.starts_with("cudaKernelSetAttribute"))
     return;
-  const auto *attribute = call.getNumArgs() < 3 ? nullptr
-      : dyn_cast_or_null<EnumConstantDecl>(mentioned(*call.getArg(1)->IgnoreParenCasts()));
-  if ((!name.contains("Func") && !name.contains("Kernel")) || call.getNumArgs() < 3 ||
+  const auto *attribute = call.getNumArgs() < 3
+                              ? nullptr
+                              : dyn_cast_or_null<EnumConstantDecl>(mentioned(
+                                    *call.getArg(1)->IgnoreParenCasts()));
+  if ((!name.contains("Func") && !name.contains("Kernel")) ||
+      call.getNumArgs() < 3 ||
       (attribute && !attribute->getName().contains_insensitive("dynamic")))
     return;
   const Expr *target = call.getArg(0)->IgnoreParenCasts();
@@ -286,7 +307,8 @@ void HostCode::collect(const VarDecl &global) {
     }
   });
   if (global.getInit() && !global.isTemplated() && !global.isInvalidDecl() &&
-      !global.hasConstantInitialization() && !global.getType()->isReferenceType())
+      !global.hasConstantInitialization() &&
+      !global.getType()->isReferenceType())
     activeInitialisers.push_back(&global);
 }
 
@@ -318,7 +340,10 @@ void HostCode::survey(const FunctionDecl &function) {
   };
   const ASTContext &context = function.getASTContext();
   const auto destroy = [&](QualType type) {
-    forEachDestructor(context, type, [&](const CXXDestructorDecl &destructor, std::int64_t) { call(&destructor); });
+    forEachDestructor(context, type,
+                      [&](const CXXDestructorDecl &destructor, std::int64_t) {
+                        call(&destructor);
+                      });
   };
   for (const Stmt *part : parts) {
     forEachStatement(part, [&](const Stmt &statement) {
@@ -327,14 +352,16 @@ void HostCode::survey(const FunctionDecl &function) {
       else
         about.callsIndirectly |= isIndirectCall(statement);
       about.holdsDirective |= isDirective(statement);
-      about.callsLibrary |= context.getLangOpts().CUDA && isLibraryCall(statement);
+      about.callsLibrary |=
+          context.getLangOpts().CUDA && isLibraryCall(statement);
       if (const auto *direct = dyn_cast<CallExpr>(&statement)) {
         calledDirectly.insert(direct->getCallee()->IgnoreParenImpCasts());
         noteSettings(*direct);
       }
       if (const auto *declarations = dyn_cast<DeclStmt>(&statement))
         for (const Decl *declaration : declarations->decls())
-          if (const auto *variable = dyn_cast<VarDecl>(declaration); variable && variable->hasLocalStorage())
+          if (const auto *variable = dyn_cast<VarDecl>(declaration);
+              variable && variable->hasLocalStorage())
             destroy(variable->getType());
       if (const auto *deletion = dyn_cast<CXXDeleteExpr>(&statement);
           deletion && !deletion->getDestroyedType().isNull())
@@ -359,7 +386,8 @@ void HostCode::survey(const FunctionDecl &function) {
         about.writtenGlobals.push_back(variable.getCanonicalDecl());
     });
   }
-  about.reachesLaunch = !about.launches.empty() || about.holdsDirective || about.callsLibrary;
+  about.reachesLaunch =
+      !about.launches.empty() || about.holdsDirective || about.callsLibrary;
   writtenGlobals.insert_range(about.writtenGlobals);
   functions[&function] = std::move(about);
 }

@@ -32,18 +32,21 @@ assignedVariables(const clang::Stmt *root);
 /// `stderr`, `std::cerr` or `perror`.
 bool namesErrorStream(const clang::Stmt &statement);
 
-/// Visits the definitions of the destructors that the user's code runs for an object, in
-/// their order, each with the offset of its part.
-void forEachDestructor(const clang::ASTContext &context, clang::QualType type,
-                       llvm::function_ref<void(const clang::CXXDestructorDecl &, std::int64_t)> visit);
+/// Visits the definitions of the destructors that the user's code runs for an
+/// object, in their order, each with the offset of its part.
+void forEachDestructor(
+    const clang::ASTContext &context, clang::QualType type,
+    llvm::function_ref<void(const clang::CXXDestructorDecl &, std::int64_t)>
+        visit);
 
 struct HostFunction {
   llvm::SmallVector<const clang::CallExpr *, 0> launches;
   llvm::SmallVector<const clang::FunctionDecl *> callees, callers;
   llvm::SmallVector<const clang::VarDecl *, 0> writtenGlobals;
   bool reachesLaunch = false, callsIndirectly = false;
-  bool holdsDirective = false, callsLibrary = false; ///< These count as launches.
-  bool addressTaken = false;   ///< Or is a lambda, or is virtual.
+  bool holdsDirective = false,
+       callsLibrary = false; ///< These count as launches.
+  bool addressTaken = false; ///< Or is a lambda, or is virtual.
 };
 
 /// Functions are known by their definitions, variables by their canonical
@@ -61,7 +64,8 @@ public:
 
   /// Whether the file may raise the kernel's limit on dynamic shared memory.
   bool optsIn(const clang::FunctionDecl &kernel) const {
-    return optedIn.contains(nullptr) || optedIn.contains(kernel.getCanonicalDecl());
+    return optedIn.contains(nullptr) ||
+           optedIn.contains(kernel.getCanonicalDecl());
   }
 
   /// Counts a call through a pointer as one that may launch.

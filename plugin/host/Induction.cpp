@@ -129,9 +129,11 @@ Term closedTripCount(Terms &terms, Term condition, Term counter, bool mayMiss) {
     return kNoTerm;
   if (test.operation == Equal) {
     const Term turns = terms.binary(Divide, gap, pace);
-    const Term meets = terms.binary(And, terms.negation(terms.binary(Less, turns, zero)),
-                                    terms.binary(Equal, terms.binary(Remainder, gap, pace), zero));
-    return mayMiss ? terms.select(meets, turns, terms.constant(kNeverTrips)) : turns;
+    const Term meets = terms.binary(
+        And, terms.negation(terms.binary(Less, turns, zero)),
+        terms.binary(Equal, terms.binary(Remainder, gap, pace), zero));
+    return mayMiss ? terms.select(meets, turns, terms.constant(kNeverTrips))
+                   : turns;
   }
   if (inclusive)
     gap = terms.binary(Add, gap, one);

@@ -122,7 +122,8 @@ public:
   void executeTry(const clang::CXXTryStmt &statement);
   void throwException();
   void noteDestructor(Term address, clang::QualType type);
-  /// Destroys all but the first `kept` of the frame's variables, on every way out.
+  /// Destroys all but the first `kept` of the frame's variables, on every way
+  /// out.
   void destroyVariables(std::size_t kept);
   void destroy(Term address, clang::QualType type);
   // Teams.cpp

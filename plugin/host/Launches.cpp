@@ -21,18 +21,22 @@ struct Configuration {
 };
 
 /// From an array of `cudaLaunchAttribute`.
-void readAttributes(Interpreter &in, Term array, Bits count, Configuration &configuration) {
+void readAttributes(Interpreter &in, Term array, Bits count,
+                    Configuration &configuration) {
   constexpr Bits kAttributeBytes = 72, kValueOffset = 8, kMostAttributes = 16;
   constexpr Bits kCooperative = 2, kClusterDimension = 4;
   for (Bits index = 0; index < std::min(count, kMostAttributes); ++index) {
     const auto load = [&](Bits offset) {
-      return in.memory.load(in.terms.advanceBy(array, index * kAttributeBytes + offset), Scalar::U32);
+      return in.memory.load(
+          in.terms.advanceBy(array, index * kAttributeBytes + offset),
+          Scalar::U32);
     };
     const MaybeBits id = in.terms.constantOf(load(0));
     if (id == kCooperative)
       configuration.cooperative = in.terms.constantOf(load(kValueOffset)) > 0;
     else if (id == kClusterDimension)
-      configuration.cluster = {load(kValueOffset), load(kValueOffset + 4), load(kValueOffset + 8)};
+      configuration.cluster = {load(kValueOffset), load(kValueOffset + 4),
+                               load(kValueOffset + 8)};
   }
 }
 
@@ -53,7 +57,10 @@ Configuration readConfiguration(Interpreter &in, const Expr &pointer) {
     else if (field.path == ".attrs")
       attributes = in.memory.load(place, field.type);
     else if (field.path == ".numAttrs" && attributes)
-      readAttributes(in, attributes, in.terms.constantOf(in.memory.load(place, field.type)).value_or(0), configuration);
+      readAttributes(
+          in, attributes,
+          in.terms.constantOf(in.memory.load(place, field.type)).value_or(0),
+          configuration);
   }
   return configuration;
 }
@@ -135,22 +142,27 @@ std::optional<HostFill> fillOf(Interpreter &in, Term buffer, QualType pointee) {
                   element, elements, valid, in.locate(region->origin)};
 }
 
-/// Adds what the host put into a buffer: a struct or a single number field by field,
-/// and an array by its pattern. `where` says which buffer it is to the kernel.
-void addContents(Interpreter &in, SitePath &path, Term buffer, QualType type, HostField where) {
+/// Adds what the host put into a buffer: a struct or a single number field by
+/// field, and an array by its pattern. `where` says which buffer it is to the
+/// kernel.
+void addContents(Interpreter &in, SitePath &path, Term buffer, QualType type,
+                 HostField where) {
   constexpr std::size_t kMaxFields = 96;
   const Object &object = in.memory.object(buffer);
   const bool isOneObject =
       !type.isNull() && !type->isArrayType() && !object.cells.empty() &&
-      object.cells.back().offset < std::min<Bits>(in.layouts.sizeOf(type), kMaxFieldPlace);
+      object.cells.back().offset <
+          std::min<Bits>(in.layouts.sizeOf(type), kMaxFieldPlace);
   const bool holdsPointers = llvm::any_of(object.cells, [&](const Cell &cell) {
     return in.terms[cell.value].type == Scalar::Pointer;
   });
-  if (((isOneObject && (type->isRecordType() || !where.variable.empty())) || holdsPointers) &&
+  if (((isOneObject && (type->isRecordType() || !where.variable.empty())) ||
+       holdsPointers) &&
       object.cells.size() <= kMaxFields) {
     for (const auto &[place, value] : object.cells)
       if (place < kMaxFieldPlace)
-        path.fields.push_back({where.parameter, where.offset, where.variable, static_cast<unsigned>(place), value});
+        path.fields.push_back({where.parameter, where.offset, where.variable,
+                               static_cast<unsigned>(place), value});
   } else if (auto fill = fillOf(in, buffer, type)) {
     fill->parameter = where.parameter;
     fill->offset = where.offset;
@@ -195,7 +207,8 @@ void record(Interpreter &in, const CallExpr &call, const FunctionDecl *kernel,
     addArgument(in, path, *kernel, index, addressOfArgument(index), written);
   for (const Term buffer : in.deviceVariables) {
     const VarDecl &variable = *in.memory.info(buffer).global;
-    addContents(in, path, buffer, variable.getType(), {.variable = in.mangle(variable)});
+    addContents(in, path, buffer, variable.getType(),
+                {.variable = in.mangle(variable)});
     in.memory.forgetPointees(buffer);
     if (!variable.hasAttr<CUDAConstantAttr>())
       written.push_back(buffer);

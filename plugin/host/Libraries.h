@@ -14,6 +14,7 @@ struct Call;
 bool isLibraryCall(const clang::Stmt &statement);
 
 /// Does nothing for any other call. Outside a run, `call` needs no arguments.
-void recordLibraryCall(Interpreter &in, const clang::CallExpr &expression, const Call &call);
+void recordLibraryCall(Interpreter &in, const clang::CallExpr &expression,
+                       const Call &call);
 
 } // namespace gpufeat::sites

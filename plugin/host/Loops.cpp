@@ -259,7 +259,8 @@ private:
       for (const Condition &condition : goesOn) {
         if (dependsOnData(condition.term))
           continue;
-        Term bound = closedTripCount(terms, condition.term, counter, /*mayMiss=*/goesOn.size() > 1);
+        Term bound = closedTripCount(terms, condition.term, counter,
+                                     /*mayMiss=*/goesOn.size() > 1);
         if (closedForms != (bound != kNoTerm))
           continue;
         const Node &opposite = terms[terms.negation(condition.term)];
@@ -273,8 +274,9 @@ private:
     if (trips == endless || terms.constantOf(trips) >= kNeverTrips)
       return kNoTerm;
     return surelyEnds ? trips
-                      : terms.select(terms.binary(Less, trips, terms.constant(kNeverTrips)), trips,
-                                     terms.unknown(Scalar::I64));
+                      : terms.select(terms.binary(Less, trips,
+                                                  terms.constant(kNeverTrips)),
+                                     trips, terms.unknown(Scalar::I64));
   }
 
   void enclose(Record &record) {

@@ -18,7 +18,8 @@ struct BufferInfo {
   bool fleetingNames = false;
   bool declared = false, heap = false, onDevice = false, released = false;
   bool pinned = false; ///< Host memory that the GPU can reach.
-  bool managed = false; ///< Of that, what moves to the GPU when it is used there.
+  bool managed =
+      false; ///< Of that, what moves to the GPU when it is used there.
   const clang::FunctionDecl *function = nullptr;
   const clang::VarDecl *global = nullptr;
   const clang::CXXRecordDecl *dynamicClass = nullptr;

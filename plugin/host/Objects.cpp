@@ -226,7 +226,8 @@ void Interpreter::runStaticInitialisers() {
   Frame start{.function = code.main, .library = true};
   Frame *outer = std::exchange(frame, &start);
   for (const VarDecl *variable : code.activeInitialisers) {
-    const Term address = declareBuffer(*this, variable->getType(), plainName(variable));
+    const Term address =
+        declareBuffer(*this, variable->getType(), plainName(variable));
     globalAddresses[variable->getCanonicalDecl()] = address;
     memory.info(address).global = variable;
     memory.here = variable->getLocation();

@@ -88,26 +88,32 @@ void forgetArgument(Interpreter &in, Term value, QualType type,
 /// The C and C++ libraries and CUDA keep no pointer to an argument. An option
 /// parser does, and writes through it in a later call.
 bool mayKeepAddresses(const Interpreter &in, const FunctionDecl *callee) {
-  if (!callee || callee->getBuiltinID() || callee->isImplicit() || inLibraryNamespace(*callee) ||
+  if (!callee || callee->getBuiltinID() || callee->isImplicit() ||
+      inLibraryNamespace(*callee) ||
       in.code.functions.contains(callee->getDefinition()))
     return false;
   return !callee->isExternC() ||
-         !in.context.getSourceManager().isInSystemHeader(callee->getFirstDecl()->getLocation());
+         !in.context.getSourceManager().isInSystemHeader(
+             callee->getFirstDecl()->getLocation());
 }
 
 void followEscapedAddresses(Interpreter &in, const Call &call) {
   for (const auto &[address, type] : in.escapedAddresses)
     if (const Term buffer = in.terms.split(address).first;
-        !in.memory.info(buffer).released && !in.terms[in.memory.load(address, type)].hasUnknown)
+        !in.memory.info(buffer).released &&
+        !in.terms[in.memory.load(address, type)].hasUnknown)
       in.memory.store(address, in.terms.unknown(type));
-  for (const auto [parameter, value] : llvm::zip(call.callee->parameters(), call.arguments)) {
+  for (const auto [parameter, value] :
+       llvm::zip(call.callee->parameters(), call.arguments)) {
     const QualType pointee = parameter->getType()->getPointeeType();
-    if (pointee.isNull() || pointee.isConstQualified() || !pointee->isArithmeticType() ||
-        pointee->isCharType() || in.terms[value].type != Scalar::Pointer)
+    if (pointee.isNull() || pointee.isConstQualified() ||
+        !pointee->isArithmeticType() || pointee->isCharType() ||
+        in.terms[value].type != Scalar::Pointer)
       continue;
     const auto [buffer, offset] = in.terms.split(value);
     const auto type = in.layouts.scalarOf(pointee);
-    if (buffer && type && in.terms.constantOf(offset) && in.memory.info(buffer).declared &&
+    if (buffer && type && in.terms.constantOf(offset) &&
+        in.memory.info(buffer).declared &&
         !in.memory.info(buffer).type->isArrayType() &&
         !llvm::is_contained(in.escapedAddresses, std::pair(value, *type)))
       in.escapedAddresses.emplace_back(value, *type);

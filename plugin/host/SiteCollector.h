@@ -33,14 +33,16 @@ private:
   std::vector<HostBranch> branchesOf(const Record &record);
   /// Makes a term of the interpreter one of the entry's site.
   template <class Site> void copyOut(Term &term, Entry<Site> &entry);
-  template <class Site> HostPath controlOf(const Record &record, Entry<Site> &entry);
+  template <class Site>
+  HostPath controlOf(const Record &record, Entry<Site> &entry);
   Term withoutRefutedDefaults(Term term);
 
   Interpreter &in;
   Terms &terms;
   std::map<std::pair<SourceLocation, std::string>, Entry<LaunchSite>> launches;
   std::map<std::pair<SourceLocation, CopyRoute>, Entry<CopySite>> copies;
-  std::map<std::pair<SourceLocation, std::string>, Entry<LibraryCall>> libraryCalls;
+  std::map<std::pair<SourceLocation, std::string>, Entry<LibraryCall>>
+      libraryCalls;
   Substitution withoutRefuted;
 };
 

@@ -138,7 +138,8 @@ void executeSwitch(Interpreter &in, const SwitchStmt &statement) {
     return in.frame->escapes.size() +
            (in.frame->continues ? in.frame->continues->size() : 0);
   };
-  const std::size_t pendingBefore = pending(), destructibles = in.frame->destructibles.size();
+  const std::size_t pendingBefore = pending(),
+                    destructibles = in.frame->destructibles.size();
   std::vector<State> breaks;
   std::vector<State> *outerBreaks = std::exchange(in.frame->breaks, &breaks);
   const Stmt *body = statement.getBody();
@@ -189,7 +190,8 @@ void executeSequence(Interpreter &in, ArrayRef<const Stmt *> statements,
 }
 
 void executeBlock(Interpreter &in, const CompoundStmt &block) {
-  const std::size_t outer = in.frame->owned.size(), destructibles = in.frame->destructibles.size();
+  const std::size_t outer = in.frame->owned.size(),
+                    destructibles = in.frame->destructibles.size();
   executeSequence(in, {block.body_begin(), block.size()});
   in.destroyVariables(destructibles);
   while (in.frame->owned.size() > outer)
@@ -377,7 +379,8 @@ void Interpreter::execute(const Stmt *statement) {
     frame->escapes.push_back({jump->getLabel(), leave(memory.state)});
   } else if (const auto *attempt = dyn_cast<CXXTryStmt>(statement)) {
     executeTry(*attempt);
-  } else if (const auto *directive = dyn_cast<OMPExecutableDirective>(statement)) {
+  } else if (const auto *directive =
+                 dyn_cast<OMPExecutableDirective>(statement)) {
     executeDirective(*directive);
   } else if (const auto *captured = dyn_cast<CapturedStmt>(statement)) {
     execute(captured->getCapturedStmt());

@@ -1,11 +1,11 @@
-// OpenMP. Each thread of a team runs a parallel region, so that is a loop over the
-// threads, but for the parts that a directive shares out among them.
+// OpenMP. Each thread of a team runs a parallel region, so that is a loop over
+// the threads, but for the parts that a directive shares out among them.
 #include "plugin/host/Interpreter.h"
 
 #include <clang/AST/StmtOpenMP.h>
 
-#include <fmt/format.h>
 #include <clang/Basic/SourceManager.h>
+#include <fmt/format.h>
 
 namespace gpufeat::sites {
 
@@ -19,7 +19,8 @@ void Interpreter::executeDirective(const OMPExecutableDirective &directive) {
   if (!isa<OMPParallelDirective>(directive)) {
     execute(body);
     if (isa<OMPForDirective, OMPForSimdDirective, OMPSectionsDirective,
-            OMPSingleDirective, OMPMasterDirective, OMPMaskedDirective>(directive))
+            OMPSingleDirective, OMPMasterDirective, OMPMaskedDirective>(
+            directive))
       for (Record &record : llvm::drop_begin(records, first))
         record.isSharedOut = true;
     return;
@@ -31,15 +32,16 @@ void Interpreter::executeDirective(const OMPExecutableDirective &directive) {
   }
   const gpufeat::SourceLocation where = locate(directive.getBeginLoc());
   const HostLoop own{terms.variable(),
-                     memory.nameAs(fmt::format("threads@{}", where.line), threads,
-                                   frame->depth, /*fleeting=*/false),
+                     memory.nameAs(fmt::format("threads@{}", where.line),
+                                   threads, frame->depth, /*fleeting=*/false),
                      where};
   // Any thread may have been the last to write a variable that they share.
   llvm::SmallVector<std::pair<Term, Scalar>> shared;
   for (const VarDecl *variable : assignedVariables(body))
     if (const auto type = layouts.scalarOf(variable->getType());
         type && type != Scalar::Pointer &&
-        context.getSourceManager().isBeforeInTranslationUnit(variable->getLocation(), directive.getBeginLoc()))
+        context.getSourceManager().isBeforeInTranslationUnit(
+            variable->getLocation(), directive.getBeginLoc()))
       shared.emplace_back(addressOf(*variable), *type);
   const std::optional<HostLoop> outer = std::exchange(team, own);
   execute(body);

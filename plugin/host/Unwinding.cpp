@@ -1,5 +1,5 @@
-// Exceptions and destructors. A `throw` is an error exit, and is not taken, unless
-// a handler around it lets the program go on.
+// Exceptions and destructors. A `throw` is an error exit, and is not taken,
+// unless a handler around it lets the program go on.
 #include "plugin/host/Interpreter.h"
 
 #include <clang/AST/StmtCXX.h>
@@ -16,7 +16,8 @@ bool goesOn(const Interpreter &in, const CXXCatchStmt &handler) {
     const auto *call = dyn_cast<CallExpr>(&part);
     stops |= isa<CXXThrowExpr>(part) || namesErrorStream(part) ||
              (isa<ReturnStmt>(part) && in.frame->function->isMain()) ||
-             (call && call->getDirectCallee() && call->getDirectCallee()->isNoReturn());
+             (call && call->getDirectCallee() &&
+              call->getDirectCallee()->isNoReturn());
   });
   return !stops || in.code.mayLaunch(&handler);
 }
@@ -25,7 +26,8 @@ bool goesOn(const Interpreter &in, const CXXCatchStmt &handler) {
 
 void Interpreter::executeTry(const CXXTryStmt &statement) {
   const CXXCatchStmt *handler = nullptr;
-  for (unsigned index = 0; !handler && index < statement.getNumHandlers(); ++index)
+  for (unsigned index = 0; !handler && index < statement.getNumHandlers();
+       ++index)
     if (goesOn(*this, *statement.getHandler(index)))
       handler = statement.getHandler(index);
   const std::size_t first = frame->escapes.size();
@@ -46,27 +48,35 @@ void Interpreter::executeTry(const CXXTryStmt &statement) {
 
 void Interpreter::throwException() {
   if (recovers && memory.state.alive)
-    frame->escapes.push_back({nullptr, std::move(memory.state), /*isThrown=*/true});
+    frame->escapes.push_back(
+        {nullptr, std::move(memory.state), /*isThrown=*/true});
   memory.state = State{.alive = false};
 }
 
 void Interpreter::noteDestructor(Term address, QualType type) {
   bool matters = false;
-  forEachDestructor(context, type, [&](const CXXDestructorDecl &destructor, Bits) {
-    matters |= code.functions.contains(&destructor);
-  });
+  forEachDestructor(context, type,
+                    [&](const CXXDestructorDecl &destructor, Bits) {
+                      matters |= code.functions.contains(&destructor);
+                    });
   if (matters)
-    frame->destructibles.push_back({address, type, frame->escapes.size(),
-                                    frame->breaks ? frame->breaks->size() : 0,
-                                    frame->continues ? frame->continues->size() : 0});
+    frame->destructibles.push_back(
+        {address, type, frame->escapes.size(),
+         frame->breaks ? frame->breaks->size() : 0,
+         frame->continues ? frame->continues->size() : 0});
 }
 
 void Interpreter::destroy(Term address, QualType type) {
   const bool outer = std::exchange(recovers, false);
-  forEachDestructor(context, type, [&](const CXXDestructorDecl &destructor, Bits offset) {
-    if (code.functions.contains(&destructor))
-      invoke({&destructor, terms.advanceBy(address, offset), {}, {}, context.VoidTy});
-  });
+  forEachDestructor(context, type,
+                    [&](const CXXDestructorDecl &destructor, Bits offset) {
+                      if (code.functions.contains(&destructor))
+                        invoke({&destructor,
+                                terms.advanceBy(address, offset),
+                                {},
+                                {},
+                                context.VoidTy});
+                    });
   recovers = outer;
 }
 
@@ -82,8 +92,9 @@ void Interpreter::destroyVariables(std::size_t kept) {
     };
     for (std::size_t at = variable.escapes; at < frame->escapes.size(); ++at)
       destroyIn(frame->escapes[at].state);
-    for (const auto &[states, first] : {std::pair(frame->breaks, variable.breaks),
-                                        std::pair(frame->continues, variable.continues)})
+    for (const auto &[states, first] :
+         {std::pair(frame->breaks, variable.breaks),
+          std::pair(frame->continues, variable.continues)})
       for (std::size_t at = first; states && at < states->size(); ++at)
         destroyIn((*states)[at]);
   }

@@ -295,7 +295,8 @@ Term dispatch(Interpreter &in, const Expr &expression) {
   if (isa<CXXThrowExpr>(expression))
     in.throwException();
   if (const auto *deletion = dyn_cast<CXXDeleteExpr>(&expression);
-      deletion && !deletion->isArrayForm() && !deletion->getDestroyedType().isNull()) {
+      deletion && !deletion->isArrayForm() &&
+      !deletion->getDestroyedType().isNull()) {
     const Term object = in.evaluate(deletion->getArgument());
     if (in.terms.constantOf(object) != 0)
       in.destroy(object, deletion->getDestroyedType());

@@ -139,7 +139,7 @@ __global__ void filter(const float *in, float *total) {
 
 // No float of the made-up data is so large, so the array is never tried.
 // CHECK: rare: 256:4096
-// WHY: the made-up data do not reach the use of shared memory
+// WHY: the made-up data do not reach an access
 __global__ void rare(const float *in, float *out) {
   __shared__ volatile float staged[256];
   if (in[GLOBAL_ID] > 5)

@@ -50,6 +50,54 @@ TEST(Sampling, IsCloseForIrregularKernels) {
   EXPECT_LT(errors.back(), 0.4);
 }
 
+TEST(Sampling, FindsGuardedWorkOrSaysThatItMayNot) {
+  constexpr unsigned kKernels = 500;
+  unsigned far = 0, noted = 0;
+  for (unsigned seed = 0; seed < kKernels; ++seed) {
+    const GeneratedKernel subject(seed, Regularity::Guarded);
+    const Prediction sampled =
+        predict(subject.kernel, Plan(*subject.kernel.program), subject.launch,
+                bundledDevice("h100"), nullptr);
+    const Features whole =
+        featuresOf(subject, {.maxSteps = ~0ULL, .exhaustive = true});
+    double error = 0;
+    for (const auto count : {&Features::fp64Flops, &Features::globalLoadSectors,
+                             &Features::globalStoreSectors})
+      if (whole.*count > 0)
+        error = std::max(error,
+                         std::abs(sampled.features.*count / whole.*count - 1));
+    const bool hasNote =
+        std::ranges::any_of(sampled.assumptions, [](const Assumption &each) {
+          return each.text.find("sample") != std::string::npos;
+        });
+    far += error > 0.1 ? 1 : 0;
+    noted += hasNote ? 1 : 0;
+    EXPECT_TRUE(error <= 0.1 || hasNote)
+        << "seed " << seed << " is off by " << error;
+  }
+  RecordProperty("far", static_cast<int>(far));
+  RecordProperty("noted", static_cast<int>(noted));
+  EXPECT_LE(far, kKernels / 100);
+  EXPECT_LE(noted, kKernels / 10);
+}
+
+TEST(Floors, HoldForEveryAnswer) {
+  for (unsigned seed = 0; seed < 60; ++seed)
+    for (const Device &device : bundledDevices()) {
+      GeneratedKernel subject(seed, Regularity::Regular);
+      subject.launch.grid.x *= 10'000;
+      const Prediction answer =
+          predict(subject.kernel, Plan(*subject.kernel.program), subject.launch,
+                  device, bundledModel().get(), Cache::Cold);
+      const double flopsPerUs =
+          2 * device.fp64Lanes * device.multiprocessors * device.clockMhz;
+      EXPECT_GE(1.0001 * answer.timeUs.low,
+                answer.features.fp64Flops / flopsPerUs);
+      EXPECT_GE(1.0001 * answer.timeUs.low, answer.features.readFootprintBytes /
+                                                device.dramGbPerSecond / 1000);
+    }
+}
+
 TEST(Sampling, GivesTheSameEveryTime) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     const Features first = featuresOf({seed, Regularity::Irregular});

@@ -42,7 +42,8 @@ typedef struct gpufeat_launch {
 typedef struct gpufeat_prediction {
   size_t size;
   double time_us;
-  double low_us, high_us; /* The 90% range. */
+  double low_us,
+      high_us; /* The 90% range. high_us is infinite for a lower bound. */
   int data_dependent;
   char limit[32];
 } gpufeat_prediction;

@@ -6,22 +6,27 @@ namespace gpufeat {
 
 namespace {
 
-/// Padding must keep the array's widest access aligned, and the copy engine lays a
-/// tile out without any.
+/// Padding must keep the array's widest access aligned, and the copy engine
+/// lays a tile out without any.
 std::string remedyFor(const Inspection &at, ValueId worst) {
   const Dataflow &data = at.plan.data;
   unsigned widest = 0;
   for (const ValueId id : at.plan.steps.accesses)
     if (data.spaceOf(id) == Space::Shared &&
-        (data.contentsOf(id) == data.contentsOf(worst) || data.contentsOf(id) == kNone)) {
+        (data.contentsOf(id) == data.contentsOf(worst) ||
+         data.contentsOf(id) == kNone)) {
       if (data.code[id].has(Bulk))
         return "XOR-swizzle the tile, as a tensor map's swizzle mode does";
       widest = std::max(widest, data.code[id].size);
     }
-  if (widest > std::max<unsigned>(sizeof(float), data.code[worst].size) || widest > sizeof(double))
+  if (widest > std::max<unsigned>(sizeof(float), data.code[worst].size) ||
+      widest > sizeof(double))
     return fmt::format("pad each row by {} bytes, or XOR-swizzle it", widest);
-  return fmt::format("pad each row by {}, or let neighbouring threads take neighbouring words",
-                     widest == sizeof(double) ? "8 bytes" : widest < sizeof(float) ? "4 bytes" : "one element");
+  return fmt::format(
+      "pad each row by {}, or let neighbouring threads take neighbouring words",
+      widest == sizeof(double) ? "8 bytes"
+      : widest < sizeof(float) ? "4 bytes"
+                               : "one element");
 }
 
 } // namespace
@@ -55,8 +60,7 @@ Finding findBankConflicts(const Inspection &at) {
                   each.op == Op::Store ? "store to" : "load from",
                   quoteTarget(at, worst, "shared memory"),
                   counts.wavefronts / counts.requests / leastPasses(each)),
-      remedyFor(at, worst),
-      whatIf->speedUp());
+      remedyFor(at, worst), whatIf->speedUp());
 }
 
 } // namespace gpufeat

@@ -64,8 +64,10 @@ Finding findLocalMemory(const Inspection &at) {
     arrayBytes += variable.space == Space::Local ? variable.bytes : 0;
   // The frame holds the arrays, what their alignment takes, and the spills.
   constexpr std::uint64_t kFrameAlignment = 8;
-  arrayBytes = (arrayBytes + kFrameAlignment - 1) / kFrameAlignment * kFrameAlignment;
-  const bool spills = own.stackBytes > arrayBytes && 2 * arrayLines < at.features.localLines;
+  arrayBytes =
+      (arrayBytes + kFrameAlignment - 1) / kFrameAlignment * kFrameAlignment;
+  const bool spills =
+      own.stackBytes > arrayBytes && 2 * arrayLines < at.features.localLines;
   if (!spills && blame.empty())
     return std::nullopt;
 

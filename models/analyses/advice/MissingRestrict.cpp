@@ -60,14 +60,16 @@ private:
     return loop == kNone ? nullptr : &data.flow.loops[loop];
   }
 
-  /// Whether two of the pointers are seen to lead into one buffer that is written.
+  /// Whether two of the pointers are seen to lead into one buffer that is
+  /// written.
   bool writesOverlap() const {
     return std::ranges::any_of(accesses, [&](const Access &store) {
       const ValueId own = data.rootOf(store.id);
       return store.instruction.op != Op::Load && own != kNone &&
              std::ranges::any_of(accesses, [&](const Access &other) {
                const ValueId root = data.rootOf(other.id);
-               return other.counts.region == store.counts.region && root != kNone &&
+               return other.counts.region == store.counts.region &&
+                      root != kNone &&
                       (data.code[root].immediate != data.code[own].immediate ||
                        data.code[root].size != data.code[own].size);
              });

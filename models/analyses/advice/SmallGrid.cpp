@@ -50,16 +50,22 @@ bool isDivisible(const Inspection &at, std::uint32_t number) {
         !isReduction(data, loop, phi))
       return false;
   // Steps that follow from each other meet at a barrier, or in memory.
-  std::map<std::pair<Space, std::uint32_t>, std::set<std::pair<ValueId, std::int64_t>>> read, written;
+  std::map<std::pair<Space, std::uint32_t>,
+           std::set<std::pair<ValueId, std::int64_t>>>
+      read, written;
   for (ValueId id = first; id < data.flow.blocks[loop.latch].end; ++id) {
     const Instruction &each = data.code[id];
     if (each.op == Op::Barrier || each.op == Op::Fence)
       return false;
     if (each.op != Op::Load && each.op != Op::Store)
       continue;
-    const AccessCounts &counts = at.execution.accesses[at.plan.steps.accessNumbers[id]];
-    (each.op == Op::Load ? read : written)[{counts.space,
-        counts.space == Space::Global ? counts.region : data.rootOf(id)}].emplace(each.operands[0], each.immediate);
+    const AccessCounts &counts =
+        at.execution.accesses[at.plan.steps.accessNumbers[id]];
+    (each.op == Op::Load ? read
+                         : written)[{counts.space, counts.space == Space::Global
+                                                       ? counts.region
+                                                       : data.rootOf(id)}]
+        .emplace(each.operands[0], each.immediate);
   }
   return std::ranges::all_of(written, [&](const auto &stores) {
     const Space space = stores.first.first;

@@ -1,7 +1,7 @@
 #include "models/analyses/diff/Changes.h"
 
-#include "models/launches/answer/Describe.h"
 #include "models/analyses/diff/Pairing.h"
+#include "models/launches/answer/Describe.h"
 
 #include <fmt/format.h>
 
@@ -109,13 +109,17 @@ std::optional<Cost> costOf(const Rows &rows, bool areSites) {
 }
 
 const AnswerRow *weightiestOf(const Rows &rows, bool areSites) {
-  return rows.empty() ? nullptr : std::ranges::max(rows, {}, [&](const AnswerRow *row) {
-    return costOf({row}, areSites).value_or(Cost{0, INFINITY}).timeUs;
-  });
+  return rows.empty() ? nullptr
+                      : std::ranges::max(rows, {}, [&](const AnswerRow *row) {
+                          return costOf({row}, areSites)
+                              .value_or(Cost{0, INFINITY})
+                              .timeUs;
+                        });
 }
 
 Change compare(const Paired &sites, bool areSites) {
-  Change change{weightiestOf(sites.before, areSites), weightiestOf(sites.after, areSites),
+  Change change{weightiestOf(sites.before, areSites),
+                weightiestOf(sites.after, areSites),
                 costOf(sites.before, areSites), costOf(sites.after, areSites)};
   if (!change.before || !change.after)
     return change;
@@ -126,15 +130,17 @@ Change compare(const Paired &sites, bool areSites) {
   if (!old || !now)
     return change;
   if (old->launches != now->launches)
-    change.causes.insert(change.causes.begin(),
-                         fmt::format("launches {:.0f} → {:.0f}", old->launches, now->launches));
+    change.causes.insert(
+        change.causes.begin(),
+        fmt::format("launches {:.0f} → {:.0f}", old->launches, now->launches));
   if (old->timeUs > 0 || now->timeUs > 0)
     change.growth = now->timeUs / old->timeUs - 1;
   else if (was.prediction && is.prediction)
     change.growth = timeUsOf(is) / timeUsOf(was) - 1;
   // What a lower bound leaves out may have changed.
   if (was.prediction && is.prediction && is.prediction->isLowerBound &&
-      change.status() == "unchanged" && !haveSameCode(*change.before, *change.after))
+      change.status() == "unchanged" &&
+      !haveSameCode(*change.before, *change.after))
     change.growth.reset();
   return change;
 }
@@ -170,7 +176,8 @@ Names findOpenCounts(const Answers &before, const Answers &after) {
       counts.merge(Names(row.answer.countNeeds));
       sizes.merge(Names(row.answer.unset));
     }
-  std::erase_if(counts, [&](const std::string &name) { return sizes.contains(name); });
+  std::erase_if(counts,
+                [&](const std::string &name) { return sizes.contains(name); });
   return counts;
 }
 

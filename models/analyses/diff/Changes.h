@@ -16,8 +16,8 @@ struct Cost {
 /// Of one launch site, or of all of a kernel's where their number changed. It
 /// borrows the rows, which are then those with the most time.
 struct Change {
-  const AnswerRow *before = nullptr; ///< Null for a launch that was added.
-  const AnswerRow *after = nullptr;  ///< Null for one that was removed.
+  const AnswerRow *before = nullptr;    ///< Null for a launch that was added.
+  const AnswerRow *after = nullptr;     ///< Null for one that was removed.
   std::optional<Cost> oldCost, newCost; ///< Empty where a launch has no time.
   /// 0.1 for 10% slower, of all the launches together; of one where there are
   /// none. Empty where the times could not be compared.
@@ -27,7 +27,8 @@ struct Change {
   bool fails = false;              ///< Set by `applyGate`.
 
   const AnswerRow &newest() const { return after ? *after : *before; }
-  /// "slower", "faster", "changed", "unchanged", "not compared", "added" or "removed".
+  /// "slower", "faster", "changed", "unchanged", "not compared", "added" or
+  /// "removed".
   std::string_view status() const;
 };
 

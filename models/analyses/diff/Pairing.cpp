@@ -44,12 +44,14 @@ std::string bareNameOf(const AnswerRow &row) {
 }
 
 std::vector<Launched> kernelsOf(const Answers &answers) {
-  std::map<std::tuple<const Kernel *, std::string, Settings>, std::size_t> places;
+  std::map<std::tuple<const Kernel *, std::string, Settings>, std::size_t>
+      places;
   std::vector<Launched> kernels;
   for (const AnswerRow &row : answers.rows) {
     const Kernel *kernel = row.answer.found.kernel;
     const auto [place, isNew] = places.try_emplace(
-        {kernel, answers.areSites ? row.name : row.place(), row.settings}, kernels.size());
+        {kernel, answers.areSites ? row.name : row.place(), row.settings},
+        kernels.size());
     if (isNew)
       kernels.push_back({.code = answers.areSites ? codeOf(row) : 0});
     Launched &own = kernels[place->second];
@@ -68,11 +70,13 @@ auto likenessOfKernels(const Launched &a, const Launched &b) {
   const bool isLambda = one.name.find("lambda") != std::string::npos ||
                         one.name.find("$_") != std::string::npos ||
                         one.name.find("__nv_") != std::string::npos;
-  const Kernel *first = one.answer.found.kernel, *second = other.answer.found.kernel;
+  const Kernel *first = one.answer.found.kernel,
+               *second = other.answer.found.kernel;
   const unsigned path = sharedPathTail(one.location.file, other.location.file);
-  return std::tuple(one.name == other.name && !isLambda, isLambda ? 0 : path,
-                    !isLambda && first && second && first->mangledName == second->mangledName,
-                    a.code == b.code, resemblanceOf(a, b), path, one.name == other.name);
+  return std::tuple(
+      one.name == other.name && !isLambda, isLambda ? 0 : path,
+      !isLambda && first && second && first->mangledName == second->mangledName,
+      a.code == b.code, resemblanceOf(a, b), path, one.name == other.name);
 }
 
 auto likenessOfSites(const AnswerRow &a, const AnswerRow &b) {
@@ -80,14 +84,16 @@ auto likenessOfSites(const AnswerRow &a, const AnswerRow &b) {
   const bool launched = first && second;
   return std::tuple(sharedPathTail(a.location.file, b.location.file),
                     launched && first->arguments == second->arguments,
-                    launched && first->grid == second->grid && first->block == second->block,
+                    launched && first->grid == second->grid &&
+                        first->block == second->block,
                     a.answer.count == b.answer.count);
 }
 
 /// Calls `pair` for each, and takes them out of their lists.
 template <class Item>
-void pairOff(std::vector<const Item *> &before, std::vector<const Item *> &after,
-             auto mayPair, auto likeness, auto pair) {
+void pairOff(std::vector<const Item *> &before,
+             std::vector<const Item *> &after, auto mayPair, auto likeness,
+             auto pair) {
   struct Candidate {
     decltype(likeness(*before[0], *after[0])) score;
     std::size_t before, after;
@@ -101,7 +107,8 @@ void pairOff(std::vector<const Item *> &before, std::vector<const Item *> &after
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
   for (const auto &[score, i, j] : candidates)
     if (before[i] && after[j])
-      pair(*std::exchange(before[i], nullptr), *std::exchange(after[j], nullptr));
+      pair(*std::exchange(before[i], nullptr),
+           *std::exchange(after[j], nullptr));
   std::erase(before, nullptr);
   std::erase(after, nullptr);
 }
@@ -110,7 +117,9 @@ constexpr auto kAnyPair = [](const auto &, const auto &) { return true; };
 
 } // namespace
 
-bool haveSameCode(const AnswerRow &a, const AnswerRow &b) { return codeOf(a) == codeOf(b); }
+bool haveSameCode(const AnswerRow &a, const AnswerRow &b) {
+  return codeOf(a) == codeOf(b);
+}
 
 std::vector<Paired> pairKernels(const Answers &before, const Answers &after) {
   using Sides = std::array<std::vector<const Launched *>, 2>;
@@ -118,21 +127,28 @@ std::vector<Paired> pairKernels(const Answers &before, const Answers &after) {
   std::map<std::pair<std::string, Settings>, Sides> byName;
   for (unsigned side = 0; side < builds.size(); ++side)
     for (const Launched &kernel : builds[side])
-      byName[{after.areSites ? bareNameOf(kernel.first()) : kernel.first().place(),
-              kernel.first().settings}][side].push_back(&kernel);
+      byName[{after.areSites ? bareNameOf(kernel.first())
+                             : kernel.first().place(),
+              kernel.first().settings}][side]
+          .push_back(&kernel);
   std::vector<Paired> pairs;
-  const auto add = [&](const Launched &a, const Launched &b) { pairs.push_back({a.rows, b.rows}); };
+  const auto add = [&](const Launched &a, const Launched &b) {
+    pairs.push_back({a.rows, b.rows});
+  };
   Sides left;
   for (auto &[name, sides] : byName) {
     pairOff(sides[0], sides[1], kAnyPair, likenessOfKernels, add);
     for (unsigned side = 0; side < sides.size(); ++side)
-      left[side].insert(left[side].end(), sides[side].begin(), sides[side].end());
+      left[side].insert(left[side].end(), sides[side].begin(),
+                        sides[side].end());
   }
-  pairOff(left[0], left[1],
-          [](const Launched &a, const Launched &b) {
-            return a.first().settings == b.first().settings && resemblanceOf(a, b) >= kLeastResemblance;
-          },
-          likenessOfKernels, add);
+  pairOff(
+      left[0], left[1],
+      [](const Launched &a, const Launched &b) {
+        return a.first().settings == b.first().settings &&
+               resemblanceOf(a, b) >= kLeastResemblance;
+      },
+      likenessOfKernels, add);
   for (const Launched *kernel : left[0])
     add(*kernel, {});
   for (const Launched *kernel : left[1])
@@ -146,7 +162,9 @@ std::vector<Paired> pairSites(const Paired &kernel) {
   auto [before, after] = kernel;
   std::vector<Paired> pairs;
   pairOff(before, after, kAnyPair, likenessOfSites,
-          [&](const AnswerRow &a, const AnswerRow &b) { pairs.push_back({{&a}, {&b}}); });
+          [&](const AnswerRow &a, const AnswerRow &b) {
+            pairs.push_back({{&a}, {&b}});
+          });
   return pairs;
 }
 

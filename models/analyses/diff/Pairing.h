@@ -12,9 +12,9 @@ struct Paired {
   Rows before, after;
 };
 
-/// The sites of each kernel, at each combination of settings. It goes by names and
-/// code, never by line, so that what was moved or renamed still meets. Each row
-/// of a table stands for itself.
+/// The sites of each kernel, at each combination of settings. It goes by names
+/// and code, never by line, so that what was moved or renamed still meets. Each
+/// row of a table stands for itself.
 std::vector<Paired> pairKernels(const Answers &before, const Answers &after);
 
 /// One by one; or all together, where the sides differ in number.

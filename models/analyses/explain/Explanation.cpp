@@ -185,11 +185,14 @@ private:
       noteEach({Op::Store}, [](auto &access) {
         return access.counts.lines / access.path.targetLines;
       });
-    charge(
-        at.features.atomicRequests > 0 ? "atomics" : "stores to one place",
-        {&F::atomicSectors, &F::contendedAtomics, &F::contendedFloatAtomics, &F::retryRounds});
+    charge(at.features.atomicRequests > 0 ? "atomics" : "stores to one place",
+           {&F::atomicSectors, &F::contendedAtomics, &F::contendedFloatAtomics,
+            &F::retryRounds});
     noteEach({Op::Load, Op::Store, Op::Atomic}, [&](auto &access) {
-      return at.execution.regions[access.counts.region].placement == Placement::Host ? access.counts.sectors : 0;
+      return at.execution.regions[access.counts.region].placement ==
+                     Placement::Host
+                 ? access.counts.sectors
+                 : 0;
     });
     charge("host memory", {&F::hostReadBytes, &F::hostWriteBytes});
     noteEach({Op::Load, Op::Texture, Op::Atomic}, dramSectors);

@@ -1,8 +1,8 @@
 // Takes the evidence that the prediction kept, or runs its launch again.
 #include "models/analyses/explain/Inspection.h"
 
-#include "models/kernel/predict/Model.h"
 #include "models/kernel/bounds/Floors.h"
+#include "models/kernel/predict/Model.h"
 
 namespace gpufeat {
 
@@ -20,7 +20,10 @@ Inspection::Inspection(const Answer &answer)
 double Inspection::timeWith(const Features &others) const {
   const Question &question = answer.answerer->question;
   const Floors floors = findFloors(others, device, question.cache);
-  return std::max({findLimits(others, device, question.model->constants, question.cache).timeUs, floors.link, floors.retries});
+  return std::max(
+      {findLimits(others, device, question.model->constants, question.cache)
+           .timeUs,
+       floors.link, floors.retries});
 }
 
 SourceLocation Inspection::locate(std::uint32_t location) const {

@@ -225,7 +225,8 @@ Application assessApplication(std::vector<Work> work) {
   for (const Work &each : work)
     application.assumedCalls.merge(Names(each.answer->assumedCalls));
   if (const Answer &first = *work.front().answer; first.site)
-    application.libraryCalls = describeLibraryCalls(first.answerer->reports, *first.device, work.front().settings);
+    application.libraryCalls = describeLibraryCalls(
+        first.answerer->reports, *first.device, work.front().settings);
   return application;
 }
 

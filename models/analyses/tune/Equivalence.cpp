@@ -157,30 +157,33 @@ ValueId findUntried(const Plan &plan, const ShapeUse &use,
   return kNone;
 }
 
-/// A store that the trials did not reach, and whose place or value comes from an id
-/// that changes its meaning with the shape.
-ValueId findUntriedStore(const Plan &plan, const ShapeUse &use, const std::vector<bool> &reached,
+/// A store that the trials did not reach, and whose place or value comes from
+/// an id that changes its meaning with the shape.
+ValueId findUntriedStore(const Plan &plan, const ShapeUse &use,
+                         const std::vector<bool> &reached,
                          const std::array<bool, 3> &regridded) {
   using enum SpecialRegister;
   const Dataflow &data = plan.data;
-  std::set<std::uint32_t> tried;
+  std::set<std::pair<std::uint32_t, ValueId>> tried;
   for (const ValueId id : plan.steps.accesses)
     if (reached[data.flow.blockOf[id]] && data.code[id].op != Op::Load)
-      tried.insert(data.code[id].location);
+      tried.emplace(data.code[id].location, data.rootOf(id));
   for (const ValueId id : plan.steps.accesses)
     if (const Instruction &each = data.code[id];
-        (each.op == Op::Store || each.op == Op::Atomic) && !tried.contains(each.location) &&
+        (each.op == Op::Store || each.op == Op::Atomic) &&
+        !tried.contains({each.location, data.rootOf(id)}) &&
         data.spaceOf(id) != Space::Shared && data.spaceOf(id) != Space::Local)
       for (unsigned axis = 0; axis < 3; ++axis)
         for (const ValueId operand : each.operands)
           if (regridded[axis] && !use.reads(operand, BlockSizeX, axis) &&
-              (use.reads(operand, BlockX, axis) || use.reads(operand, ThreadX, axis)))
+              (use.reads(operand, BlockX, axis) ||
+               use.reads(operand, ThreadX, axis)))
             return id;
   return kNone;
 }
 
-/// Whether a block's number is compared with anything but the grid's ends, which
-/// alone the trials are sure to run.
+/// Whether a block's number is compared with anything but the grid's ends,
+/// which alone the trials are sure to run.
 bool singlesOutBlocks(const Plan &plan, const ShapeUse &use, unsigned axis) {
   using enum SpecialRegister;
   const Function &code = plan.data.code;
@@ -193,8 +196,9 @@ bool singlesOutBlocks(const Plan &plan, const ShapeUse &use, unsigned axis) {
            use.reads(id, GridSizeX, axis) || use.reads(id, BlockSizeX, axis);
   };
   return std::ranges::any_of(code, [&](const Instruction &each) {
-    return each.op == Op::Compare && ((isNumber(each.operands[0]) && !isEnd(each.operands[1])) ||
-                                      (isNumber(each.operands[1]) && !isEnd(each.operands[0])));
+    return each.op == Op::Compare &&
+           ((isNumber(each.operands[0]) && !isEnd(each.operands[1])) ||
+            (isNumber(each.operands[1]) && !isEnd(each.operands[0])));
   });
 }
 
@@ -279,8 +283,8 @@ bool Equivalence::sumsUpAlike(const Launch &launch, unsigned axis) const {
       .agree(first.run(one), second.run(two));
 }
 
-/// Runs, each as a block of its own, threads that only one launch has: some for each
-/// way that the kernel's guards can go.
+/// Runs, each as a block of its own, threads that only one launch has: some for
+/// each way that the kernel's guards can go.
 std::string Equivalence::findBusyEdge(const Launch &before,
                                       const Launch &after) const {
   auto grid = extentsOf(before.grid), block = extentsOf(before.block),
@@ -310,24 +314,23 @@ std::string Equivalence::findBusyEdge(const Launch &before,
               use.reads(each.operands[0], SpecialRegister::ThreadX, axis));
     });
   };
-  const Guards &guards = plan.guards.back();
   for (unsigned axis = 0; axis < 3; ++axis) {
     Cuboid edge{.last = {grid[0] - 1, grid[1] - 1, grid[2] - 1}};
     edge.first[axis] = common[axis];
     if (common[axis] == grid[axis])
       continue;
-    const Strata strata = stratify(plan.data, guards, {&edge, 1},
-        [&](std::uint32_t node, const Cuboid &place) {
-          return executor.rangeOfPreset(guards.nodes[node].value, place);
-        }, kWideSearch);
+    const Strata strata = executor.stratifyBlocks({&edge, 1}, kWideSearch);
     for (const Stratum &stratum : strata.all)
       for (const double share : {0.0, 0.3, 0.7, 1.0}) {
         const Cuboid &piece = stratum.pieceAt(share).first->place;
         Coordinate at;
         for (unsigned each = 0; each < 3; ++each)
-          at[each] = piece.first[each] + static_cast<std::uint64_t>(share * static_cast<double>(piece.size(each) - 1));
+          at[each] = piece.first[each] +
+                     static_cast<std::uint64_t>(
+                         share * static_cast<double>(piece.size(each) - 1));
         if (isBusy(at, axis))
-          return "the kernel does not check its bounds, and the threads would not come out even";
+          return "the kernel does not check its bounds, and the threads would "
+                 "not come out even";
       }
   }
   return {};
@@ -387,8 +390,9 @@ Verdict Equivalence::compareTrials(Launch before, Launch after) const {
         return {"the number of results would differ"};
     }
   }
-  for (const ValueId access : {findUntried(trialPlan, use, second.reached),
-                               findUntriedStore(trialPlan, use, second.reached, regridded)})
+  for (const ValueId access :
+       {findUntried(trialPlan, use, second.reached),
+        findUntriedStore(trialPlan, use, second.reached, regridded)})
     if (access != kNone)
       return {describeHazard(kernel, trialPlan, Hazard::Untried, access)};
   if (!wrote)

@@ -135,12 +135,17 @@ void ShapeTrial::observe(ValueId id, const Mask &mask) {
 void ShapeTrial::followRounded(ValueId id, const Mask &mask) {
   const Function &code = plan.data.code;
   const Instruction &each = code[id];
-  const auto isWide = [](Type type) { return type.kind == Type::Float && type.bits >= 32; };
+  const auto isWide = [](Type type) {
+    return type.kind == Type::Float && type.bits >= 32;
+  };
   const bool rounds = each.op == Op::Work || each.type == Type::real(16);
   if (isWide(each.type) || each.type.bits < 16 || isAccess(each.op) ||
-      std::ranges::none_of(each.operands, [&](ValueId operand) {
-        return unrounded.contains(operand) || (rounds && isWide(code[operand].type));
-      }))
+      std::ranges::none_of(
+          each.operands,
+          [&](ValueId operand) {
+            return unrounded.contains(operand) ||
+                   (rounds && isWide(code[operand].type));
+          }))
     return;
   std::vector<double> &sums = unrounded[id];
   sums.resize(std::size_t{kMaxWarps} * kWarpSize);
@@ -150,9 +155,11 @@ void ShapeTrial::followRounded(ValueId id, const Mask &mask) {
       for (const ValueId operand : each.operands) {
         const Word bits = executor.value(operand).warp(warp)[lane];
         const auto known = unrounded.find(operand);
-        sum = 2 * sum + (known != unrounded.end() ? known->second[warp * kWarpSize + lane]
-                         : isWide(code[operand].type) ? toReal(bits, code[operand].type.bits)
-                                                      : unitInterval(scramble(bits)));
+        sum = 2 * sum + (known != unrounded.end()
+                             ? known->second[warp * kWarpSize + lane]
+                         : isWide(code[operand].type)
+                             ? toReal(bits, code[operand].type.bits)
+                             : unitInterval(scramble(bits)));
       }
     }
 }
@@ -228,9 +235,12 @@ void ShapeTrial::keep(ValueId id, Word address, unsigned warp, unsigned lane) {
     const Word bits = executor.value(each.operands[i]).warp(warp)[lane];
     if (each.op == Op::Store && !ofBlock) {
       const auto known = unrounded.find(each.operands[i]);
-      outcome.stored[address] = known == unrounded.end()
-          ? TrialOutcome::Stored{bits, type}
-          : TrialOutcome::Stored{fromReal(known->second[warp * kWarpSize + lane], 64), Type::real(64)};
+      outcome.stored[address] =
+          known == unrounded.end()
+              ? TrialOutcome::Stored{bits, type}
+              : TrialOutcome::Stored{
+                    fromReal(known->second[warp * kWarpSize + lane], 64),
+                    Type::real(64)};
     } else {
       TrialOutcome::Pool &pool =
           outcome.pools[ofBlock ? Word{id} << 8 | i : address];

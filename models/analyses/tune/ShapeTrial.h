@@ -91,9 +91,9 @@ private:
   TrialOutcome outcome;
   std::vector<Place> sharedPlaces;
   std::unordered_map<Word, Place> globalPlaces;
-  /// The evaluator makes up the bits of 16-bit floats, so that the least change in a
-  /// sum would change them all. By value and thread: a stand-in that changes as
-  /// little as the wider floats that it is made from.
+  /// The evaluator makes up the bits of 16-bit floats, so that the least change
+  /// in a sum would change them all. By value and thread: a stand-in that
+  /// changes as little as the wider floats that it is made from.
   std::unordered_map<ValueId, std::vector<double>> unrounded;
   std::vector<bool> isWritten; ///< By region.
   std::uint32_t block = 0, phase = 0;

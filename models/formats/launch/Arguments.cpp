@@ -13,7 +13,8 @@ namespace {
 
 using Kind = Parameter::Kind;
 
-constexpr std::array<std::string_view, 3> kPlacementSuffixes{"", ":host", ":managed"};
+constexpr std::array<std::string_view, 3> kPlacementSuffixes{"", ":host",
+                                                             ":managed"};
 constexpr std::uint64_t kMaxBuffers = 1024;
 
 template <class Value> Argument bytesOf(Value value, size_t count) {
@@ -54,10 +55,12 @@ Argument parseBytes(std::string digits, const Parameter &parameter) {
 Pointer parsePointer(std::string_view word) {
   Pointer pointer;
   if (const size_t colon = word.find(':'); colon != std::string_view::npos) {
-    const auto *suffix = std::ranges::find(kPlacementSuffixes, word.substr(colon));
+    const auto *suffix =
+        std::ranges::find(kPlacementSuffixes, word.substr(colon));
     if (suffix == kPlacementSuffixes.end())
       throw Error("ends in neither :host nor :managed");
-    pointer.placement = static_cast<Placement>(suffix - kPlacementSuffixes.begin());
+    pointer.placement =
+        static_cast<Placement>(suffix - kPlacementSuffixes.begin());
     word = word.substr(0, colon);
   }
   const size_t plus = std::min(word.find('+'), word.size());
@@ -202,10 +205,12 @@ std::string formatArguments(const std::vector<Argument> &arguments,
     const auto same = std::ranges::find(buffers, Pointer::startOf(bits));
     text += fmt::format("@{}", same - buffers.begin());
     if (same == buffers.end())
-      buffers.push_back(known ? std::optional(Pointer::startOf(bits)) : std::nullopt);
+      buffers.push_back(known ? std::optional(Pointer::startOf(bits))
+                              : std::nullopt);
     if (const auto pointer = Pointer::from(bits))
-      text += fmt::format("{}{}", pointer->offset ? fmt::format("+{}", pointer->offset) : "",
-                          kPlacementSuffixes[static_cast<size_t>(pointer->placement)]);
+      text += fmt::format(
+          "{}{}", pointer->offset ? fmt::format("+{}", pointer->offset) : "",
+          kPlacementSuffixes[static_cast<size_t>(pointer->placement)]);
   }
   return text;
 }

@@ -68,6 +68,12 @@ Signature readSignature(const std::string &mangledName,
     types.assign(parameterBytes.size(), "");
 
   Signature result{std::string(name)};
+  // Numba puts a long hash into such a tag.
+  for (std::size_t tag = 0;
+       (tag = result.name.find("[abi:")) != std::string::npos;)
+    result.name.erase(tag,
+                      std::min(result.name.find(']', tag), result.name.size()) +
+                          1 - tag);
   for (size_t i = 0; i < types.size(); ++i) {
     const Parameter::Kind kind = kindOf(types[i], parameterBytes[i]);
     result.parameters.push_back({.kind = kind, .bytes = parameterBytes[i]});

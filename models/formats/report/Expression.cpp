@@ -95,7 +95,8 @@ nlohmann::json expressionsToJson(const Expressions &expressions) {
       row.push_back(node.operands[i]);
     if (node.operation == Operation::Constant)
       row.push_back(constantToJson(node));
-    else if (hasText(node.operation) || (node.operation == Operation::Buffer && !node.text.empty()))
+    else if (hasText(node.operation) ||
+             (node.operation == Operation::Buffer && !node.text.empty()))
       row.push_back(node.text);
   }
   return json;
@@ -122,7 +123,8 @@ Expressions expressionsFromJson(const nlohmann::json &json) {
                   kMaxExpressionDepth);
     if (node.operation == Operation::Constant)
       node.bits = constantFromJson(row.at(2), node.type);
-    else if (hasText(node.operation) || (node.operation == Operation::Buffer && row.size() > 2))
+    else if (hasText(node.operation) ||
+             (node.operation == Operation::Buffer && row.size() > 2))
       row.at(2 + operands).get_to(node.text);
     expressions.push_back(std::move(node));
     depths.push_back(depth);

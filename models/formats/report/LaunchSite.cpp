@@ -1,5 +1,5 @@
-// Launch sites, copy sites and library calls as JSON. Reading checks every index, since a
-// report is data.
+// Launch sites, copy sites and library calls as JSON. Reading checks every
+// index, since a report is data.
 #include "models/formats/report/LaunchSite.h"
 
 #include "models/base/Error.h"
@@ -122,8 +122,10 @@ SitePath pathFromJson(const Json &json, const LaunchSite &site) {
     path.cluster.push_back(term(json["cluster"].at(axis)));
   path.cooperative = json.value("cooperative", false);
   for (const Json &field : listAt(json, "fields"))
-    path.fields.push_back({asCount(field.at(0), "fields"), asCount(field.at(1), "fields"), field.at(2),
-                           std::min(asCount(field.at(3), "fields"), kMaxFieldPlace), term(field.at(4))});
+    path.fields.push_back(
+        {asCount(field.at(0), "fields"), asCount(field.at(1), "fields"),
+         field.at(2), std::min(asCount(field.at(3), "fields"), kMaxFieldPlace),
+         term(field.at(4))});
   for (const Json &piece : listAt(json, "arguments"))
     path.arguments.push_back({asCount(piece.at(0), "arguments"),
                               asCount(piece.at(1), "arguments"),
@@ -172,7 +174,8 @@ void to_json(Json &json, const LibraryCall &call) {
                   {"paths", Json::array()}},
                  call.location, "");
   for (const CallPath &path : call.paths)
-    json["paths"].push_back(withControl({{"flops", path.flops}}, path, call.location.file));
+    json["paths"].push_back(
+        withControl({{"flops", path.flops}}, path, call.location.file));
 }
 
 void from_json(const Json &json, LibraryCall &call) {

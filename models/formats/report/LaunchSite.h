@@ -1,5 +1,5 @@
-// The places in the host code that launch a kernel, copy data or call a library, with all that
-// the compiler could tell about them.
+// The places in the host code that launch a kernel, copy data or call a
+// library, with all that the compiler could tell about them.
 #pragma once
 
 #include "models/formats/program/SourceLocation.h"

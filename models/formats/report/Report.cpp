@@ -290,8 +290,10 @@ Report parseReport(std::string_view text) try {
                              : std::vector<SourceFile>(),
           .copies = json.value("copies", std::vector<CopySite>()),
           .notes = json.value("notes", std::vector<std::string>()),
-          .libraryCalls = json.value("library_calls", std::vector<LibraryCall>()),
-          .variablesOfHost = json.value("variables_of_host", std::vector<std::string>())};
+          .libraryCalls =
+              json.value("library_calls", std::vector<LibraryCall>()),
+          .variablesOfHost =
+              json.value("variables_of_host", std::vector<std::string>())};
 } catch (const Json::exception &error) {
   throw Error("not a whole gpufeat report: {:.200}", causeOf(error));
 }

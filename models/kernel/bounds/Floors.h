@@ -10,7 +10,7 @@ namespace gpufeat {
 struct Floors {
   double physical = 0; ///< Its flops and its bytes, at the GPU's peak rates.
   double link = 0;     ///< What it reads or writes in the host's memory.
-  double retries = 0;  ///< The successes of a swap or a lock, one after another.
+  double retries = 0; ///< The successes of a swap or a lock, one after another.
 
   /// Where the work is a guess, the true time may lie below them.
   Ranged raise(Ranged timeUs, bool workIsKnown) const;

@@ -1,5 +1,5 @@
-// Gives each buffer and variable its region, and turns the launch's pointers into
-// addresses there.
+// Gives each buffer and variable its region, and turns the launch's pointers
+// into addresses there.
 #include "models/base/Error.h"
 #include "models/formats/launch/Arguments.h"
 #include "models/kernel/execute/Memory.h"
@@ -36,9 +36,10 @@ std::uint32_t Memory::addRegion(Space space, Word offset) {
   return regions.size() - 1;
 }
 
-/// An access is followed through the caches in one region, so the buffers that it
-/// takes turns with lie in one, far apart.
-std::uint32_t Memory::placePointer(std::uint8_t *bytes, bool known, Neighbours *array) {
+/// An access is followed through the caches in one region, so the buffers that
+/// it takes turns with lie in one, far apart.
+std::uint32_t Memory::placePointer(std::uint8_t *bytes, bool known,
+                                   Neighbours *array) {
   Word bits = 0;
   std::memcpy(&bits, bytes, sizeof bits);
   if (known && bits == 0)
@@ -47,7 +48,8 @@ std::uint32_t Memory::placePointer(std::uint8_t *bytes, bool known, Neighbours *
   const bool apart = hintedPointers.contains(bits);
   pointer.offset = apart ? 0 : pointer.offset;
   Word fresh = 0;
-  Word &start = known ? bufferStarts[apart ? ~bits : Pointer::startOf(bits)] : fresh;
+  Word &start =
+      known ? bufferStarts[apart ? ~bits : Pointer::startOf(bits)] : fresh;
   if (start == 0 && array && array->last != 0) {
     start = array->last += array->spacing;
   } else if (start == 0) {
@@ -67,9 +69,11 @@ void Memory::placeArguments(const Kernel &kernel, const Launch &launch) {
                 kernel.parameters.size(), launch.arguments.size());
   for (const BufferHint &hint : launch.hints.buffers)
     if (Word bits = 0; !hint.ofAllocation && hint.variable.empty() &&
-        hint.parameter < launch.arguments.size() &&
-        hint.offset + sizeof bits <= launch.arguments[hint.parameter].bytes.size()) {
-      std::memcpy(&bits, &launch.arguments[hint.parameter].bytes[hint.offset], sizeof bits);
+                       hint.parameter < launch.arguments.size() &&
+                       hint.offset + sizeof bits <=
+                           launch.arguments[hint.parameter].bytes.size()) {
+      std::memcpy(&bits, &launch.arguments[hint.parameter].bytes[hint.offset],
+                  sizeof bits);
       hintedPointers.insert(bits);
     }
   arguments.reserve(kernel.parameters.size());
@@ -80,15 +84,18 @@ void Memory::placeArguments(const Kernel &kernel, const Launch &launch) {
     bytes.resize(std::max<std::size_t>(bytes.size(), sizeof(Word)));
     const std::vector<unsigned> itself{0};
     const std::vector<unsigned> &offsets =
-        parameter.kind == Parameter::Kind::Pointer ? itself : parameter.pointerOffsets;
-    Neighbours array{.spacing = (Pointer::kMaxOffset + 1) / std::bit_ceil(offsets.size())};
+        parameter.kind == Parameter::Kind::Pointer ? itself
+                                                   : parameter.pointerOffsets;
+    Neighbours array{.spacing = (Pointer::kMaxOffset + 1) /
+                                std::bit_ceil(offsets.size())};
     const bool isArray = offsets.size() > 1 && holdsPointerArray(plan, index);
     for (const unsigned offset : offsets) {
       if (std::size_t{offset} + sizeof(Word) > bytes.size())
         continue;
-      const std::uint32_t region = placePointer(
-          &bytes[offset], offset >= given.unknown.size() || !given.unknown[offset],
-          isArray ? &array : nullptr);
+      const std::uint32_t region =
+          placePointer(&bytes[offset],
+                       offset >= given.unknown.size() || !given.unknown[offset],
+                       isArray ? &array : nullptr);
       for (const BufferHint &hint : launch.hints.buffers)
         if (region != 0 && hint.variable.empty() && hint.parameter == index &&
             hint.offset == offset)
@@ -123,16 +130,19 @@ void Memory::placeVariables(const Program &program, const Launch &launch) {
 
 void Memory::placeContents() {
   // A struct's pointers add regions.
-  for (std::size_t index = 0, hinted = regions.size(); index < hinted; ++index) {
+  for (std::size_t index = 0, hinted = regions.size(); index < hinted;
+       ++index) {
     if (!regions[index].hint)
       continue;
     const Contents &contents = regions[index].hint->contents;
-    regions[index].bytes = contents.bytes ? *contents.bytes : std::span<const std::uint8_t>();
+    regions[index].bytes =
+        contents.bytes ? *contents.bytes : std::span<const std::uint8_t>();
     if (contents.known.empty())
       continue;
     std::vector<std::uint8_t> &bytes = structs.emplace_back(*contents.bytes);
     regions[index].bytes = bytes;
-    for (std::size_t at = 0; at + sizeof(Word) <= bytes.size(); at += sizeof(Word)) {
+    for (std::size_t at = 0; at + sizeof(Word) <= bytes.size();
+         at += sizeof(Word)) {
       Word bits = 0;
       std::memcpy(&bits, &bytes[at], sizeof bits);
       if (contents.known[at] && Pointer::from(bits))
@@ -153,12 +163,15 @@ void Memory::checkSpans(const Kernel &kernel) const {
     if (a == kNone || b == kNone || data.code[a].op != Op::Argument ||
         data.code[b].op != Op::Argument)
       continue;
-    if (const Word one = regionOf(preset(data.code[a])), other = regionOf(preset(data.code[b]));
+    if (const Word one = regionOf(preset(data.code[a])),
+        other = regionOf(preset(data.code[b]));
         one != other && one != 0 && other != 0)
-      throw UnknownSpan("a loop runs between the pointers '{}' and '{}', and how far apart they are "
-                  "is not known: give them as @0 and @0+BYTES, or hint its trips",
-                  parameterName(kernel, data.code[a].immediate),
-                  parameterName(kernel, data.code[b].immediate));
+      throw UnknownSpan(
+          "a loop runs between the pointers '{}' and '{}', and how far apart "
+          "they are "
+          "is not known: give them as @0 and @0+BYTES, or hint its trips",
+          parameterName(kernel, data.code[a].immediate),
+          parameterName(kernel, data.code[b].immediate));
   }
 }
 

@@ -20,8 +20,8 @@ class Summary {
 public:
   Summary(const Plan &plan, const Dim3 &grid, const Effort &effort,
           const Executor &executor, GridSample &sample)
-      : plan(plan), grid(grid), effort(effort), executor(executor), drawn(sample),
-        samples(sample.blocks) {}
+      : plan(plan), grid(grid), effort(effort), executor(executor),
+        drawn(sample), samples(sample.blocks) {}
 
   Execution run() {
     Execution execution = sum();
@@ -70,7 +70,8 @@ private:
       // Samples come in the order of their blocks.
       const Word highest = region.read.high;
       region.ascending &= read.sectors() == 0 || read.high >= highest;
-      region.writesAscending &= written.sectors() == 0 || written.high >= region.written.high;
+      region.writesAscending &=
+          written.sectors() == 0 || written.high >= region.written.high;
       region.read.add(read);
       region.written.add(written);
       region.blockReadSectors += sample.weight * read.sectors();
@@ -118,8 +119,8 @@ private:
       execution.truncated |= trace.truncated;
       weights += sample.weight;
       if (effort.notesSamples)
-        execution.samples.push_back(
-            {drawn.position(index), sample.weight, sample.work, trace.loopSamples});
+        execution.samples.push_back({drawn.position(index), sample.weight,
+                                     sample.work, trace.loopSamples});
       mostWork = std::max(mostWork, sample.work);
       meanWork += sample.weight * sample.work / total;
     }
@@ -134,7 +135,8 @@ private:
       execution.regions[index].blockReadSectors /= total;
       execution.regions[index].blockWrittenSectors /= total;
       execution.regions[index].space = executor.memory.region(index).space;
-      execution.regions[index].placement = executor.memory.region(index).placement;
+      execution.regions[index].placement =
+          executor.memory.region(index).placement;
     }
     execution.guessed = executor.memory.guessed;
     execution.endless = executor.endless;
@@ -174,7 +176,8 @@ private:
          axis < axes.size() && !samples[typical].trace.touches.empty(); ++axis)
       if (const auto [coordinate, size, stride] = axes[axis]; size > 1)
         execution.neighbours[axis] = std::move(
-            drawn.visit(coordinate > 0 ? typical - stride : typical + stride).trace);
+            drawn.visit(coordinate > 0 ? typical - stride : typical + stride)
+                .trace);
     execution.typical = std::move(samples[typical].trace);
   }
 

@@ -42,7 +42,7 @@ struct Execution {
   Trace typical;
   std::array<std::optional<Trace>, 3> neighbours;
 
-  std::vector<bool> guessed;                   ///< By value.
+  std::vector<bool> guessed;                                ///< By value.
   std::vector<bool> endless, estimatedLengths, coarseLoops; ///< By loop.
   std::vector<bool> hintedLoops, hintedBranches;
   double indexRange = 0, rowLength = 0;

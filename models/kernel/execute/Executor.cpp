@@ -36,11 +36,12 @@ bool countsByOne(const Dataflow &data, const Instruction &access) {
 Executor::Executor(const Kernel &kernel, const Plan &plan, const Launch &launch,
                    const Effort &effort)
     : memory(kernel, plan, launch), endless(plan.loops.size()),
-      estimatedLengths(plan.loops.size()),
-      skippedOutcomes(plan.loops.size()), coarseLoops(plan.loops.size()),
+      estimatedLengths(plan.loops.size()), skippedOutcomes(plan.loops.size()),
+      coarseLoops(plan.loops.size()),
       probabilities(plan.data.flow.blocks.size(), -1), plan(plan),
       launch(launch), effort(effort),
-      warps((launch.block.volume() + kWarpSize - 1) / kWarpSize), cluster(clusterOf(kernel, launch)), sortedLoops(plan.loops.size()) {
+      warps((launch.block.volume() + kWarpSize - 1) / kWarpSize),
+      cluster(clusterOf(kernel, launch)), sortedLoops(plan.loops.size()) {
   Dim3 id{0, 0, 0};
   for (auto &axis : threadIds)
     axis.reserve(std::size_t{warps} * kWarpSize);
@@ -164,7 +165,8 @@ Interval Executor::rangeOfPreset(ValueId id, const Cuboid &blocks) {
   using enum SpecialRegister;
   const Instruction &each = plan.data.code[id];
   if (each.op != Op::Register)
-    return Interval::of(each.op == Op::Parameter ? 0 : memory.preset(each), each.type);
+    return Interval::of(each.op == Op::Parameter ? 0 : memory.preset(each),
+                        each.type);
   const auto name = static_cast<SpecialRegister>(each.immediate);
   const unsigned axis = each.immediate % 3;
   const auto from = [](long double first, long double last) {
@@ -173,13 +175,26 @@ Interval Executor::rangeOfPreset(ValueId id, const Cuboid &blocks) {
   if (name >= BlockX && name <= BlockZ)
     return from(blocks.first[axis], blocks.last[axis]);
   if (name <= ThreadZ)
-    return from(0, std::array{launch.block.x, launch.block.y, launch.block.z}[axis] - 1);
+    return from(
+        0,
+        std::array{launch.block.x, launch.block.y, launch.block.z}[axis] - 1);
   if (name == Lane || name == Warp)
     return from(0, (name == Lane ? kWarpSize : warps) - 1);
   WarpWords words;
   Lanes same{words.data()};
   setRegister(name, same);
   return Interval::of(words[0], each.type);
+}
+
+Strata Executor::stratifyBlocks(std::span<const Cuboid> blocks,
+                                std::size_t width) {
+  const Guards &guards = plan.guards.back();
+  return stratify(
+      plan.data, guards, blocks,
+      [&](std::uint32_t node, const Cuboid &place) {
+        return rangeOfPreset(guards.nodes[node].value, place);
+      },
+      width);
 }
 
 void Executor::setPreset(ValueId id, const Mask &mask) {

@@ -3,8 +3,8 @@
 
 #include "models/kernel/execute/Effort.h"
 #include "models/kernel/execute/Requests.h"
-#include "models/kernel/execute/Tensors.h"
 #include "models/kernel/execute/Strata.h"
+#include "models/kernel/execute/Tensors.h"
 
 #include <deque>
 #include <functional>
@@ -18,8 +18,8 @@ public:
            const Effort &effort);
 
   Trace run(const Dim3 &block);
-  /// Of a constant, an argument or a register, over the threads of those blocks.
-  Interval rangeOfPreset(ValueId id, const Cuboid &blocks);
+  /// By what the grid's guards say in them.
+  Strata stratifyBlocks(std::span<const Cuboid> blocks, std::size_t width);
 
   Memory memory;
   Tensors tensors;
@@ -66,6 +66,7 @@ private:
 
   // Executor.cpp
   Frame &openFrame(std::uint32_t function);
+  Interval rangeOfPreset(ValueId id, const Cuboid &blocks);
   void setPreset(ValueId id, const Mask &mask);
   void setRegister(SpecialRegister name, Lanes &result);
   void runFunction(std::uint32_t function, ValueId call, const Mask &mask);

@@ -1,7 +1,8 @@
-// A stratified sample. The first and the last block are often unlike the rest, so
-// each stands for itself. The others are sorted into strata by what the grid's
-// guards say, and each stratum gets one draw. Further draws go to the stratum with
-// the most work for each draw so far, until a few agree or the budget is spent.
+// A stratified sample. The first and the last block are often unlike the rest,
+// so each stands for itself. The others are sorted into strata by what the
+// grid's guards say, and each stratum gets one draw. Further draws go to the
+// stratum with the most work for each draw so far, until a few agree or the
+// budget is spent.
 //
 // Draws are spread evenly over their stratum, so their error is that of a
 // systematic sample. Its variance is estimated from the differences between
@@ -17,6 +18,8 @@ namespace {
 
 /// Draws go on until this many agree, or up to the most where they differ.
 constexpr unsigned kAgreeingDraws = 3, kMostDraws = 96;
+/// More must agree where the guards are seen not to tell all.
+constexpr unsigned kWaryDraws = 8;
 /// So many show how far addresses reach that wrap around in a buffer.
 constexpr unsigned kWrappingDraws = 16;
 /// Blocks whose work differs by less than this share agree.
@@ -26,13 +29,23 @@ constexpr double kMinorShare = 0.02;
 /// Rough weights will do for strata whose blocks' work is within this factor.
 constexpr double kSimilarWork = 1.1;
 
+/// Whether a guard may go either way.
+bool isMixed(std::uint64_t outcomes) {
+  constexpr std::uint64_t kEachFirstBit = 0x5555555555555555;
+  return (outcomes & outcomes >> 1 & kEachFirstBit) != 0;
+}
+
 } // namespace
 
-bool GridSample::Draws::agree() const { return most <= (1 + kAgreement) * least; }
+bool GridSample::Draws::agree() const {
+  return most <= (1 + kAgreement) * least;
+}
 
-GridSample::GridSample(const Program &program, const Plan &plan, const Dim3 &grid,
-                       const Effort &effort, Executor &executor)
-    : program(program), plan(plan), grid(grid), effort(effort), executor(executor) {
+GridSample::GridSample(const Program &program, const Plan &plan,
+                       const Dim3 &grid, const Effort &effort,
+                       Executor &executor)
+    : program(program), plan(plan), grid(grid), effort(effort),
+      executor(executor) {
   visit(0);
   visit(grid.volume() - 1);
   sampleStrata(kNarrowSearch);
@@ -70,7 +83,8 @@ GridSample::Block &GridSample::visit(std::uint64_t index) {
 std::vector<Cuboid> GridSample::innerBlocks() const {
   const Coordinate last{grid.x - 1, grid.y - 1, grid.z - 1};
   std::vector<Cuboid> parts;
-  // Along each axis in turn: what follows the first block, and precedes the last.
+  // Along each axis in turn: what follows the first block, and precedes the
+  // last.
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (last[axis] == 0)
       continue;
@@ -92,13 +106,9 @@ std::vector<Cuboid> GridSample::innerBlocks() const {
 }
 
 void GridSample::sampleStrata(std::size_t width) {
-  const Guards &guards = plan.guards.back();
   if (const std::vector<Cuboid> inner = innerBlocks(); !inner.empty())
-    strata = stratify(plan.data, guards, inner,
-                      [&](std::uint32_t node, const Cuboid &place) {
-                        return executor.rangeOfPreset(guards.nodes[node].value, place);
-                      },
-                      effort.exhaustive ? SIZE_MAX / 64 : width);
+    strata = executor.stratifyBlocks(inner,
+                                     effort.exhaustive ? SIZE_MAX / 64 : width);
   draws.assign(strata.all.size(), {});
   for (std::size_t stratum = 0; stratum < draws.size(); ++stratum)
     if (effort.exhaustive ||
@@ -107,13 +117,16 @@ void GridSample::sampleStrata(std::size_t width) {
     else
       draw(stratum);
   drawMore(kAgreeingDraws);
+  if (guardsLeaveDifferences())
+    drawMore(kWaryDraws);
   weigh();
 }
 
 void GridSample::take(std::size_t stratum, const Coordinate &place) {
   Draws &own = draws[stratum];
   const double work =
-      visit(own.indices.emplace_back(place[0] + grid.x * (place[1] + grid.y * place[2])))
+      visit(own.indices.emplace_back(place[0] +
+                                     grid.x * (place[1] + grid.y * place[2])))
           .work;
   own.least = std::min(own.least, work);
   own.most = std::max(own.most, work);
@@ -144,7 +157,8 @@ void GridSample::draw(std::size_t stratum) {
         (axis == slowest ? within : shareAlong(axis)) *
         static_cast<double>(piece->place.size(axis)));
   take(stratum, place);
-  draws[stratum].isWhole = strata.all[stratum].weight == 1 && !strata.isEstimate;
+  draws[stratum].isWhole =
+      strata.all[stratum].weight == 1 && !strata.isEstimate;
 }
 
 double GridSample::totalWork() const {
@@ -159,7 +173,8 @@ void GridSample::drawMore(unsigned fewest) {
       std::max(blocks.begin()->second.work, blocks.rbegin()->second.work);
   while (true) {
     const double total = totalWork();
-    // An end with more work than any stratum shows what the draws may have missed.
+    // An end with more work than any stratum shows what the draws may have
+    // missed.
     const bool unexplained = std::ranges::all_of(draws, [&](const Draws &own) {
       return busiestEnd > (1 + kAgreement) * own.most;
     });
@@ -170,13 +185,18 @@ void GridSample::drawMore(unsigned fewest) {
       const std::size_t taken = own.indices.size();
       const bool agreeing = own.agree() && !unexplained;
       const double weight = strata.all[stratum].weight,
-                   share = std::max(weight * own.most / total,
-                                    weight / static_cast<double>(grid.volume()));
+                   share =
+                       std::max(weight * own.most / total,
+                                weight / static_cast<double>(grid.volume()));
       // Where blocks differ, a few more are worth several times the budget.
       const std::uint64_t budget =
           effort.samplingSteps * (!agreeing && taken <= kAgreeingDraws ? 8 : 1);
       if (!own.isWhole && executor.steps < budget &&
-          taken < (agreeing ? fewest : kMostDraws) &&
+          taken < (agreeing
+                       ? std::max(fewest, isMixed(strata.all[stratum].outcomes)
+                                              ? kWaryDraws
+                                              : 0)
+                       : kMostDraws) &&
           (share > kMinorShare || fewest == kMostDraws) &&
           share / static_cast<double>(taken) > mostForEach) {
         chosen = stratum;
@@ -188,26 +208,48 @@ void GridSample::drawMore(unsigned fewest) {
     const double weight = strata.all[chosen].weight;
     const double stepsOfAll = weight * static_cast<double>(executor.steps) /
                               static_cast<double>(blocks.size());
-    const bool wantsMany = unexplained || !draws[chosen].agree() || fewest == kMostDraws;
+    const bool wantsMany =
+        unexplained || !draws[chosen].agree() || fewest > kAgreeingDraws;
     if (!strata.isEstimate &&
-        (weight <= kAgreeingDraws || (wantsMany && weight <= kMostDraws &&
-                                      stepsOfAll < static_cast<double>(effort.samplingSteps))))
+        (weight <= kAgreeingDraws ||
+         (wantsMany && weight <= kMostDraws &&
+          stepsOfAll < static_cast<double>(effort.samplingSteps))))
       takeAll(chosen);
     else
       draw(chosen);
   }
 }
 
+/// Whether blocks with the same outcomes differ, be they draws or the grid's
+/// ends.
+bool GridSample::guardsLeaveDifferences() {
+  for (const std::uint64_t end : {std::uint64_t{0}, grid.volume() - 1}) {
+    const auto [x, y, z] = position(end);
+    const Cuboid place{{x, y, z}, {x, y, z}};
+    const auto alike = std::ranges::find(
+        strata.all, executor.stratifyBlocks({&place, 1}, 1).possible,
+        &Stratum::outcomes);
+    if (alike != strata.all.end() &&
+        std::abs(blocks[end].work / draws[alike - strata.all.begin()].mean() -
+                 1) > kAgreement)
+      return true;
+  }
+  return !std::ranges::all_of(draws, &Draws::agree);
+}
+
 bool GridSample::strataDiffer() const {
-  const auto [least, most] = std::ranges::minmax_element(draws, {}, &Draws::mean);
+  const auto [least, most] =
+      std::ranges::minmax_element(draws, {}, &Draws::mean);
   return most->mean() > kSimilarWork * least->mean();
 }
 
-/// Whether the blocks of a row, each with a small part of a buffer, together reach
-/// much more than there is between the lowest and the highest address seen.
+/// Whether the blocks of a row, each with a small part of a buffer, together
+/// reach much more than there is between the lowest and the highest address
+/// seen.
 bool GridSample::mayWrapAround() const {
   constexpr double kFewestParts = 64, kRounds = 2;
-  for (std::uint32_t region = 0; region < executor.memory.regionCount(); ++region) {
+  for (std::uint32_t region = 0; region < executor.memory.regionCount();
+       ++region) {
     Extent all;
     double widest = 0;
     for (const auto &[index, block] : blocks) {
@@ -230,7 +272,8 @@ void GridSample::weigh() {
   for (std::size_t stratum = 0; stratum < draws.size(); ++stratum)
     for (const std::uint64_t index : draws[stratum].indices)
       blocks[index].weight +=
-          strata.all[stratum].weight / static_cast<double>(draws[stratum].indices.size());
+          strata.all[stratum].weight /
+          static_cast<double>(draws[stratum].indices.size());
   std::vector<double> warps(plan.data.flow.blocks.size());
   for (const auto &[index, block] : blocks)
     for (std::size_t basic = 0; basic < warps.size(); ++basic)
@@ -242,8 +285,8 @@ void GridSample::weigh() {
 }
 
 /// A grid far larger than its problem is busy only at its start, and no guard
-/// shows that where the size is read from memory. The first block then stands for
-/// all up to where the work ends.
+/// shows that where the size is read from memory. The first block then stands
+/// for all up to where the work ends.
 void GridSample::weighBusyStart() {
   const std::uint64_t inner = grid.volume() - 2;
   const double firstWork = blocks[0].work;
@@ -257,7 +300,8 @@ void GridSample::weighBusyStart() {
   }
   for (auto &[index, block] : blocks)
     if (index != 0 && index != inner + 1)
-      block.weight *= 1 - static_cast<double>(busy) / static_cast<double>(inner);
+      block.weight *=
+          1 - static_cast<double>(busy) / static_cast<double>(inner);
   blocks[0].weight += static_cast<double>(busy);
 }
 
@@ -270,9 +314,11 @@ void GridSample::findStandardError() {
     std::ranges::sort(indices);
     double squares = 0;
     for (std::size_t at = 1; at < indices.size(); ++at)
-      squares += std::pow(blocks[indices[at]].work - blocks[indices[at - 1]].work, 2);
+      squares +=
+          std::pow(blocks[indices[at]].work - blocks[indices[at - 1]].work, 2);
     const auto count = static_cast<double>(indices.size());
-    variance += std::pow(strata.all[stratum].weight, 2) * squares / (2 * (count - 1) * count);
+    variance += std::pow(strata.all[stratum].weight, 2) * squares /
+                (2 * (count - 1) * count);
   }
   standardError = std::sqrt(variance) / std::max(totalWork(), 1.0);
 }
@@ -293,7 +339,8 @@ void GridSample::findCoverage() {
   for (std::size_t stratum = 0; stratum < draws.size(); ++stratum)
     if (const auto &[pieces, weight, outcomes] = strata.all[stratum];
         weight * draws[stratum].mean() > kMajorShare * total)
-      for (const auto &[x, y, z] : {pieces.front().place.first, pieces.back().place.last})
+      for (const auto &[x, y, z] :
+           {pieces.front().place.first, pieces.back().place.last})
         visit(x + grid.x * (y + grid.y * z));
 }
 

@@ -48,6 +48,7 @@ private:
   void takeAll(std::size_t stratum);
   void draw(std::size_t stratum);
   void drawMore(unsigned fewest);
+  bool guardsLeaveDifferences();
   bool strataDiffer() const;
   bool mayWrapAround() const;
   double totalWork() const;

@@ -1,5 +1,5 @@
-// Most operations are monotonic in each operand, so that their range is spanned by
-// their results at the operands' ends.
+// Most operations are monotonic in each operand, so that their range is spanned
+// by their results at the operands' ends.
 #include "models/kernel/execute/Intervals.h"
 
 #include "models/kernel/execute/Arithmetic.h"
@@ -26,9 +26,10 @@ Interval exactly(const Instruction &each, std::span<const TypedInterval> in) {
     lanes[at].data = words[at].data();
     words[at][0] = bitsOf(in[at < in.size() ? at : 0]);
   }
-  compute(each, lanes[3],
-          {lanes.data(), &lanes[1], &lanes[2], in[0].type, in[in.size() > 1].type},
-          Mask{});
+  compute(
+      each, lanes[3],
+      {lanes.data(), &lanes[1], &lanes[2], in[0].type, in[in.size() > 1].type},
+      Mask{});
   return Interval::of(words[3][0], each.type);
 }
 
@@ -61,7 +62,8 @@ Interval compareRanges(const Interval &a, const Interval &b, Word relations) {
   const Word possible = (a.low < b.high ? Less : 0) |
                         (a.high > b.low ? Greater : 0) |
                         (a.low <= b.high && b.low <= a.high ? Equal : 0);
-  return {(possible & ~relations) == 0 ? 1.0L : 0, (possible & relations) != 0 ? 1.0L : 0};
+  return {(possible & ~relations) == 0 ? 1.0L : 0,
+          (possible & relations) != 0 ? 1.0L : 0};
 }
 
 /// `a` is not negative, and `divisor` is positive.
@@ -104,7 +106,9 @@ std::optional<Interval> integerRange(const Instruction &each,
   const auto shifted = [](Exact x, Exact by) {
     return std::floor(x / static_cast<Exact>(Word{1} << static_cast<int>(by)));
   };
-  const auto high = [&](Exact x, Exact y) { return std::floor(x * y / valuesOf(a.type)); };
+  const auto high = [&](Exact x, Exact y) {
+    return std::floor(x * y / valuesOf(a.type));
+  };
   const auto least = [](Exact x, Exact y) { return std::min(x, y); };
   const auto most = [](Exact x, Exact y) { return std::max(x, y); };
   const bool shifts = ub.high < 64;
@@ -116,7 +120,8 @@ std::optional<Interval> integerRange(const Instruction &each,
   case Op::SignExtend:
     return a.type.bits == 1 ? Interval{-a.high, -a.low} : Interval(a);
   case Op::Index:
-    return atEnds(a, b, [&](Exact x, Exact y) { return x + y * each.immediate; });
+    return atEnds(a, b,
+                  [&](Exact x, Exact y) { return x + y * each.immediate; });
   case Op::Add:
     return Interval{a.low + b.low, a.high + b.high};
   case Op::Sub:
@@ -133,15 +138,21 @@ std::optional<Interval> integerRange(const Instruction &each,
     return b.low > 0 ? std::optional(atEnds(a, b, quotient)) : std::nullopt;
   case Op::URem:
   case Op::SRem:
-    return a.low >= 0 && b.low > 0 ? std::optional(remainderOf(a, b)) : std::nullopt;
+    return a.low >= 0 && b.low > 0 ? std::optional(remainderOf(a, b))
+                                   : std::nullopt;
   case Op::Shl:
-    return shifts ? std::optional(atEnds(a, ub, [](Exact x, Exact by) {
-      return x * static_cast<Exact>(Word{1} << static_cast<int>(by));
-    }))
-                  : std::nullopt;
+    return shifts
+               ? std::optional(atEnds(a, ub,
+                                      [](Exact x, Exact by) {
+                                        return x * static_cast<Exact>(
+                                                       Word{1}
+                                                       << static_cast<int>(by));
+                                      }))
+               : std::nullopt;
   case Op::LShr:
   case Op::AShr:
-    return shifts ? std::optional(atEnds(each.op == Op::LShr ? ua : Interval(a), ub, shifted))
+    return shifts ? std::optional(atEnds(each.op == Op::LShr ? ua : Interval(a),
+                                         ub, shifted))
                   : std::nullopt;
   case Op::And:
   case Op::Or:
@@ -191,7 +202,8 @@ std::optional<Interval> realRange(const Instruction &each,
   case Op::FMax:
     return Interval{std::max(a.low, b.low), std::max(a.high, b.high)};
   case Op::Convert:
-    return a.type.kind == Type::Float || each.has(Signed) ? Interval(a) : asUnsigned(a);
+    return a.type.kind == Type::Float || each.has(Signed) ? Interval(a)
+                                                          : asUnsigned(a);
   case Op::Math:
     switch (static_cast<MathFunction>(each.immediate)) {
     case MathFunction::Negate:
@@ -228,8 +240,8 @@ Interval Interval::all(Type type) {
 
 Interval Interval::of(Word bits, Type type) {
   const Exact value = type.kind == Type::Float ? toReal(bits, type.bits)
-                      : type.bits == 1         ? Exact(bits & 1)
-                                               : Exact(signExtend(bits, type.bits));
+                      : type.bits == 1 ? Exact(bits & 1)
+                                       : Exact(signExtend(bits, type.bits));
   return value > -1e300L && value < 1e300L ? Interval{value, value} : all(type);
 }
 
@@ -241,21 +253,24 @@ Interval Interval::wrapped(Exact low, Exact high, Type type) {
     return whole;
   const Exact values = valuesOf(type),
               shift = std::floor((low - whole.low) / values) * values;
-  return high - shift <= whole.high ? Interval{low - shift, high - shift} : whole;
+  return high - shift <= whole.high ? Interval{low - shift, high - shift}
+                                    : whole;
 }
 
 Interval rangeOf(const Instruction &each, std::span<const TypedInterval> in) {
   if (each.op == Op::Select)
-    return !in[0].isPoint() ? in[1].hull(in[2]) : Interval(in[in[0].low != 0 ? 1 : 2]);
+    return !in[0].isPoint() ? in[1].hull(in[2])
+                            : Interval(in[in[0].low != 0 ? 1 : 2]);
   if (each.op == Op::Compare) {
     const bool plain = each.has(Signed) || in[0].type.kind == Type::Float;
-    return compareRanges(plain ? Interval(in[0]) : asUnsigned(in[0]), plain ? Interval(in[1]) : asUnsigned(in[1]),
-                   each.immediate);
+    return compareRanges(plain ? Interval(in[0]) : asUnsigned(in[0]),
+                         plain ? Interval(in[1]) : asUnsigned(in[1]),
+                         each.immediate);
   }
   if (std::ranges::all_of(in, &Interval::isPoint))
     return exactly(each, in);
-  const auto range =
-      each.type.kind == Type::Float ? realRange(each, in) : integerRange(each, in);
+  const auto range = each.type.kind == Type::Float ? realRange(each, in)
+                                                   : integerRange(each, in);
   return range ? Interval::wrapped(range->low, range->high, each.type)
                : Interval::all(each.type);
 }

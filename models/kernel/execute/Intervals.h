@@ -27,8 +27,8 @@ struct TypedInterval : Interval {
   Type type;
 };
 
-/// For all that `compute` takes, but for what crosses lanes. It may be wider than
-/// the true range, and is exact where the operands are points.
+/// For all that `compute` takes, but for what crosses lanes. It may be wider
+/// than the true range, and is exact where the operands are points.
 Interval rangeOf(const Instruction &instruction,
                  std::span<const TypedInterval> operands);
 

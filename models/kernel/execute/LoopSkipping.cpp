@@ -136,8 +136,9 @@ void Executor::skipAhead(LoopRun &run) {
     for (const unsigned lane : SetBits{running.lanes[warp]})
       fewest = std::min(fewest, run.remaining[warp * kWarpSize + lane]);
   const bool ragged = most - fewest > 1;
-  const bool varies = run.shape.varies || !plan.guards[run.number].guards.empty() || run.shape.leavesEarly || ragged ||
-                      !run.shape.sums.empty();
+  const bool varies =
+      run.shape.varies || !plan.guards[run.number].guards.empty() ||
+      run.shape.leavesEarly || ragged || !run.shape.sums.empty();
   const unsigned usual = !varies              ? 1
                          : overThorough()     ? 2
                          : run.loop.innermost ? 8
@@ -149,7 +150,8 @@ void Executor::skipAhead(LoopRun &run) {
   if (span <= wanted)
     return;
   measureStrides(run);
-  const std::vector<StandIn> standIns = chooseStandIns(run, span, wanted, ragged);
+  const std::vector<StandIn> standIns =
+      chooseStandIns(run, span, wanted, ragged);
   if (standIns.empty())
     return;
 
@@ -287,8 +289,8 @@ void Executor::runLoop(std::uint32_t number) {
     }
     skippable = run.observing = false;
     // Guessed ends that lie this far apart have passed each other.
-    if (guessedEnds && !shape.counts && memory.hasGuessed && run.hintedTrips == 0 &&
-        memory.hintedTrips[number] == 0 &&
+    if (guessedEnds && !shape.counts && memory.hasGuessed &&
+        run.hintedTrips == 0 && memory.hintedTrips[number] == 0 &&
         mostRemaining(run) > kImplausibleIterations) {
       foundEndless = endless[number] = true;
       run.hintedTrips = run.done;

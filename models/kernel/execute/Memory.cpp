@@ -219,7 +219,9 @@ void Memory::readStruct(ValueId value, const MemoryRegion &region,
                         const Word *addresses, Word offset, std::uint32_t lanes,
                         Word *out) {
   const std::vector<bool> &known = region.hint->contents.known;
-  const auto placeOf = [&](unsigned lane) { return addresses[lane] + offset - region.base; };
+  const auto placeOf = [&](unsigned lane) {
+    return addresses[lane] + offset - region.base;
+  };
   const auto isKnown = [&](unsigned lane) {
     return placeOf(lane) < known.size() && known[placeOf(lane)];
   };

@@ -1,11 +1,11 @@
 // The address space of a launch, and the values that its loads give.
 #pragma once
 
+#include "models/base/Error.h"
 #include "models/formats/launch/Launch.h"
 #include "models/formats/program/Kernel.h"
 #include "models/kernel/execute/Lanes.h"
 #include "models/kernel/plan/Plan.h"
-#include "models/base/Error.h"
 
 #include <map>
 #include <set>
@@ -93,10 +93,12 @@ private:
   void placeVariables(const Program &program, const Launch &launch);
   void placeContents();
   /// Puts its address in place of a pointer, and gives its region.
-  std::uint32_t placePointer(std::uint8_t *bytes, bool known, Neighbours *array);
+  std::uint32_t placePointer(std::uint8_t *bytes, bool known,
+                             Neighbours *array);
 
-  void readStruct(ValueId value, const MemoryRegion &region, const Word *addresses,
-                  Word offset, std::uint32_t lanes, Word *out);
+  void readStruct(ValueId value, const MemoryRegion &region,
+                  const Word *addresses, Word offset, std::uint32_t lanes,
+                  Word *out);
   void guess(ValueId value, const Word *addresses, Word offset, Word *out);
   Cell &cell(Word address, Type type, Space space, unsigned thread, Word &key);
 

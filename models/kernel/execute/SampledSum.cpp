@@ -32,10 +32,12 @@ void SampledSum::observe(const Mask &running, double iterations) {
     for (const unsigned lane : SetBits{running.lanes[warp]}) {
       Thread &thread = threads[warp * kWarpSize + lane];
       const Word now = value.warp(warp)[lane];
-      thread.added += iterations * (
-          type.kind == Type::Float
-              ? toReal(now, type.bits) - toReal(thread.placed, type.bits)
-              : static_cast<double>(signExtend(now - thread.placed, type.bits)));
+      thread.added +=
+          iterations *
+          (type.kind == Type::Float
+               ? toReal(now, type.bits) - toReal(thread.placed, type.bits)
+               : static_cast<double>(
+                     signExtend(now - thread.placed, type.bits)));
       thread.samples += iterations;
     }
 }

@@ -23,11 +23,13 @@ auto fieldsOf(const LineHint &hint) {
 
 auto fieldsOf(const BufferHint &hint) {
   static const std::vector<std::uint8_t> none;
-  const auto &[parameter, offset, variable, contents, origin, ofAllocation] = hint;
-  const auto &[pattern, low, high, step, bytes, jitter, width, period, starts, known] =
-      contents;
-  return std::tie(parameter, offset, variable, ofAllocation, pattern, low, high, step,
-                  bytes ? *bytes : none, jitter, width, period, starts, known);
+  const auto &[parameter, offset, variable, contents, origin, ofAllocation] =
+      hint;
+  const auto &[pattern, low, high, step, bytes, jitter, width, period, starts,
+               known] = contents;
+  return std::tie(parameter, offset, variable, ofAllocation, pattern, low, high,
+                  step, bytes ? *bytes : none, jitter, width, period, starts,
+                  known);
 }
 
 template <class Hint>
@@ -38,9 +40,11 @@ bool areEqual(const std::vector<Hint> &a, const std::vector<Hint> &b) {
 }
 
 bool areEqual(const Launch &a, const Launch &b) {
-  const auto &[grid, block, sharedBytes, arguments, hints, cluster, cooperative] = a;
+  const auto &[grid, block, sharedBytes, arguments, hints, cluster,
+               cooperative] = a;
   const auto &[buffers, trips, probabilities] = hints;
-  return grid == b.grid && cluster == b.cluster && cooperative == b.cooperative && block == b.block &&
+  return grid == b.grid && cluster == b.cluster &&
+         cooperative == b.cooperative && block == b.block &&
          sharedBytes == b.dynamicSharedBytes && arguments == b.arguments &&
          areEqual(buffers, b.hints.buffers) && areEqual(trips, b.hints.trips) &&
          areEqual(probabilities, b.hints.probabilities);

@@ -12,7 +12,8 @@ namespace {
 
 constexpr Word kLongestPeriod = 1024;
 constexpr double kGoldenStep = 0.381966;
-/// In nodes, some milliseconds' worth: a launch then makes no more wide searches.
+/// In nodes, some milliseconds' worth: a launch then makes no more wide
+/// searches.
 constexpr std::uint64_t kMaxWideSearchWork = 400'000;
 
 } // namespace
@@ -98,9 +99,10 @@ const Strata &Executor::stratifyIterations(const LoopRun &run, double span) {
   return known.strata;
 }
 
-std::vector<Executor::StandIn>
-Executor::chooseStandIns(const LoopRun &run, double span, unsigned wanted,
-                         bool ragged) {
+std::vector<Executor::StandIn> Executor::chooseStandIns(const LoopRun &run,
+                                                        double span,
+                                                        unsigned wanted,
+                                                        bool ragged) {
   std::vector<StandIn> standIns;
   // Such a counter moves on only in iterations that are run, so that as many
   // as its period meet each of its values once.

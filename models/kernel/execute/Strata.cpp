@@ -1,13 +1,13 @@
-// The guards are judged for a whole cuboid at once, by interval arithmetic. Where
-// that leaves a guard open, the cuboid is halved along an axis that the guard
-// depends on. A range, a box or a single place is so found in a few dozen steps,
-// and a diagonal in as many as it is long.
+// The guards are judged for a whole cuboid at once, by interval arithmetic.
+// Where that leaves a guard open, the cuboid is halved along an axis that the
+// guard depends on. A range, a box or a single place is so found in a few dozen
+// steps, and a diagonal in as many as it is long.
 //
-// A periodic guard stays open in every cuboid that is longer than its period, so
-// the open ones double in number. Past the search's width, only one of two open
-// halves is followed, chosen at random, and it stands for both. That keeps the
-// expected weight of each outcome, and adds no more error once the cuboids are
-// shorter than the period.
+// A periodic guard stays open in every cuboid that is longer than its period,
+// so the open ones double in number. Past the search's width, only one of two
+// open halves is followed, chosen at random, and it stands for both. That keeps
+// the expected weight of each outcome, and adds no more error once the cuboids
+// are shorter than the period.
 #include "models/kernel/execute/Strata.h"
 
 #include <cmath>
@@ -22,9 +22,10 @@ constexpr std::size_t kMaxStrata = 16;
 
 class Stratifier {
 public:
-  Stratifier(const Dataflow &data, const Guards &guards, const LeafRange &leafRange)
-      : data(data), guards(guards), leafRange(leafRange), values(guards.nodes.size()),
-        axes(guards.nodes.size()) {}
+  Stratifier(const Dataflow &data, const Guards &guards,
+             const LeafRange &leafRange)
+      : data(data), guards(guards), leafRange(leafRange),
+        values(guards.nodes.size()), axes(guards.nodes.size()) {}
 
   Strata run(std::span<const Cuboid> wholes, std::size_t width) {
     for (std::uint32_t node = 0; node < values.size(); ++node) {
@@ -110,8 +111,9 @@ private:
           !mayGive(found.outcomes, guard.outer, guard.outerSide))
         continue;
       const Interval &truth = values[guard.condition];
-      found.outcomes |= ((truth.low == 0 ? 1ULL : 0) | (truth.high != 0 ? 2 : 0))
-                        << 2 * number;
+      found.outcomes |=
+          ((truth.low == 0 ? 1ULL : 0) | (truth.high != 0 ? 2 : 0))
+          << 2 * number;
       found.axes |= axes[guard.condition];
     }
     return found;

@@ -15,9 +15,12 @@ using Coordinate = std::array<std::uint64_t, 3>;
 struct Cuboid {
   Coordinate first{}, last{};
 
-  std::uint64_t size(unsigned axis) const { return last[axis] - first[axis] + 1; }
+  std::uint64_t size(unsigned axis) const {
+    return last[axis] - first[axis] + 1;
+  }
   double volume() const {
-    return static_cast<double>(size(0)) * static_cast<double>(size(1) * size(2));
+    return static_cast<double>(size(0)) *
+           static_cast<double>(size(1) * size(2));
   }
 };
 
@@ -60,8 +63,8 @@ struct Strata {
 /// The range of a fixed or moving node over a part of the whole.
 using LeafRange = std::function<Interval(std::uint32_t node, const Cuboid &)>;
 
-/// How many parts with equal outcomes are searched side by side. The wide search
-/// gives the share of a periodic guard to within 3%.
+/// How many parts with equal outcomes are searched side by side. The wide
+/// search gives the share of a periodic guard to within 3%.
 constexpr std::size_t kNarrowSearch = 4, kWideSearch = 1024;
 
 /// `wholes` are not empty, and do not overlap.

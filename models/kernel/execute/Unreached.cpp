@@ -1,6 +1,6 @@
-// A side of a branch that no sample took is absent where its condition is the same
-// in every block and iteration that was left out, or where a guard rules it out for
-// all of those. Branches on data are `DataDependence`'s concern.
+// A side of a branch that no sample took is absent where its condition is the
+// same in every block and iteration that was left out, or where a guard rules
+// it out for all of those. Branches on data are `DataDependence`'s concern.
 #include "models/kernel/execute/Unreached.h"
 
 #include <set>
@@ -8,12 +8,12 @@
 namespace gpufeat {
 namespace {
 
-/// Straight code is costly if, taken each time, it would add so much to the launch.
-/// What three samples all miss is seldom taken one time in three.
+/// Straight code is costly if, taken each time, it would add so much to the
+/// launch. What three samples all miss is seldom taken one time in three.
 constexpr double kCostlyShare = 1;
 
-/// The outermost of the grid and the loops that were skipped in, of those that a
-/// condition depends on, as an index of `Plan::guards`.
+/// The outermost of the grid and the loops that were skipped in, of those that
+/// a condition depends on, as an index of `Plan::guards`.
 std::uint32_t outermostLevelOf(const Plan &plan, const Executor &executor,
                                bool skipsBlocks, ValueId condition) {
   const Dataflow &data = plan.data;
@@ -29,24 +29,27 @@ std::uint32_t outermostLevelOf(const Plan &plan, const Executor &executor,
       continue;
     const Instruction &each = data.code[id];
     const auto name = static_cast<SpecialRegister>(each.immediate);
-    if (skipsBlocks && each.op == Op::Register && name >= SpecialRegister::BlockX &&
-        name <= SpecialRegister::BlockZ)
+    if (skipsBlocks && each.op == Op::Register &&
+        name >= SpecialRegister::BlockX && name <= SpecialRegister::BlockZ)
       return plan.loops.size();
     if (const BlockId block = data.flow.blockOf[id];
         each.op == Op::Phi && data.flow.isHeader(block)) {
       const std::uint32_t loop = data.flow.blocks[block].loop;
       // What leaves a loop is that of its last iteration, which is always run.
-      if (executor.skippedOutcomes[loop] && data.inLoop(condition, data.flow.loops[loop]))
+      if (executor.skippedOutcomes[loop] &&
+          data.inLoop(condition, data.flow.loops[loop]))
         level = std::min(level, loop);
     }
   }
   return level;
 }
 
-bool isRuledOut(const Guards &guards, std::uint64_t possible, BlockId block, bool side) {
-  const auto guard = std::ranges::find_if(guards.guards, [&](const Guards::Guard &each) {
-    return each.isBranch && each.block == block;
-  });
+bool isRuledOut(const Guards &guards, std::uint64_t possible, BlockId block,
+                bool side) {
+  const auto guard =
+      std::ranges::find_if(guards.guards, [&](const Guards::Guard &each) {
+        return each.isBranch && each.block == block;
+      });
   return guard != guards.guards.end() &&
          !mayGive(possible, guard - guards.guards.begin(), side);
 }
@@ -59,13 +62,15 @@ std::vector<ValueId> findUnreached(const Program &program, const Plan &plan,
                                    std::optional<std::uint64_t> ofGrid) {
   const ControlFlow &flow = plan.data.flow;
   const auto lineOf = [&](BlockId block) {
-    return program.locations[plan.data.code[flow.blocks[block].end - 1].location].line;
+    return program
+        .locations[plan.data.code[flow.blocks[block].end - 1].location]
+        .line;
   };
   double instructions = 0;
   for (BlockId block = 0; block < warps.size(); ++block)
     instructions += warps[block] * plan.costs.blocks[block].mix.total();
-  // Unrolling leaves copies of a loop, and the math library's rare cases stand on
-  // the line of their branch.
+  // Unrolling leaves copies of a loop, and the math library's rare cases stand
+  // on the line of their branch.
   std::set<unsigned> linesRun;
   for (const ControlFlow::Loop &loop : flow.loops)
     if (warps[loop.header] > 0)
@@ -73,11 +78,13 @@ std::vector<ValueId> findUnreached(const Program &program, const Plan &plan,
   const auto isCostly = [&](BlockId branch, BlockId side) {
     double straight = 0;
     for (BlockId block = side;
-         block < std::min<std::size_t>(plan.dependence.joins[branch], warps.size()) &&
+         block < std::min<std::size_t>(plan.dependence.joins[branch],
+                                       warps.size()) &&
          warps[block] == 0;
          ++block) {
       const bool loops = flow.isHeader(block);
-      const unsigned line = lineOf(loops ? flow.loops[flow.blocks[block].loop].latch : block);
+      const unsigned line =
+          lineOf(loops ? flow.loops[flow.blocks[block].loop].latch : block);
       if (line == lineOf(branch) || linesRun.contains(line))
         continue;
       if (loops)
@@ -96,13 +103,14 @@ std::vector<ValueId> findUnreached(const Program &program, const Plan &plan,
     const bool side = warps[sides[0]] == 0;
     if (warps[sides[side ? 0 : 1]] > 0 || !isCostly(block, sides[side ? 0 : 1]))
       continue;
-    const std::uint32_t level = outermostLevelOf(plan, executor, ofGrid.has_value(),
-                                                 plan.data.code[id].operands[0]);
-    if (level != kNone &&
-        !isRuledOut(plan.guards[level],
-                    (level == plan.loops.size() ? ofGrid : executor.skippedOutcomes[level])
-                        .value_or(0),
-                    block, side))
+    const std::uint32_t level = outermostLevelOf(
+        plan, executor, ofGrid.has_value(), plan.data.code[id].operands[0]);
+    if (level != kNone && !isRuledOut(plan.guards[level],
+                                      (level == plan.loops.size()
+                                           ? ofGrid
+                                           : executor.skippedOutcomes[level])
+                                          .value_or(0),
+                                      block, side))
       branches.push_back(id);
   }
   return branches;

@@ -5,9 +5,9 @@
 
 namespace gpufeat {
 
-/// The branch in front of each such piece of code. `warps` is how often each basic
-/// block ran. `ofGrid` is what the grid's guards may give in the thread blocks that
-/// were left out, if any were.
+/// The branch in front of each such piece of code. `warps` is how often each
+/// basic block ran. `ofGrid` is what the grid's guards may give in the thread
+/// blocks that were left out, if any were.
 std::vector<ValueId> findUnreached(const Program &program, const Plan &plan,
                                    const Executor &executor,
                                    std::span<const double> warps,

@@ -103,7 +103,8 @@ private:
   SourceSet rowSources() const {
     SourceSet sources = 0;
     for (ValueId id = 0; id < data.code.size(); ++id)
-      if (const Role role = plan.dependence.roles[id]; role == Role::RowStart || role == Role::RowEnd)
+      if (const Role role = plan.dependence.roles[id];
+          role == Role::RowStart || role == Role::RowEnd)
         sources |= sourceOf(plan, id);
     return sources;
   }
@@ -111,12 +112,15 @@ private:
   /// A loop over rows that no sample entered, though its bounds were read.
   void noteEmptyRows(const ControlFlow::Loop &loop, SourceSet taint) {
     const ValueId latch = data.flow.blocks[loop.latch].end - 1;
-    const bool ranElsewhere = std::ranges::any_of(data.flow.loops, [&](const ControlFlow::Loop &copy) {
-      return execution.warps[copy.header] > 0 &&
-             locationOf(data.flow.blocks[copy.latch].end - 1) == locationOf(latch);
-    });
+    const bool ranElsewhere = std::ranges::any_of(
+        data.flow.loops, [&](const ControlFlow::Loop &copy) {
+          return execution.warps[copy.header] > 0 &&
+                 locationOf(data.flow.blocks[copy.latch].end - 1) ==
+                     locationOf(latch);
+        });
     BlockId guard = loop.header;
-    while (execution.warps[guard] == 0 && !data.flow.blocks[guard].predecessors.empty())
+    while (execution.warps[guard] == 0 &&
+           !data.flow.blocks[guard].predecessors.empty())
       guard = data.flow.blocks[guard].predecessors.front();
     if (ranElsewhere || execution.warps[guard] == 0 ||
         (plan.dependence.taint[data.flow.blocks[guard].end - 1] & taint) == 0)
@@ -124,7 +128,9 @@ private:
     skipsRows = true;
     const std::vector<std::string> names = namesOf(taint & rowSources());
     note('l', 1, latch,
-         fmt::format("the loop's length depends on {}, by which no sampled thread enters it", describe(taint)),
+         fmt::format("the loop's length depends on {}, by which no sampled "
+                     "thread enters it",
+                     describe(taint)),
          names.empty() ? "" : names.front() + "=ragged(SHORTEST,LONGEST)");
   }
 
@@ -193,20 +199,24 @@ private:
       const SourceSet guessed = taint & guessedSources;
       // Rows must ascend, which random numbers do not.
       const bool byRows = guessed != 0 && (guessed & ~rows) == 0;
-      const std::vector<std::string> names = namesOf(byRows ? guessed : guessed & ~rows);
+      const std::vector<std::string> names =
+          namesOf(byRows ? guessed : guessed & ~rows);
       const std::string target = nameOfBuffer(kernel, plan, data.rootOf(id));
       note(byRows ? 'r' : 'a', guessed == 0 ? 0 : share, id,
-           fmt::format("the address {}depends on {}: {}",
-                       target.empty() ? "" : fmt::format("in '{}' ", target),
-                       describe(taint),
-                       guessed == 0
-                           ? "taken as given"
-                       : byRows ? fmt::format("assumed rows of {:.3g}, one after another", execution.rowLength)
-                           : fmt::format("assumed random, integers below "
-                                         "{:.0f} and floats in (0, 1)",
-                                         execution.indexRange)),
+           fmt::format(
+               "the address {}depends on {}: {}",
+               target.empty() ? "" : fmt::format("in '{}' ", target),
+               describe(taint),
+               guessed == 0 ? "taken as given"
+               : byRows
+                   ? fmt::format("assumed rows of {:.3g}, one after another",
+                                 execution.rowLength)
+                   : fmt::format("assumed random, integers below "
+                                 "{:.0f} and floats in (0, 1)",
+                                 execution.indexRange)),
            names.empty() ? ""
-                         : names.front() + (byRows ? "=ragged(SHORTEST,LONGEST)" : "=uniform(LOW,HIGH)"));
+                         : names.front() + (byRows ? "=ragged(SHORTEST,LONGEST)"
+                                                   : "=uniform(LOW,HIGH)"));
     }
   }
 

@@ -20,9 +20,10 @@ const Retry *Extractor::retryAt(ValueId id) const {
   return found == plan.retries.end() ? nullptr : &*found;
 }
 
-/// A swap succeeds only with the value that the last success left, which takes a
-/// round trip to L2 to learn. A lock also takes one for the data that it guards, and
-/// one to be given back. The addresses are taken to be equally busy.
+/// A swap succeeds only with the value that the last success left, which takes
+/// a round trip to L2 to learn. A lock also takes one for the data that it
+/// guards, and one to be given back. The addresses are taken to be equally
+/// busy.
 void Extractor::addRetries(ValueId id, const AccessCounts &counts) {
   constexpr double kRoundsOfLock = 3;
   const Instruction &each = plan.data.code[id];
@@ -33,12 +34,17 @@ void Extractor::addRetries(ValueId id, const AccessCounts &counts) {
     return;
   const ControlFlow &flow = plan.data.flow;
   const double successes =
-      retry ? execution.lanes[flow.blocks[flow.loops[retry->loop].header].predecessors.front()]
+      retry ? execution.lanes[flow.blocks[flow.loops[retry->loop].header]
+                                  .predecessors.front()]
             : counts.lanes;
-  const double addresses = std::ceil(
-      static_cast<double>(counts.reach.high - counts.reach.low + 1) / std::max(each.size, kWordBytes));
-  const double atOne = std::max(successes / addresses, ratio(counts.sameAddress, counts.requests));
-  f.retryRounds = std::max(f.retryRounds, (atOne - 1) * (retry && retry->isLock ? kRoundsOfLock : 1));
+  const double addresses =
+      std::ceil(static_cast<double>(counts.reach.high - counts.reach.low + 1) /
+                std::max(each.size, kWordBytes));
+  const double atOne = std::max(successes / addresses,
+                                ratio(counts.sameAddress, counts.requests));
+  f.retryRounds =
+      std::max(f.retryRounds,
+               (atOne - 1) * (retry && retry->isLock ? kRoundsOfLock : 1));
 }
 
 void Extractor::addSharedAccess(ValueId id, const AccessCounts &counts,
@@ -85,8 +91,13 @@ void Extractor::addGlobalAccess(ValueId id, const AccessCounts &counts,
   const double bytes = counts.lanes * each.size;
   if (execution.regions[counts.region].placement == Placement::Host) {
     // Stores are not held back in L2.
-    f.hostReadBytes += each.op == Op::Store ? 0 : kSectorBytes * (path.first[BySector] + path.again[BySector]);
-    f.hostWriteBytes += each.op == Op::Store || each.op == Op::Atomic ? kSectorBytes * path.l2Sectors : 0;
+    f.hostReadBytes +=
+        each.op == Op::Store
+            ? 0
+            : kSectorBytes * (path.first[BySector] + path.again[BySector]);
+    f.hostWriteBytes += each.op == Op::Store || each.op == Op::Atomic
+                            ? kSectorBytes * path.l2Sectors
+                            : 0;
   }
   if (each.op == Op::Atomic) {
     addRetries(id, counts);

@@ -43,9 +43,10 @@ void checkGeometry(const Kernel &kernel, const Launch &launch) {
         "grid too large: {}x{}x{} blocks, and at most {}x{}x{} are allowed",
         grid.x, grid.y, grid.z, kMaxGridX, kMaxGridYZ, kMaxGridYZ);
   if (const auto [x, y, z] = clusterOf(kernel, launch);
-      std::min({x, y, z}) == 0 || grid.x % x != 0 || grid.y % y != 0 || grid.z % z != 0)
-    throw Error("the grid {}x{}x{} is no multiple of its cluster, {}x{}x{}", grid.x,
-                grid.y, grid.z, x, y, z);
+      std::min({x, y, z}) == 0 || grid.x % x != 0 || grid.y % y != 0 ||
+      grid.z % z != 0)
+    throw Error("the grid {}x{}x{} is no multiple of its cluster, {}x{}x{}",
+                grid.x, grid.y, grid.z, x, y, z);
 }
 
 Occupancy resourcesOf(const Kernel &kernel) {
@@ -145,9 +146,11 @@ Occupancy findOccupancy(const Kernel &kernel, const Launch &launch,
 
 void checkResident(const Launch &launch, const Occupancy &occupancy,
                    const Device &device) {
-  const std::uint64_t most = std::uint64_t{occupancy.blocksPerSm} * device.multiprocessors;
+  const std::uint64_t most =
+      std::uint64_t{occupancy.blocksPerSm} * device.multiprocessors;
   if (launch.grid.volume() > most)
-    throw Error("cooperative launch too large: {} blocks must all run at once, and {} holds {}",
+    throw Error("cooperative launch too large: {} blocks must all run at once, "
+                "and {} holds {}",
                 launch.grid.volume(), device.id, most);
 }
 

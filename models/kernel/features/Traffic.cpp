@@ -102,7 +102,8 @@ public:
       if (buffers[region].read[BySector].block > 0) {
         shareInL1(buffers[region]);
         buffers[region].dramMiss = missesAcrossBlocks(
-            buffers[region].read, execution.regions[region].ascending, buffers[region].byData);
+            buffers[region].read, execution.regions[region].ascending,
+            buffers[region].byData);
       }
     traffic.accesses.resize(execution.accesses.size());
     for (std::size_t access = 0; access < execution.accesses.size(); ++access)
@@ -133,7 +134,8 @@ private:
     buffer.storedBytes +=
         op == Op::Store ? counts.lanes * instruction(access).size : 0;
     buffer.updated |= op == Op::Atomic;
-    buffer.byData |= plan.dependence.taint[instruction(access).operands[0]] != 0;
+    buffer.byData |=
+        plan.dependence.taint[instruction(access).operands[0]] != 0;
   }
 
   void settle(Footprints &footprints, double span, const Extent &extent,
@@ -241,10 +243,11 @@ private:
 
   /// Neighbours along x run together; those along y are a row of blocks apart,
   /// those along z a plane. Whatever else is shared comes back at random,
-  /// and is then found as often as L2 has room for it. But a grid that goes round a
-  /// buffer comes back to the oldest lines first, and finds all of them or none.
-  double missesAcrossBlocks(const Footprints &footprints,
-                            bool ascending, bool byData) const {
+  /// and is then found as often as L2 has room for it. But a grid that goes
+  /// round a buffer comes back to the oldest lines first, and finds all of them
+  /// or none.
+  double missesAcrossBlocks(const Footprints &footprints, bool ascending,
+                            bool byData) const {
     const Footprint &own = footprints[BySector], &lines = footprints[ByLine];
     const double rows =
         std::max(own.grid, own.spread({grid[0], 1, 1}) * grid[1] * grid[2]);
@@ -254,12 +257,15 @@ private:
     const double distance =
         ascending ? lines.blockSpan * traffic.room / lines.grid
                   : lines.grid + (traffic.room - lines.grid) * own.grid / rest;
-    const bool goesRound = !ascending && !byData && own.blockSpan < 4 * own.block;
+    const bool goesRound =
+        !ascending && !byData && own.blockSpan < 4 * own.block;
     const double again =
         (rows - planes) * l2Eviction(rowRoom) / wave[1] +
         (planes - rest) * l2Eviction(planeRoom) / wave[2] +
         (rest - own.grid) *
-            (goesRound ? l2Eviction(distance) : 1 - std::min(1.0, l2Sectors / std::min(distance, traffic.room)));
+            (goesRound ? l2Eviction(distance)
+                       : 1 - std::min(1.0, l2Sectors / std::min(distance,
+                                                                traffic.room)));
     return again / (own.block * blocks);
   }
 
@@ -327,7 +333,9 @@ private:
           fromDram +
           (own.block > 0
                ? share(logged.firstWritten[BySector], logged.sectors, 1) *
-                     missesAcrossBlocks(footprints, !scattered && !wrapsAround(counts.region), buffer.byData || scattered)
+                     missesAcrossBlocks(
+                         footprints, !scattered && !wrapsAround(counts.region),
+                         buffer.byData || scattered)
                : 0);
       out.l2Sectors =
           counts.sectors * (1 - share(logged.merged, logged.sectors, 0));

@@ -14,17 +14,19 @@ class GuardFinder {
 public:
   /// `loop` is kNone for the grid.
   GuardFinder(const Dataflow &data, const std::vector<LoopShape> &loops,
-              const Dependence &dependence, const std::vector<BlockId> &dominators,
-              std::uint32_t loop)
-      : data(data), loops(loops), dependence(dependence), dominators(dominators),
-        loop(loop) {}
+              const Dependence &dependence,
+              const std::vector<BlockId> &dominators, std::uint32_t loop)
+      : data(data), loops(loops), dependence(dependence),
+        dominators(dominators), loop(loop) {}
 
   Guards run() {
     const ControlFlow &flow = data.flow;
-    const BlockId end = loop == kNone ? data.entries[1] : flow.loops[loop].latch + 1;
-    for (BlockId block = loop == kNone ? 0 : flow.loops[loop].header; block < end;
-         ++block)
-      for (ValueId id = flow.blocks[block].begin; id < flow.blocks[block].end; ++id)
+    const BlockId end =
+        loop == kNone ? data.entries[1] : flow.loops[loop].latch + 1;
+    for (BlockId block = loop == kNone ? 0 : flow.loops[loop].header;
+         block < end; ++block)
+      for (ValueId id = flow.blocks[block].begin; id < flow.blocks[block].end;
+           ++id)
         if (const Op op = data.code[id].op;
             (op == Op::Branch && !isOwnExit(id)) ||
             (op == Op::Select && dependence.bounds[id]))
@@ -36,7 +38,8 @@ private:
   using Node = Guards::Node;
 
   bool isOwnExit(ValueId branch) const {
-    return loop != kNone && std::ranges::binary_search(loops[loop].exits, branch);
+    return loop != kNone &&
+           std::ranges::binary_search(loops[loop].exits, branch);
   }
 
   void consider(ValueId id, BlockId block) {
@@ -55,7 +58,8 @@ private:
     for (BlockId at = block; dominators[at] != kNone && guard.outer == kNone;
          at = dominators[at])
       if (const auto outer = branches.find(dominators[at]);
-          outer != branches.end() && data.flow.blocks[at].predecessors.size() == 1) {
+          outer != branches.end() &&
+          data.flow.blocks[at].predecessors.size() == 1) {
         guard.outer = outer->second;
         guard.outerSide = data.flow.blocks[outer->first].successors[0] == at;
       }
@@ -92,7 +96,8 @@ private:
     if (node.kind == Node::Computed) {
       bool unknowable = false;
       for (const ValueId operand : data.code[id].operands) {
-        const std::uint32_t part = node.operands.emplace_back(nodeOf(operand, depth + 1));
+        const std::uint32_t part =
+            node.operands.emplace_back(nodeOf(operand, depth + 1));
         moving |= moves[part];
         unknowable |= found.nodes[part].kind == Node::Unknowable;
       }
@@ -120,8 +125,8 @@ private:
 };
 
 /// By block: the last block that every path to it passes; kNone for an entry.
-/// Blocks stand in topological order, but for the jumps back to a loop's header,
-/// which change nothing.
+/// Blocks stand in topological order, but for the jumps back to a loop's
+/// header, which change nothing.
 std::vector<BlockId> findDominators(const ControlFlow &flow) {
   std::vector<BlockId> dominators(flow.blocks.size(), kNone);
   for (BlockId block = 0; block < flow.blocks.size(); ++block)

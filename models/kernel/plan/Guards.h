@@ -1,9 +1,9 @@
 // The conditions on ids and counters that decide which code runs.
 //
 // A *guard* is a branch, or a choice of a loop's length, whose condition can be
-// told from where a thread block stands in the grid, or from which iteration of a
-// loop it is. A sample of blocks or iterations would miss rare outcomes, so the
-// evaluator first sorts them by what their guards say.
+// told from where a thread block stands in the grid, or from which iteration of
+// a loop it is. A sample of blocks or iterations would miss rare outcomes, so
+// the evaluator first sorts them by what their guards say.
 #pragma once
 
 #include "models/kernel/plan/Dependence.h"

@@ -42,32 +42,38 @@ private:
     return data.inLoop(id, loop) ? changes[id - first] : Change::None;
   }
 
-  /// What a counter in memory gives, as a work queue's does. One thread may take
-  /// it for the others, and hand it on by a shuffle or through shared memory.
+  /// What a counter in memory gives, as a work queue's does. One thread may
+  /// take it for the others, and hand it on by a shuffle or through shared
+  /// memory.
   bool isTicket(ValueId id) const {
     const Instruction &each = data.code[id];
     const auto taken = [&](ValueId value) {
       return data.inLoop(value, loop) && tickets[value - first];
     };
-    const auto fixed = [&](ValueId value) { return change(value) == Change::None; };
+    const auto fixed = [&](ValueId value) {
+      return change(value) == Change::None;
+    };
     if (each.op == Op::Atomic)
       return each.has(Counting) && each.type.kind == Type::Integer &&
              std::ranges::all_of(each.operands, fixed);
     if (each.op == Op::Phi)
       return !data.flow.isHeader(data.flow.blockOf[id]) &&
              std::ranges::any_of(each.operands, taken);
-    if (each.op == Op::Shuffle || each.op == Op::Copy || each.op == Op::SignExtend)
+    if (each.op == Op::Shuffle || each.op == Op::Copy ||
+        each.op == Op::SignExtend)
       return taken(each.operands[0]);
     const ValueId load = data.loadOf(id);
     if (load == kNone || data.contentsOf(load) == kNone ||
         !fixed(data.code[load].operands[0]))
       return false;
-    return std::ranges::any_of(data.inputs[data.contentsOf(load)], [&](ValueId store) {
-      const Instruction &other = data.code[store];
-      return other.op == Op::Store && other.operands.size() == 2 &&
-             taken(other.operands[1]) && data.rootOf(store) == data.rootOf(load) &&
-             other.immediate == data.code[load].immediate;
-    });
+    return std::ranges::any_of(
+        data.inputs[data.contentsOf(load)], [&](ValueId store) {
+          const Instruction &other = data.code[store];
+          return other.op == Op::Store && other.operands.size() == 2 &&
+                 taken(other.operands[1]) &&
+                 data.rootOf(store) == data.rootOf(load) &&
+                 other.immediate == data.code[load].immediate;
+        });
   }
 
   Change changeOf(ValueId id) const {

@@ -3,9 +3,9 @@
 
 #include "models/kernel/plan/Carried.h"
 #include "models/kernel/plan/Costs.h"
-#include "models/kernel/plan/Steps.h"
 #include "models/kernel/plan/Guards.h"
 #include "models/kernel/plan/Retries.h"
+#include "models/kernel/plan/Steps.h"
 
 #include <cassert>
 
@@ -22,8 +22,9 @@ struct Plan {
 
   explicit Plan(const Program &program)
       : data(program), loops(findLoopShapes(data)),
-        dependence(program, data, loops), 
- guards(findGuards(data, loops, dependence)), retries(findRetries(data, loops)), steps(data, dependence),
+        dependence(program, data, loops),
+        guards(findGuards(data, loops, dependence)),
+        retries(findRetries(data, loops)), steps(data, dependence),
         costs(findCosts(data, loops, program)) {
     findCarriedValues(data, dependence, loops);
     assert(loops.size() == data.flow.loops.size() &&

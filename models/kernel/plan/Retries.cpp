@@ -1,6 +1,6 @@
 // A loop retries where its end depends on what a swap finds, at an address that
-// stays the same. A probe of a hash table moves on instead. A minimum or a maximum
-// seldom changes the value, and then spoils no other attempt.
+// stays the same. A probe of a hash table moves on instead. A minimum or a
+// maximum seldom changes the value, and then spoils no other attempt.
 #include "models/kernel/plan/Retries.h"
 
 #include <algorithm>
@@ -10,7 +10,8 @@ namespace gpufeat {
 namespace {
 
 /// What `pending` is computed from within one iteration, as far as an access.
-std::set<ValueId> inputsInIteration(const Dataflow &data, const ControlFlow::Loop &loop,
+std::set<ValueId> inputsInIteration(const Dataflow &data,
+                                    const ControlFlow::Loop &loop,
                                     std::vector<ValueId> pending) {
   constexpr std::size_t kMostInstructions = 256;
   std::set<ValueId> found;
@@ -18,7 +19,8 @@ std::set<ValueId> inputsInIteration(const Dataflow &data, const ControlFlow::Loo
     const ValueId id = pending.back();
     pending.pop_back();
     const Instruction &each = data.code[id];
-    if (data.inLoop(id, loop) && found.insert(id).second && !isAccess(each.op) &&
+    if (data.inLoop(id, loop) && found.insert(id).second &&
+        !isAccess(each.op) &&
         (each.op != Op::Phi || data.flow.blockOf[id] != loop.header))
       pending.insert(pending.end(), each.operands.begin(), each.operands.end());
   }
@@ -40,22 +42,25 @@ std::vector<Retry> findRetries(const Dataflow &data,
   for (ValueId id = 0; id < data.code.size(); ++id) {
     const Instruction &each = data.code[id];
     const std::uint32_t number = data.flow.blocks[data.flow.blockOf[id]].loop;
-    if (each.op != Op::Atomic || each.has(Counting) || each.operands.size() < 2 ||
-        number == kNone || !loops[number].limits.empty())
+    if (each.op != Op::Atomic || each.has(Counting) ||
+        each.operands.size() < 2 || number == kNone ||
+        !loops[number].limits.empty())
       continue;
     const ControlFlow::Loop &loop = data.flow.loops[number];
     const auto any = [&](const std::set<ValueId> &values, auto holds) {
-      return std::ranges::any_of(values, [&](ValueId value) { return holds(data.code[value]); });
+      return std::ranges::any_of(
+          values, [&](ValueId value) { return holds(data.code[value]); });
     };
     const auto changes = [](const Instruction &part) {
       return part.op == Op::Phi || isAccess(part.op);
     };
     const std::set ends = inputsInIteration(data, loop, loops[number].exits),
                    address = inputsInIteration(data, loop, {each.operands[0]}),
-                   stored = inputsInIteration(data, loop, {each.operands.back()});
+                   stored =
+                       inputsInIteration(data, loop, {each.operands.back()});
     const bool isLock = !any(stored, changes);
-    if (ends.contains(id) && !any(address, changes) && !any(ends, choosesByOrder) &&
-        !any(stored, choosesByOrder) &&
+    if (ends.contains(id) && !any(address, changes) &&
+        !any(ends, choosesByOrder) && !any(stored, choosesByOrder) &&
         (!isLock || each.operands.size() == 2 ||
          !any(inputsInIteration(data, loop, {each.operands[1]}), changes)))
       retries.push_back({id, number, isLock});

@@ -10,7 +10,8 @@ namespace gpufeat {
 struct Retry {
   ValueId atomic;
   std::uint32_t loop;
-  bool isLock; ///< Otherwise it computes a new value from the one that it found.
+  bool
+      isLock; ///< Otherwise it computes a new value from the one that it found.
 };
 
 std::vector<Retry> findRetries(const Dataflow &data,

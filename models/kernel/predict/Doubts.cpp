@@ -33,34 +33,42 @@ double addSamplingDoubts(const Program &program, const Plan &plan,
   };
   if (!execution.unreached.empty()) {
     prediction.isLowerBound = true;
-    assumptions.insert(assumptions.begin(),
-                       {locationOf(execution.unreached.front()),
-                        "no sampled block or iteration takes this branch to costly code, "
-                        "but others may: this is a lower bound"});
+    assumptions.insert(
+        assumptions.begin(),
+        {locationOf(execution.unreached.front()),
+         "no sampled block or iteration takes this branch to costly code, "
+         "but others may: this is a lower bound"});
   }
   double doubt = 0;
   // The range of a launch that depends on data allows for blocks that differ.
-  if (execution.standardError > kUsualStandardError && !prediction.dataDependent) {
+  if (execution.standardError > kUsualStandardError &&
+      !prediction.dataDependent) {
     doubt = std::log1p(kStandardErrors * execution.standardError);
-    assumptions.push_back({{}, fmt::format("its blocks differ, and their work is estimated "
-                                           "from a sample, to about {:.0f}%",
-                                           100 * kStandardErrors * execution.standardError)});
+    assumptions.push_back(
+        {{},
+         fmt::format("its blocks differ, and their work is estimated "
+                     "from a sample, to about {:.0f}%",
+                     100 * kStandardErrors * execution.standardError)});
   }
   const auto coarse = std::ranges::find(execution.coarseLoops, true);
   if (coarse == execution.coarseLoops.end())
     return doubt;
   const ControlFlow &flow = plan.data.flow;
   assumptions.push_back(
-      {locationOf(flow.blocks[flow.loops[coarse - execution.coarseLoops.begin()].latch].end - 1),
-       "how often the branches in this loop are taken is estimated from a sample"});
+      {locationOf(
+           flow.blocks[flow.loops[coarse - execution.coarseLoops.begin()].latch]
+               .end -
+           1),
+       "how often the branches in this loop are taken is estimated from a "
+       "sample"});
   return std::hypot(doubt, kCoarseShares);
 }
 
 } // namespace
 
-void addDoubts(const Kernel &kernel, const Plan &plan, const Execution &execution,
-               const Device &device, const DataDependence &dependence,
-               Prediction &prediction) {
+void addDoubts(const Kernel &kernel, const Plan &plan,
+               const Execution &execution, const Device &device,
+               const DataDependence &dependence, Prediction &prediction) {
   const Omissions omissions = findOmissions(*kernel.program, plan, execution);
   CodeProvenance &provenance = prediction.provenance;
   std::vector<Assumption> &assumptions = prediction.assumptions;
@@ -87,7 +95,9 @@ void addDoubts(const Kernel &kernel, const Plan &plan, const Execution &executio
                         "its loops or recursion run longer than could be "
                         "followed: the time is a lower bound"});
   }
-  if (const double doubt = addSamplingDoubts(*kernel.program, plan, execution, prediction); doubt > 0)
+  if (const double doubt =
+          addSamplingDoubts(*kernel.program, plan, execution, prediction);
+      doubt > 0)
     widen(doubt, doubt);
   if (dependence.estimatesLength)
     widen(kEstimatedLength, kEstimatedLength);
@@ -122,24 +132,31 @@ void addFloors(const Kernel &kernel, const Plan &plan, const Floors &floors,
   constexpr double kNoticeableShare = 0.2;
   std::vector<Bound> &bounds = prediction.bounds;
   const double noticeable =
-      kNoticeableShare * std::max({bounds.front().timeUs, floors.link, floors.retries});
+      kNoticeableShare *
+      std::max({bounds.front().timeUs, floors.link, floors.retries});
   if (floors.link > 0) {
     bounds.push_back({kLinkLimit, floors.link});
     prediction.assumptions.push_back(
-        {{}, fmt::format("it reaches the host's memory, over a link assumed to carry {} GB/s",
-                         offload::kPinnedGbPerSecond)});
+        {{},
+         fmt::format("it reaches the host's memory, over a link assumed to "
+                     "carry {} GB/s",
+                     offload::kPinnedGbPerSecond)});
   }
   if (floors.retries > noticeable) {
-    double &atomics = std::ranges::find(bounds, kLimitNames[static_cast<int>(Limit::Atomics)],
-                                        &Bound::limit)->timeUs;
+    double &atomics =
+        std::ranges::find(bounds, kLimitNames[static_cast<int>(Limit::Atomics)],
+                          &Bound::limit)
+            ->timeUs;
     atomics = std::max(atomics, floors.retries);
     prediction.assumptions.push_back(
         {plan.retries.empty()
              ? SourceLocation()
-             : kernel.program->locations[plan.data.code[plan.retries.front().atomic].location],
-         plan.retries.empty()
-             ? "a 16-bit atomic is a compare-and-swap loop: threads at one address take turns"
-             : "threads retry this atomic, and at one address they succeed one at a time"});
+             : kernel.program->locations
+                   [plan.data.code[plan.retries.front().atomic].location],
+         plan.retries.empty() ? "a 16-bit atomic is a compare-and-swap loop: "
+                                "threads at one address take turns"
+                              : "threads retry this atomic, and at one address "
+                                "they succeed one at a time"});
   }
   std::ranges::stable_sort(bounds, std::greater(), &Bound::timeUs);
 }

@@ -8,9 +8,9 @@
 namespace gpufeat {
 
 /// The prediction has its features, and the assumptions about its data.
-void addDoubts(const Kernel &kernel, const Plan &plan, const Execution &execution,
-               const Device &device, const DataDependence &dependence,
-               Prediction &prediction);
+void addDoubts(const Kernel &kernel, const Plan &plan,
+               const Execution &execution, const Device &device,
+               const DataDependence &dependence, Prediction &prediction);
 
 /// Names the floors that the fitted bounds know nothing of, where they matter.
 void addFloors(const Kernel &kernel, const Plan &plan, const Floors &floors,

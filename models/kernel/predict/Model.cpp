@@ -91,10 +91,13 @@ Ranged correct(const Model &model, const Limits &limits,
   const CodeProvenance &provenance = circumstances.provenance;
   const Floors floors = findFloors(features, device, circumstances.cache);
   if (model.otherMethod)
-    return floors.raise(model.otherMethod->timeUs(
-        features, device, provenance,
-        limits.timeUs /
-            findLimits(features, device, model.constants, Cache::Warm).timeUs), !circumstances.dataDependent);
+    return floors.raise(
+        model.otherMethod->timeUs(features, device, provenance,
+                                  limits.timeUs / findLimits(features, device,
+                                                             model.constants,
+                                                             Cache::Warm)
+                                                      .timeUs),
+        !circumstances.dataDependent);
 
   const std::vector<float> inputs = treeInputs(features, limits, circumstances);
   const double timeUs =
@@ -109,7 +112,8 @@ Ranged correct(const Model &model, const Limits &limits,
                                   provenance.doubtAbove);
   const RecordedKernel *recorded = model.findRecorded(provenance.identity);
   if (!recorded)
-    return floors.raise(withLogRange(timeUs, below, above), !circumstances.dataDependent);
+    return floors.raise(withLogRange(timeUs, below, above),
+                        !circumstances.dataDependent);
 
   // What was measured stands, even below a floor: the features may be a guess.
   const auto [logFactor, doubtLeft] =

@@ -120,7 +120,8 @@ Prediction predict(const Kernel &kernel, const Plan &plan, const Launch &given,
                             kernel.outdated == Kernel::Outdated::Compiler))
     prediction.assumptions.push_back(
         {{},
-         "the model is from an earlier gpufeat, and its fit to nvcc's code is not used: retrain it with 'gpufeat train -o DIR REPORT RUN'"});
+         "the model is from an earlier gpufeat, and its fit to nvcc's code is "
+         "not used: retrain it with 'gpufeat train -o DIR REPORT RUN'"});
 
   // Correct it by the trees and by recorded launches, and give it a range.
   if (!model->recorded.empty() || model->otherMethod) {

@@ -3,8 +3,8 @@
 
 #include "models/base/Error.h"
 #include "models/formats/launch/Arguments.h"
-#include "models/kernel/methods/TrainedMethod.h"
 #include "models/kernel/features/Extraction.h"
+#include "models/kernel/methods/TrainedMethod.h"
 
 #include <algorithm>
 #include <cassert>
@@ -30,28 +30,37 @@ void bindSettings(Launch &launch, const Kernel &kernel,
 
 /// A footprint that rests on guessed data is no reason to refuse a launch.
 void checkMemory(const Prediction &prediction, const Device &device) {
-  const bool allOnDevice = std::ranges::all_of(
-      prediction.evidence->execution.regions,
-      [](const Execution::Region &region) { return region.placement == Placement::Device; });
-  if (allOnDevice && !prediction.dataDependent && prediction.features.footprintBytes > device.memoryBytes)
-    throw Error("out of memory: the launch reaches {:.1f} GB, and {} has {:.1f}",
-                prediction.features.footprintBytes / 1e9, device.id, device.memoryBytes / 1e9);
+  const bool allOnDevice =
+      std::ranges::all_of(prediction.evidence->execution.regions,
+                          [](const Execution::Region &region) {
+                            return region.placement == Placement::Device;
+                          });
+  if (allOnDevice && !prediction.dataDependent &&
+      prediction.features.footprintBytes > device.memoryBytes)
+    throw Error(
+        "out of memory: the launch reaches {:.1f} GB, and {} has {:.1f}",
+        prediction.features.footprintBytes / 1e9, device.id,
+        device.memoryBytes / 1e9);
 }
 
 /// What to set for the lengths of loops that the host copied to the GPU.
-Names findFieldNeeds(const Kernel &kernel, const Plan &plan, const Execution &execution,
-                     const BoundSite &site) {
+Names findFieldNeeds(const Kernel &kernel, const Plan &plan,
+                     const Execution &execution, const BoundSite &site) {
   const Dataflow &data = plan.data;
   Names names;
-  for (ValueId id = 0; !site.fieldNeeds.empty() && id < data.code.size(); ++id) {
+  for (ValueId id = 0; !site.fieldNeeds.empty() && id < data.code.size();
+       ++id) {
     const ValueId load = data.loadOf(id);
-    if (!execution.guessed[id] || !plan.dependence.bounds[id] || load == kNone ||
-        data.rootOf(load) == kNone)
+    if (!execution.guessed[id] || !plan.dependence.bounds[id] ||
+        load == kNone || data.rootOf(load) == kNone)
       continue;
     const Instruction &root = data.code[data.rootOf(load)];
-    const unsigned place = data.code[load].immediate + (id == load ? 0 : data.code[id].immediate);
-    const auto needs = root.op == Op::Variable
-            ? site.fieldNeeds.find({kernel.program->variables[root.immediate].name, 0, 0, place})
+    const unsigned place =
+        data.code[load].immediate + (id == load ? 0 : data.code[id].immediate);
+    const auto needs =
+        root.op == Op::Variable
+            ? site.fieldNeeds.find(
+                  {kernel.program->variables[root.immediate].name, 0, 0, place})
             : site.fieldNeeds.find({"", root.immediate, root.size, place});
     if (needs != site.fieldNeeds.end())
       names.insert(needs->second.begin(), needs->second.end());
@@ -136,7 +145,8 @@ std::optional<Prediction> Answerer::predictOne(Answer &answer, Launch launch,
   if (prediction.evidence) {
     checkMemory(prediction, *answer.device);
     if (site)
-      answer.unset.merge(findFieldNeeds(*kernel, answer.plan(), prediction.evidence->execution, *site));
+      answer.unset.merge(findFieldNeeds(*kernel, answer.plan(),
+                                        prediction.evidence->execution, *site));
   }
   if (!question.keepsEvidence)
     prediction.evidence.reset();
@@ -152,14 +162,17 @@ std::optional<Prediction> Answerer::predictOne(Answer &answer, Launch launch,
         {.text = fmt::format(
              "built for sm_{}, but this GPU is sm_{}, so the range is wider",
              kernel->architecture, answer.device->architecture)});
-  if (const auto shared = static_cast<std::uint64_t>(prediction.features.sharedBytes);
-      answer.site && answer.site->lacksOptIn && shared > kSharedBytesWithoutOptIn)
+  if (const auto shared =
+          static_cast<std::uint64_t>(prediction.features.sharedBytes);
+      answer.site && answer.site->lacksOptIn &&
+      shared > kSharedBytesWithoutOptIn)
     prediction.assumptions.insert(
         prediction.assumptions.begin() + prediction.isLowerBound,
-        {.text = fmt::format("warning: CUDA refuses {} bytes of shared memory unless "
-                             "cudaFuncSetAttribute has raised the kernel's limit of {}, "
-                             "and this file does not",
-                             shared, kSharedBytesWithoutOptIn)});
+        {.text = fmt::format(
+             "warning: CUDA refuses {} bytes of shared memory unless "
+             "cudaFuncSetAttribute has raised the kernel's limit of {}, "
+             "and this file does not",
+             shared, kSharedBytesWithoutOptIn)});
   for (const std::string &note : report->notes)
     prediction.assumptions.push_back({.text = note});
   return prediction;

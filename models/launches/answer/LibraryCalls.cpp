@@ -11,18 +11,22 @@ namespace gpufeat {
 namespace {
 
 double floorUs(const LibraryCall &call, double flops, const Device &device) {
-  // A library has faster ways than the ceilings stand for: tensor cores double the
-  // rate of FP64, and newer instructions and narrower types double theirs twice.
+  // A library has faster ways than the ceilings stand for: tensor cores double
+  // the rate of FP64, and newer instructions and narrower types double theirs
+  // twice.
   constexpr double kFasterFp64 = 2, kFasterTensor = 4;
   for (const Ceiling &pipe : ceilingsOf(device).pipes)
     if (pipe.name == call.arithmetic)
-      return pipe.usFor(flops) / (pipe.name == "fp64" ? kFasterFp64 : pipe.name == "tensor" ? kFasterTensor : 1);
+      return pipe.usFor(flops) / (pipe.name == "fp64"     ? kFasterFp64
+                                  : pipe.name == "tensor" ? kFasterTensor
+                                                          : 1);
   return 0;
 }
 
 } // namespace
 
-std::vector<std::string> describeLibraryCalls(const ReportSet &reports, const Device &device,
+std::vector<std::string> describeLibraryCalls(const ReportSet &reports,
+                                              const Device &device,
                                               const Settings &settings) {
   std::multimap<double, std::string, std::greater<>> byTime;
   for (const Report &report : reports.reports())
@@ -36,11 +40,15 @@ std::vector<std::string> describeLibraryCalls(const ReportSet &reports, const De
       if (bound && bound->count == 0)
         continue;
       const double timeUs = bound ? floorUs(call, bound->flops, device) : 0;
-      byTime.emplace(timeUs,
-          fmt::format("{} of {} ({}:{}){}",
-                      !bound ? "calls" : bound->count == 1 ? "1 call" : fmt::format("{:.0f} calls", bound->count),
-                      call.callee, shortPath(call.location.file), call.location.line,
-                      timeUs > 0 ? ", at least " + describeTime(timeUs) : ""));
+      byTime.emplace(
+          timeUs,
+          fmt::format(
+              "{} of {} ({}:{}){}",
+              !bound              ? "calls"
+              : bound->count == 1 ? "1 call"
+                                  : fmt::format("{:.0f} calls", bound->count),
+              call.callee, shortPath(call.location.file), call.location.line,
+              timeUs > 0 ? ", at least " + describeTime(timeUs) : ""));
     }
   std::vector<std::string> calls;
   for (auto &[timeUs, text] : byTime)

@@ -9,7 +9,8 @@ namespace gpufeat {
 
 /// One for each place: "10 calls of cublasSgemm (k.cu:17), at least 164 ms".
 /// The longest come first, and those that never run are left out.
-std::vector<std::string> describeLibraryCalls(const ReportSet &reports, const Device &device,
+std::vector<std::string> describeLibraryCalls(const ReportSet &reports,
+                                              const Device &device,
                                               const Settings &settings);
 
 /// The names that a setting could change those by.

@@ -1,7 +1,7 @@
-// A variable may have been overwritten if a kernel of these reports stores to it,
-// or their host code names it. Unseen host code can do so too, but a table is
-// seldom set twice. A single number is another matter: had it been a constant, the
-// compiler would have put its value in the code.
+// A variable may have been overwritten if a kernel of these reports stores to
+// it, or their host code names it. Unseen host code can do so too, but a table
+// is seldom set twice. A single number is another matter: had it been a
+// constant, the compiler would have put its value in the code.
 #include "models/launches/input/Initialisers.h"
 
 #include "models/kernel/plan/Dataflow.h"
@@ -18,7 +18,8 @@ void forEachProgram(std::vector<Report> &reports, auto visit) {
         visit(*kernel.program, report);
 }
 
-void addStoredVariables(const Program &program, std::set<std::string> &written) {
+void addStoredVariables(const Program &program,
+                        std::set<std::string> &written) {
   const Dataflow data(program);
   for (ValueId id = 0; id < data.code.size(); ++id)
     if (const Op op = data.code[id].op; op == Op::Store || op == Op::Atomic)
@@ -38,12 +39,14 @@ void forgetStaleInitialisers(std::vector<Report> &reports) {
   });
   forEachProgram(reports, [&](const Program &program, const Report &) {
     if (std::ranges::any_of(program.variables, [&](const Variable &variable) {
-          return initialised.contains(variable.name) && !written.contains(variable.name);
+          return initialised.contains(variable.name) &&
+                 !written.contains(variable.name);
         }))
       addStoredVariables(program, written);
   });
   for (const Report &report : reports)
-    written.insert(report.variablesOfHost.begin(), report.variablesOfHost.end());
+    written.insert(report.variablesOfHost.begin(),
+                   report.variablesOfHost.end());
   forEachProgram(reports, [&](Program &program, const Report &report) {
     for (Variable &variable : program.variables)
       if (written.contains(variable.name) ||

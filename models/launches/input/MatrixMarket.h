@@ -8,7 +8,8 @@ namespace gpufeat {
 
 constexpr std::string_view kMatrixMarketBanner = "%%matrixmarket";
 
-/// In compressed sparse rows, counted from 0, each row in the order of its columns.
+/// In compressed sparse rows, counted from 0, each row in the order of its
+/// columns.
 struct SparseMatrix {
   std::vector<double> rowStarts, columns, values;
 };

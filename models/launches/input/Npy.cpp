@@ -74,15 +74,19 @@ std::vector<std::uint8_t> convert(std::span<const std::uint8_t> data,
 
 } // namespace
 
-std::vector<std::uint8_t> convertNumbers(std::span<const double> numbers, std::string_view element) {
+std::vector<std::uint8_t> convertNumbers(std::span<const double> numbers,
+                                         std::string_view element) {
   const NumberType *to = findType(element);
   if (!to)
-    throw Error("the buffer's type is no number that a matrix could be read into");
-  return convert({reinterpret_cast<const std::uint8_t *>(numbers.data()), numbers.size_bytes()}, *findType("f8"), *to);
+    throw Error(
+        "the buffer's type is no number that a matrix could be read into");
+  return convert({reinterpret_cast<const std::uint8_t *>(numbers.data()),
+                  numbers.size_bytes()},
+                 *findType("f8"), *to);
 }
 
 std::vector<std::uint8_t> readNpy(std::span<const std::uint8_t> file,
-                                      std::string_view element) {
+                                  std::string_view element) {
   constexpr size_t kLengthOffset = 8;
   const std::string_view text(reinterpret_cast<const char *>(file.data()),
                               file.size());

@@ -5,8 +5,8 @@
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
 #include "models/base/Text.h"
-#include "models/launches/input/Linking.h"
 #include "models/launches/input/Initialisers.h"
+#include "models/launches/input/Linking.h"
 
 #include <algorithm>
 #include <set>

@@ -47,24 +47,29 @@ std::vector<ValueId> hintableJumps(const Plan &plan, bool ofLoops) {
   return jumps;
 }
 
-BufferUse useOf(const NamedBuffer &named, const std::string &name, const Kernel &kernel, const Plan &plan) {
+BufferUse useOf(const NamedBuffer &named, const std::string &name,
+                const Kernel &kernel, const Plan &plan) {
   BufferUse use{name, named.element};
   const Dataflow &data = plan.data;
   for (ValueId id = 0; id < data.code.size(); ++id) {
-    const ValueId root = data.loadOf(id) == kNone ? kNone : data.rootOf(data.loadOf(id));
+    const ValueId root =
+        data.loadOf(id) == kNone ? kNone : data.rootOf(data.loadOf(id));
     const Type type = data.code[id].type;
     if (root == kNone || type.bits == 0 ||
         (data.code[root].op == Op::Variable
-             ? kernel.program->variables[data.code[root].immediate].name != named.variable
-             : !named.variable.empty() || data.code[root].immediate != named.parameter ||
+             ? kernel.program->variables[data.code[root].immediate].name !=
+                   named.variable
+             : !named.variable.empty() ||
+                   data.code[root].immediate != named.parameter ||
                    data.code[root].size != named.offset))
       continue;
     const Role role = plan.dependence.roles[id];
-    use.part = role == Role::RowStart    ? SparsePart::RowStarts
-               : role == Role::RowEnd    ? SparsePart::RowEnds
+    use.part = role == Role::RowStart     ? SparsePart::RowStarts
+               : role == Role::RowEnd     ? SparsePart::RowEnds
                : type.kind == Type::Float ? SparsePart::Values
                                           : use.part;
-    use.loaded = fmt::format("{}{}", type.kind == Type::Float ? 'f' : 'i', type.bits / 8);
+    use.loaded = fmt::format("{}{}", type.kind == Type::Float ? 'f' : 'i',
+                             type.bits / 8);
   }
   return use;
 }
@@ -321,7 +326,8 @@ Names UserHint::addTo(Launch &launch, FoundKernel found, PlanCache &plans,
     const NamedBuffer named = *findBuffer(kernel, *found.report);
     launch.hints.buffers.push_back(
         {named.parameter, named.offset, named.variable,
-         contents(values, useOf(named, buffer, kernel, plans.of(kernel))), "the hint " + written.text});
+         contents(values, useOf(named, buffer, kernel, plans.of(kernel))),
+         "the hint " + written.text});
     return {};
   }
   if (values[0] < 0 || (kind == Kind::Probability && values[0] > 1))

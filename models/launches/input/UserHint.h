@@ -3,10 +3,10 @@
 #pragma once
 
 #include "models/kernel/execute/Patterns.h"
+#include "models/launches/input/BufferFile.h"
 #include "models/launches/input/Condition.h"
 #include "models/launches/input/ReportSet.h"
 #include "models/launches/sites/Binding.h"
-#include "models/launches/input/BufferFile.h"
 
 namespace gpufeat {
 

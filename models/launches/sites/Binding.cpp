@@ -46,22 +46,26 @@ std::optional<double> callsOf(const HostPath &path, const Settings &settings) {
   const auto given = settings.find(callsName(path.entry));
   if (given == settings.end())
     return std::nullopt;
-  return toDouble(settingAs(given->first, given->second, Scalar::U64), Scalar::U64);
+  return toDouble(settingAs(given->first, given->second, Scalar::U64),
+                  Scalar::U64);
 }
 
 /// The executions of a site's paths, and the sum of `amount` over them.
 template <class Site, class Path>
-std::optional<std::array<double, 2>> sumOver(const Site &site, Term Path::*amount,
-                                             const Device &device, const Settings &settings) {
+std::optional<std::array<double, 2>>
+sumOver(const Site &site, Term Path::*amount, const Device &device,
+        const Settings &settings) {
   ExpressionEvaluator evaluator(site.expressions,
-                                inputsOf(site.expressions, device, settings), kMaxSteps);
+                                inputsOf(site.expressions, device, settings),
+                                kMaxSteps);
   std::array<double, 2> sums{};
   for (const Path &path : site.paths) {
     ExecutionWalk walk{{&(path.*amount), 1}, kLaunchVisits};
     const double calls = callsOf(path, settings).value_or(1);
     walkExecutions(path, evaluator, walk, [&](double executions) {
       sums[0] += calls * executions;
-      sums[1] += calls * executions * evaluator.real(path.*amount).value_or(NAN);
+      sums[1] +=
+          calls * executions * evaluator.real(path.*amount).value_or(NAN);
     });
     if (!walk.unknownLoops.empty() || evaluator.exhausted())
       return std::nullopt;
@@ -205,7 +209,8 @@ private:
         assume({}, "the count is estimated from a sample of the host loops",
                {});
       if (!calls) {
-        assume({}, fmt::format("{} is called once", path.entry), {callsName(path.entry)});
+        assume({}, fmt::format("{} is called once", path.entry),
+               {callsName(path.entry)});
         bound.assumedCalls.insert(path.entry);
       }
     }
@@ -232,7 +237,8 @@ private:
             sampleOf.emplace(valuesOf(observed, evaluator), samples.size());
         if (added)
           samples.push_back({&path, countersOf(path), threads});
-        samples[entry->second].executions += executions * std::max(callsOf(path, settings).value_or(1), 1.0);
+        samples[entry->second].executions +=
+            executions * std::max(callsOf(path, settings).value_or(1), 1.0);
       });
       if (forced && !samples.empty())
         return bound.unset.clear();
@@ -280,7 +286,8 @@ private:
       const bool known = evaluator.evaluate(piece.value).has_value();
       Names &needs = bound.parameterNeeds[piece.parameter];
       const bool isPointer = evaluator.typeOf(piece.value) == Scalar::Pointer;
-      if ((isPointer && known) || (!first && (isPointer || known || !needs.empty())))
+      if ((isPointer && known) ||
+          (!first && (isPointer || known || !needs.empty())))
         continue;
       Names names = traceValue(piece.value, walk);
       if (isPointer)
@@ -316,7 +323,8 @@ private:
     return counters;
   }
 
-  std::vector<Argument> argumentsOf(const SitePath &path, std::span<const MaybeBits> values) {
+  std::vector<Argument> argumentsOf(const SitePath &path,
+                                    std::span<const MaybeBits> values) {
     std::vector<Argument> arguments;
     for (const Parameter &parameter : kernel.parameters) {
       const unsigned bytes = std::min(parameter.bytes, kMaxParameterBytes);
@@ -358,15 +366,21 @@ private:
       checkEffort(value.has_value());
       return static_cast<std::uint64_t>(value.value_or(0));
     };
-    const std::vector<MaybeBits> values = valuesOf(valueTermsOf(path), evaluator);
+    const std::vector<MaybeBits> values =
+        valuesOf(valueTermsOf(path), evaluator);
     const auto ofCluster = [&](unsigned axis) {
-      return static_cast<std::uint64_t>(path.cluster.empty() ? 1 : evaluator.evaluate(path.cluster[axis]).value_or(1));
+      return static_cast<std::uint64_t>(
+          path.cluster.empty()
+              ? 1
+              : evaluator.evaluate(path.cluster[axis]).value_or(1));
     };
     return {{size(path.grid[0]), size(path.grid[1]), size(path.grid[2])},
             {size(path.block[0]), size(path.block[1]), size(path.block[2])},
             size(path.sharedBytes),
             argumentsOf(path, values),
-            {describeStructs(path.fields, std::span(values).subspan(path.arguments.size()), evaluator)},
+            {describeStructs(path.fields,
+                             std::span(values).subspan(path.arguments.size()),
+                             evaluator)},
             {ofCluster(0), ofCluster(1), ofCluster(2)},
             path.cooperative};
   }
@@ -435,7 +449,8 @@ std::optional<BoundCopies> bindSite(const CopySite &site, const Device &device,
   return BoundCopies{(*sums)[0], (*sums)[1]};
 }
 
-std::optional<BoundCalls> bindSite(const LibraryCall &call, const Device &device,
+std::optional<BoundCalls> bindSite(const LibraryCall &call,
+                                   const Device &device,
                                    const Settings &settings) {
   const auto sums = sumOver(call, &CallPath::flops, device, settings);
   if (!sums)

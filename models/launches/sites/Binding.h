@@ -37,7 +37,8 @@ struct BoundSite {
   std::vector<Names> parameterNeeds;
   Names pointerNeeds; ///< What would tell how far apart its pointers are.
   /// Likewise by variable, or else parameter and offset, and by place in there.
-  std::map<std::tuple<std::string, unsigned, unsigned, unsigned>, Names> fieldNeeds;
+  std::map<std::tuple<std::string, unsigned, unsigned, unsigned>, Names>
+      fieldNeeds;
   /// The functions that the count takes to be called once.
   Names assumedCalls;
   std::vector<Assumption> assumptions;
@@ -66,11 +67,14 @@ struct BoundCalls {
 };
 
 /// Empty where the count is unknown. Throws likewise.
-std::optional<BoundCalls> bindSite(const LibraryCall &call, const Device &device,
+std::optional<BoundCalls> bindSite(const LibraryCall &call,
+                                   const Device &device,
                                    const Settings &settings);
 
 /// The setting for how often a function is called, whose callers are not seen.
-inline std::string callsName(const std::string &function) { return "calls@" + function; }
+inline std::string callsName(const std::string &function) {
+  return "calls@" + function;
+}
 
 /// Every name that has a meaning in `bindSite`'s settings.
 Names settableNames(const Expressions &expressions);

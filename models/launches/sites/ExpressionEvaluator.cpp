@@ -232,24 +232,30 @@ bool ExpressionEvaluator::restsOnDefault(Term term, std::set<Term> &seen) {
 }
 
 Pointer ExpressionEvaluator::pointerOf(Bits address) const {
-  const std::uint64_t shifted = static_cast<std::uint64_t>(address) + (Pointer::kMaxOffset + 1) / 2;
+  const std::uint64_t shifted =
+      static_cast<std::uint64_t>(address) + (Pointer::kMaxOffset + 1) / 2;
   const std::uint64_t buffer = shifted >> kBufferAddressShift;
-  const std::string_view where = buffer - 1 < nodes.size() ? std::string_view(nodes[buffer - 1].text) : "";
+  const std::string_view where =
+      buffer - 1 < nodes.size() ? std::string_view(nodes[buffer - 1].text) : "";
   return {buffer, shifted & Pointer::kMaxOffset,
           where == kHostBuffer      ? Placement::Host
           : where == kManagedBuffer ? Placement::Managed
                                     : Placement::Device};
 }
 
-/// Empty where it fits. Unsigned sums are left out: `n - 1` is held as one that wraps.
+/// Empty where it fits. Unsigned sums are left out: `n - 1` is held as one that
+/// wraps.
 std::string ExpressionEvaluator::describeOverflow(Term term) {
   const Expression &node = nodes[term];
-  const bool narrows = node.operation == Convert && !isReal(typeOf(node.operands[0])) &&
+  const bool narrows = node.operation == Convert &&
+                       !isReal(typeOf(node.operands[0])) &&
                        byteSize(typeOf(node.operands[0])) > byteSize(node.type);
   if ((node.type != Scalar::I32 && node.type != Scalar::U32) ||
-      (!narrows && node.operation != Multiply && (node.operation != Add || node.type != Scalar::I32)))
+      (!narrows && node.operation != Multiply &&
+       (node.operation != Add || node.type != Scalar::I32)))
     return "";
-  const auto left = evaluate(node.operands[0]), right = evaluate(node.operands[narrows ? 0 : 1]);
+  const auto left = evaluate(node.operands[0]),
+             right = evaluate(node.operands[narrows ? 0 : 1]);
   if (!left || !right)
     return "";
   const auto a = static_cast<double>(*left), b = static_cast<double>(*right);
@@ -258,7 +264,9 @@ std::string ExpressionEvaluator::describeOverflow(Term term) {
     return "";
   return fmt::format("{} does not fit the host's 32-bit integer",
                      narrows ? fmt::to_string(*left)
-                             : fmt::format("{} {} {}", *left, node.operation == Add ? '+' : '*', *right));
+                             : fmt::format("{} {} {}", *left,
+                                           node.operation == Add ? '+' : '*',
+                                           *right));
 }
 
 void ExpressionEvaluator::trace(std::span<const Term> terms,
@@ -273,7 +281,7 @@ void ExpressionEvaluator::trace(std::span<const Term> terms,
     const Expression &node = nodes[term];
     const auto value = real(term);
     provenance.guessedLoopExit |= value && slots[term].guessed;
-    if (value && provenance.overflow.empty())
+    if (value && isClosed(term) && provenance.overflow.empty())
       provenance.overflow = describeOverflow(term);
     if (node.operation == Varying && !value)
       provenance.unknownVariables.insert(term);

@@ -2,9 +2,9 @@
 // says which names a value lacks or took a default for.
 #pragma once
 
+#include "models/formats/launch/Pointer.h"
 #include "models/formats/launch/Settings.h"
 #include "models/launches/sites/Arithmetic.h"
-#include "models/formats/launch/Pointer.h"
 
 #include <functional>
 #include <map>
@@ -47,8 +47,9 @@ public:
   /// How many different `Random` nodes a term has.
   unsigned randomSources(Term term) const;
   void trace(std::span<const Term> terms, Provenance &provenance);
-  /// Of the value of a pointer that is not null. Its buffer is its allocation's term,
-  /// and its offset is from half the largest before that allocation's start.
+  /// Of the value of a pointer that is not null. Its buffer is its allocation's
+  /// term, and its offset is from half the largest before that allocation's
+  /// start.
   Pointer pointerOf(Bits address) const;
   Scalar typeOf(Term term) const { return nodes[term].type; }
 

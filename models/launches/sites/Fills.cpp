@@ -138,9 +138,13 @@ std::optional<BufferHint> describeFill(const HostFill &fill,
     contents = reader.table();
   if (!contents)
     return std::nullopt;
-  return BufferHint{fill.parameter, fill.offset, fill.variable, *contents,
+  return BufferHint{fill.parameter,
+                    fill.offset,
+                    fill.variable,
+                    *contents,
                     fmt::format("the host's fill at {}:{}", fill.location.file,
-                                fill.location.line), /*ofAllocation=*/true};
+                                fill.location.line),
+                    /*ofAllocation=*/true};
 }
 
 } // namespace gpufeat

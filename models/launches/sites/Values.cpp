@@ -13,7 +13,8 @@ std::vector<Term> valueTermsOf(const SitePath &path) {
   return terms;
 }
 
-std::vector<MaybeBits> valuesOf(std::span<const Term> terms, ExpressionEvaluator &evaluator) {
+std::vector<MaybeBits> valuesOf(std::span<const Term> terms,
+                                ExpressionEvaluator &evaluator) {
   constexpr std::uint64_t kLineBytes = 128;
   struct Buffer {
     std::uint64_t number, lowest;
@@ -26,15 +27,20 @@ std::vector<MaybeBits> valuesOf(std::span<const Term> terms, ExpressionEvaluator
     if (evaluator.typeOf(term) != Scalar::Pointer || value == 0)
       continue;
     const Pointer pointer = value ? evaluator.pointerOf(*value) : Pointer{term};
-    Buffer &buffer = buffers.try_emplace({!value, pointer.buffer},
-                                         Buffer{buffers.size() % Pointer::kBuffers, pointer.offset})
+    Buffer &buffer = buffers
+                         .try_emplace({!value, pointer.buffer},
+                                      Buffer{buffers.size() % Pointer::kBuffers,
+                                             pointer.offset})
                          .first->second;
     buffer.lowest = std::min(buffer.lowest, pointer.offset);
     pointers.emplace_back(values.size() - 1, pointer, &buffer);
   }
   for (const auto &[index, pointer, buffer] : pointers)
-    values[index] = Pointer{buffer->number, pointer.offset - buffer->lowest / kLineBytes * kLineBytes,
-                            pointer.placement}.bits();
+    values[index] =
+        Pointer{buffer->number,
+                pointer.offset - buffer->lowest / kLineBytes * kLineBytes,
+                pointer.placement}
+            .bits();
   return values;
 }
 
@@ -48,12 +54,17 @@ std::vector<BufferHint> describeStructs(std::span<const HostField> fields,
     const MaybeBits value = values[index];
     if (!value)
       continue;
-    if (hints.empty() || std::tie(parameter, offset, variable) !=
-                             std::tie(hints.back().parameter, hints.back().offset, hints.back().variable)) {
+    if (hints.empty() ||
+        std::tie(parameter, offset, variable) !=
+            std::tie(hints.back().parameter, hints.back().offset,
+                     hints.back().variable)) {
       bytes = std::make_shared<std::vector<std::uint8_t>>();
-      hints.push_back({parameter, offset, variable,
+      hints.push_back({parameter,
+                       offset,
+                       variable,
                        {.pattern = Contents::Pattern::Bytes, .bytes = bytes},
-                       "the host's copy", /*ofAllocation=*/true});
+                       "the host's copy",
+                       /*ofAllocation=*/true});
     }
     const Scalar type = evaluator.typeOf(term);
     std::vector<bool> &known = hints.back().contents.known;

@@ -53,7 +53,8 @@ for architecture in (75, 80, 86, 89, 90, 100, 103, 120):
     assert len(names) > 300, f"nvdisasm named too few for sm_{architecture}"
     for bits, name in names.items():
         ours = table.split("\n")[bits & 0x1FF]
-        if ours != ("" if name in GRAPHICS.split() else VARIANTS.get(name, name)):
+        unused = name in GRAPHICS.split() or name.startswith("__")
+        if ours != ("" if unused else VARIANTS.get(name, name)):
             print(f"sm_{architecture} {bits:#x}: {name}, not {ours!r}")
             wrong += 1
 sys.exit(min(wrong, 1))

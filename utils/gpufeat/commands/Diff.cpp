@@ -48,7 +48,9 @@ void runDiff(const DiffArguments &options) {
     newBuild.set(counts, kAssumedCount);
     before = oldBuild.ask(options.launch, {.checks = false});
     after = newBuild.ask(options.launch, {.checks = false});
-    fmt::print(stderr, "gpufeat: note: both builds are compared with {:.0f} for {}; give the real counts with --set\n",
+    fmt::print(stderr,
+               "gpufeat: note: both builds are compared with {:.0f} for {}; "
+               "give the real counts with --set\n",
                kAssumedCount, listSome({counts.begin(), counts.end()}));
   }
 
@@ -62,7 +64,9 @@ void runDiff(const DiffArguments &options) {
   if (std::ranges::any_of(changes, &Change::fails))
     failGate();
   for (const std::string &source : missing)
-    fmt::print(stderr, "gpufeat: warning: the report of {} is missing from {}, so its kernels are not compared\n",
+    fmt::print(stderr,
+               "gpufeat: warning: the report of {} is missing from {}, so its "
+               "kernels are not compared\n",
                source, options.after);
   const auto untimed = std::ranges::count_if(changes, [](const Change &change) {
     return change.before && change.after && !change.growth;
@@ -89,7 +93,8 @@ void addDiff(CLI::App &app) {
       ->required();
   command
       .add_option("--fail-above", options->threshold,
-                  "Exit with 1 where the build's total, or a kernel's, rises by more than this")
+                  "Exit with 1 where the build's total, or a kernel's, rises "
+                  "by more than this")
       ->type_name("PERCENT");
   addLaunchOptions(command, options->launch);
   addQuestionOptions(command, options->question);

@@ -111,6 +111,11 @@ void Runs::addLessonsOf(const std::string &path) {
 void Runs::keep(const std::vector<Row> &rows) {
   std::vector<std::string> columns = launchColumns();
   columns.emplace_back("measured_us");
+  std::erase_if(columns, [&](const std::string &column) {
+    return column != "kernel" && std::ranges::all_of(rows, [&](const Row &row) {
+             return row.run->input.table.cell(row.cells(), column).empty();
+           });
+  });
   std::string launches = csvLine(columns);
   for (const Row &row : rows) {
     std::vector<std::string> cells;
@@ -123,11 +128,13 @@ void Runs::keep(const std::vector<Row> &rows) {
     launches += csvLine(cells);
   }
   const auto &[report, kernel] = rows.front().found;
-  lessons.push_back({serializeReport({.source = report->source,
-                                      .kernels = {*kernel},
-                                      .variables = report->variables,
-                                      .hints = report->hints}),
-                     formatDevice(*rows.front().device), std::move(launches)});
+  lessons.push_back(
+      {serializeReport({.source = report->source,
+                        .kernels = {*kernel},
+                        .variables = report->variables,
+                        .hints = report->hints,
+                        .variablesOfHost = report->variablesOfHost}),
+       formatDevice(*rows.front().device), std::move(launches)});
 }
 
 const ReportSet *Runs::reportsFor(const Run &run) {

@@ -9,11 +9,11 @@
 #include "models/formats/recording/Recording.h"
 #include "models/kernel/execute/SharedExecutions.h"
 #include "models/launches/answer/Describe.h"
+#include "models/launches/answer/LibraryCalls.h"
 #include "models/launches/input/Assignments.h"
 #include "models/launches/input/Formula.h"
 #include "utils/gpufeat/console/Console.h"
 #include "utils/gpufeat/query/LaunchInput.h"
-#include "models/launches/answer/LibraryCalls.h"
 
 #include <algorithm>
 #include <mutex>
@@ -321,9 +321,16 @@ Answers Query::sites() const {
   });
   answers.areSites = true;
   answers.settable.merge(settableNamesOfCalls(reports));
-  const auto timed = std::ranges::find_if(answers.rows, [](const AnswerRow &row) { return row.answer.device != nullptr; });
+  const auto timed =
+      std::ranges::find_if(answers.rows, [](const AnswerRow &row) {
+        return row.answer.device != nullptr;
+      });
   answers.libraryCalls = describeLibraryCalls(
-      reports, timed != answers.rows.end() ? *timed->answer.device : question().device.value_or(bundledDevice("h100")), settings.back());
+      reports,
+      timed != answers.rows.end()
+          ? *timed->answer.device
+          : question().device.value_or(bundledDevice("h100")),
+      settings.back());
   answers.leadingColumns = launchColumns();
   answers.leadingColumns.insert(answers.leadingColumns.begin(),
                                 {"source", "line"});

@@ -212,10 +212,13 @@ std::string printTimes(const Answers &answers, SheetPrinter &printer) {
     text = printer.print(
         answerSheet(answers.areSites ? "gpufeat-sites" : "gpufeat-predictions",
                     answers, timeColumns(format), format));
-  Sheet calls{.columns = {"Libraries launch kernels of their own, which are not listed above:"}};
+  Sheet calls{.columns = {"Libraries launch kernels of their own, which are "
+                          "not listed above:"}};
   for (const std::string &call : answers.libraryCalls)
     calls.rows.push_back({{call}});
-  return isForPrograms(format) || calls.rows.empty() ? text : text + printer.print(calls);
+  return isForPrograms(format) || calls.rows.empty()
+             ? text
+             : text + printer.print(calls);
 }
 
 std::string printFeatures(const Answers &answers, SheetPrinter &printer) {

@@ -1,9 +1,9 @@
 // Every speed-up is against the total on the application's own GPU.
 #include "utils/gpufeat/views/ApplicationViews.h"
 
+#include "models/base/Text.h"
 #include "models/launches/answer/Describe.h"
 #include "utils/gpufeat/views/RooflineViews.h"
-#include "models/base/Text.h"
 
 #include <fmt/ranges.h>
 
@@ -18,7 +18,9 @@ constexpr size_t kMaxListedKernels = 10;
 
 /// A ranking is no better than the total that it is made from.
 std::string withWarning(std::string title, const Application &application) {
-  return caveatsOf(application).empty() ? title : title + " (by a total that is incomplete)";
+  return caveatsOf(application).empty()
+             ? title
+             : title + " (by a total that is incomplete)";
 }
 
 Sheet sheetForPrograms(const Application &application,
@@ -125,7 +127,8 @@ Sheet upgradesSheet(const Application &application) {
 }
 
 Sheet devicesSheet(const Application &application) {
-  Sheet sheet{.title = withWarning("The known GPUs, fastest first", application),
+  Sheet sheet{.title =
+                  withWarning("The known GPUs, fastest first", application),
               .columns = {"device", "speed-up", "time", "90% range", "bound",
                           "figures", "name"}};
   for (const auto &[device, total, obstacle] : application.devices) {
@@ -193,10 +196,12 @@ std::vector<std::string> caveatsOf(const Application &application) {
         fmt::format("the totals count {} {} once: how often is not set", count,
                     count == 1 ? "launch site" : "launch sites"));
   if (const Names &functions = application.assumedCalls; !functions.empty())
-    caveats.push_back(fmt::format(
-        "warning: this is no run's total: it takes {} to be called once, since no caller "
-        "is in the same file (give the counts with --set {}=N)",
-        listSome({functions.begin(), functions.end()}), callsName(*functions.begin())));
+    caveats.push_back(
+        fmt::format("warning: this is no run's total: it takes {} to be called "
+                    "once, since no caller "
+                    "is in the same file (give the counts with --set {}=N)",
+                    listSome({functions.begin(), functions.end()}),
+                    callsName(*functions.begin())));
   for (const std::string &call : application.libraryCalls)
     caveats.push_back("the totals leave out " + call);
   return caveats;

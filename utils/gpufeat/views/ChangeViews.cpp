@@ -40,33 +40,40 @@ std::string whyNotCompared(const Change &change) {
     return "";
   const AnswerRow *untimed =
       predictionOf(change.after) ? change.before : change.after;
-  return "times not compared: " + (predictionOf(untimed) ? "they are only lower bounds" : describeMissingTime(untimed->answer, "--set "));
+  return "times not compared: " +
+         (predictionOf(untimed)
+              ? "they are only lower bounds"
+              : describeMissingTime(untimed->answer, "--set "));
 }
 
 std::string describeGrowth(const Change &change) {
-  return change.growth && std::isfinite(*change.growth) ? fmt::format("{:+.1f}%", 100 * *change.growth) : std::string(change.status());
+  return change.growth && std::isfinite(*change.growth)
+             ? fmt::format("{:+.1f}%", 100 * *change.growth)
+             : std::string(change.status());
 }
 
-std::string summarise(const std::vector<Change> &changes, Gate gate, const BuildTotals &totals) {
+std::string summarise(const std::vector<Change> &changes, Gate gate,
+                      const BuildTotals &totals) {
   std::vector<std::string> parts;
-  for (const std::string_view status :
-       {"slower", "faster", "changed", "added", "removed", "unchanged", "not compared"})
+  for (const std::string_view status : {"slower", "faster", "changed", "added",
+                                        "removed", "unchanged", "not compared"})
     if (const auto count = std::ranges::count(changes, status, &Change::status))
       parts.push_back(fmt::format("{} {}", count, status));
   std::string text = changes.empty()
                          ? "No kernels"
                          : fmt::format("Launches: {}", fmt::join(parts, ", "));
   if (gate)
-    text += fmt::format(
-        "; {} slower by more than {:g}%",
-        std::ranges::count_if(changes, &Change::fails),
-        100 * *gate);
+    text += fmt::format("; {} slower by more than {:g}%",
+                        std::ranges::count_if(changes, &Change::fails),
+                        100 * *gate);
   if (totals.oldUs > 0 || totals.newUs > 0)
-    text += fmt::format("; in total {} → {}", describeTime(totals.oldUs), describeTime(totals.newUs));
+    text += fmt::format("; in total {} → {}", describeTime(totals.oldUs),
+                        describeTime(totals.newUs));
   return text;
 }
 
-Sheet personSheet(const std::vector<Change> &changes, Gate gate, const BuildTotals &totals) {
+Sheet personSheet(const std::vector<Change> &changes, Gate gate,
+                  const BuildTotals &totals) {
   Sheet sheet{.title = summarise(changes, gate, totals),
               .columns = {"change", "before", "after", "where", "kernel"}};
   for (const Change &change : changes) {
@@ -77,7 +84,8 @@ Sheet personSheet(const std::vector<Change> &changes, Gate gate, const BuildTota
       notes.push_back(reason);
     if (notes.empty() && change.status() == "unchanged" && !change.fails)
       continue;
-    if (change.growth && predictionOf(change.after) && predictionOf(change.after)->dataDependent)
+    if (change.growth && predictionOf(change.after) &&
+        predictionOf(change.after)->dataDependent)
       notes.emplace_back("depends on data");
     sheet.rows.push_back(
         {{describeGrowth(change) + (change.fails ? " FAILS" : ""),
@@ -103,8 +111,8 @@ Sheet programSheet(const std::vector<Change> &changes) {
           kernel ? Cell(kernel->mangledName) : Cell(), row.name,
           describeSettings(row.settings), std::string(change.status()),
           timeCell(change.before), timeCell(change.after),
-          change.growth ? Cell(100 * *change.growth) : Cell(),
-          change.fails, fmt::to_string(fmt::join(change.causes, "; ")),
+          change.growth ? Cell(100 * *change.growth) : Cell(), change.fails,
+          fmt::to_string(fmt::join(change.causes, "; ")),
           whyNotCompared(change)}});
   }
   return sheet;
@@ -112,7 +120,8 @@ Sheet programSheet(const std::vector<Change> &changes) {
 
 } // namespace
 
-std::string renderChanges(const std::vector<Change> &changes, Gate gate, const BuildTotals &totals, Format format) {
+std::string renderChanges(const std::vector<Change> &changes, Gate gate,
+                          const BuildTotals &totals, Format format) {
   return render(isForPrograms(format) ? programSheet(changes)
                                       : personSheet(changes, gate, totals),
                 format);
@@ -130,8 +139,11 @@ std::string renderSarif(const std::vector<Change> &changes,
     results.push_back(
         {kRule.id, change.fails,
          fmt::format("{} is {}: {} → {}{}{}", nameOf(change),
-                     change.growth && std::isfinite(*change.growth) ? fmt::format("{:.1f}% slower", 100 * *change.growth) : "newly launched", timeText(change.before),
-                     timeText(&row), change.causes.empty() ? "" : "; ",
+                     change.growth && std::isfinite(*change.growth)
+                         ? fmt::format("{:.1f}% slower", 100 * *change.growth)
+                         : "newly launched",
+                     timeText(change.before), timeText(&row),
+                     change.causes.empty() ? "" : "; ",
                      fmt::join(change.causes, ", ")),
          row.location.file.empty() ? row.answer.found.kernel->location
                                    : row.location});

@@ -10,6 +10,7 @@ std::string renderChanges(const std::vector<Change> &changes, Gate gate,
                           const BuildTotals &totals, Format format);
 
 /// SARIF 2.1.0 with one result for each slowdown; an error where it fails.
-std::string renderSarif(const std::vector<Change> &changes, std::string_view toolVersion);
+std::string renderSarif(const std::vector<Change> &changes,
+                        std::string_view toolVersion);
 
 } // namespace gpufeat

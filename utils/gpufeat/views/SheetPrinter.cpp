@@ -87,8 +87,8 @@ Rendered renderMarkdown(const Sheet &sheet) {
   return {std::move(head), std::move(rows)};
 }
 
-/// A spreadsheet would work out a cell that starts like a formula. A list of numbers
-/// and buffers, as `args` is, names nothing that it could run.
+/// A spreadsheet would work out a cell that starts like a formula. A list of
+/// numbers and buffers, as `args` is, names nothing that it could run.
 std::string inertLine(std::vector<std::string> cells) {
   const auto isArgument = [](std::string_view word) {
     return word.find_first_of("=(!|") == word.npos &&
@@ -96,7 +96,8 @@ std::string inertLine(std::vector<std::string> cells) {
             (word[0] == '@' && word.find_first_of("0123456789") == 1));
   };
   for (std::string &cell : cells)
-    if (cell.find_first_of("=+-@\t\r") == 0 && cell != "-" && !std::ranges::all_of(splitWords(cell, " "), isArgument))
+    if (cell.find_first_of("=+-@\t\r") == 0 && cell != "-" &&
+        !std::ranges::all_of(splitWords(cell, " "), isArgument))
       cell.insert(0, "'");
   return csvLine(cells);
 }
