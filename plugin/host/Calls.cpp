@@ -356,7 +356,7 @@ bool Interpreter::run(const FunctionDecl &root) {
   globalAddresses.clear();
   deviceVariables.clear();
   captureStart.reset();
-  escapedAddresses.clear();
+  memory.escaped.clear();
   stepLimit = steps + (steps < kFileSteps ? kRootSteps : kLeftoverSteps);
   Frame outside;
   frame = &outside;

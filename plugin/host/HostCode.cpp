@@ -105,6 +105,20 @@ bool namesErrorStream(const Stmt &statement) {
 void forEachDestructor(
     const ASTContext &context, QualType type,
     llvm::function_ref<void(const CXXDestructorDecl &, std::int64_t)> visit) {
+  constexpr std::int64_t kMostElements = 16;
+  if (const auto *array = context.getAsConstantArrayType(type)) {
+    for (std::int64_t index = std::min(array->getSExtSize(), kMostElements);
+         index-- > 0;)
+      forEachDestructor(
+          context, array->getElementType(),
+          [&](const CXXDestructorDecl &destructor, std::int64_t offset) {
+            visit(destructor, offset + index * context
+                                                   .getTypeSizeInChars(
+                                                       array->getElementType())
+                                                   .getQuantity());
+          });
+    return;
+  }
   const CXXRecordDecl *record = type->getAsCXXRecordDecl();
   record = record ? record->getDefinition() : nullptr;
   if (!record || record->isInvalidDecl() || record->isDependentType() ||
@@ -363,6 +377,10 @@ void HostCode::survey(const FunctionDecl &function) {
           if (const auto *variable = dyn_cast<VarDecl>(declaration);
               variable && variable->hasLocalStorage())
             destroy(variable->getType());
+      if (const auto *temporary = dyn_cast<CXXBindTemporaryExpr>(&statement))
+        forEachDestructor(context, temporary->getType(),
+                          [&](const CXXDestructorDecl &destructor,
+                              std::int64_t) { add(&destructor); });
       if (const auto *deletion = dyn_cast<CXXDeleteExpr>(&statement);
           deletion && !deletion->getDestroyedType().isNull())
         destroy(deletion->getDestroyedType());

@@ -46,6 +46,7 @@ struct Escape {
   const clang::LabelDecl *label;
   State state;
   bool isThrown = false;
+  clang::QualType thrown; ///< Null where it is thrown again.
 };
 
 /// A variable with a destructor, and how many states had left when it was made.
@@ -120,7 +121,7 @@ public:
   void leaveLoopUnless(Term condition, clang::SourceLocation location);
   // Unwinding.cpp
   void executeTry(const clang::CXXTryStmt &statement);
-  void throwException();
+  void throwException(clang::QualType type);
   void noteDestructor(Term address, clang::QualType type);
   /// Destroys all but the first `kept` of the frame's variables, on every way
   /// out.
@@ -181,10 +182,14 @@ public:
   llvm::DenseMap<const clang::Stmt *, llvm::SmallVector<const clang::VarDecl *>>
       writtenInLoop;
   std::optional<std::size_t> captureStart; ///< Of the CUDA graph being built.
-  /// Variables whose address unseen code may have kept.
-  llvm::SmallVector<std::pair<Term, Scalar>> escapedAddresses;
   std::optional<HostLoop> team; ///< The OpenMP threads that run this code.
-  bool recovers = false;        ///< The program would go on after a `throw`.
+  /// What the handlers around make of a `throw`: they end the program, they
+  /// report an error and go on, or they just go on.
+  enum class Handling : std::uint8_t {
+    Stops,
+    Reports,
+    Recovers
+  } handling = Handling::Stops;
   bool fromMain = false, insideHelper = false;
 
 private:

@@ -258,6 +258,11 @@ void Memory::store(Term address, Term value) {
   if (!buffer)
     return;
   const MaybeBits place = placeOf(terms, offset);
+  // A pointer of unknown origin may lead into a container, or back out of one.
+  if (!terms[buffer].allocated && type == Scalar::Pointer)
+    escape(value);
+  else if (!terms[buffer].allocated)
+    forgetEscaped(type);
   if (!place) {
     const Term bytes = object(buffer).bytes;
     const bool table = !bytes || !terms[bytes].hasUnknown;

@@ -38,6 +38,7 @@ public:
   /// Counts the accesses that a constant address would have made exact.
   unsigned blurredAccesses = 0;
   Observer *observer = nullptr;
+  llvm::SmallVector<std::pair<Term, Scalar>> escaped;
 
   BufferInfo &info(Term buffer) { return buffers[buffer]; }
   const Object &objectIn(const State &from, Term buffer);
@@ -56,6 +57,10 @@ public:
   void forget(Term address, Term bytes = kNoTerm);
   /// Forgets the buffers that pointers in the range lead to, and so on.
   void forgetPointees(Term address, Term bytes = kNoTerm);
+  /// Notes that unseen code may keep this address of a variable's number.
+  void escape(Term address, bool wholeObject = false);
+  /// Forgets what such variables hold, or those of one type.
+  void forgetEscaped(std::optional<Scalar> type);
   void fill(Term address, Term elements, Term element);
   void copyBytes(Term to, Term from, Term bytes);
   std::optional<Region> regionOf(Term buffer);

@@ -180,6 +180,11 @@ void Interpreter::declare(const VarDecl &variable) {
       memory.info(address).global = &variable;
       if (const Term own = address; type.isConstQualified())
         initialise(own, type, variable.getInit());
+      else if (const auto *made =
+                   dyn_cast<CXXConstructExpr>(unwrapped(variable.getInit())))
+        for (const VarDecl *global :
+             code.globalsWrittenBy(made->getConstructor()->getDefinition()))
+          forgetGlobal(*global, /*keepAsDefault=*/false);
     }
     return;
   }

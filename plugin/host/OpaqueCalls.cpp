@@ -97,26 +97,36 @@ bool mayKeepAddresses(const Interpreter &in, const FunctionDecl *callee) {
              callee->getFirstDecl()->getLocation());
 }
 
+/// Lets the variables escape that a closure refers to, also from within a
+/// wrapper.
+void escapeCaptures(Interpreter &in, Term object, unsigned depth) {
+  const Term buffer = in.terms.split(object).first;
+  if (!buffer || depth == 0)
+    return;
+  const Object contents = in.memory.object(buffer);
+  for (const Cell &cell : contents.cells)
+    if (in.terms[cell.value].type == Scalar::Pointer) {
+      in.memory.escape(cell.value);
+      escapeCaptures(in, cell.value, depth - 1);
+    }
+}
+
 void followEscapedAddresses(Interpreter &in, const Call &call) {
-  for (const auto &[address, type] : in.escapedAddresses)
-    if (const Term buffer = in.terms.split(address).first;
-        !in.memory.info(buffer).released &&
-        !in.terms[in.memory.load(address, type)].hasUnknown)
-      in.memory.store(address, in.terms.unknown(type));
+  in.memory.forgetEscaped(std::nullopt);
   for (const auto [parameter, value] :
        llvm::zip(call.callee->parameters(), call.arguments)) {
-    const QualType pointee = parameter->getType()->getPointeeType();
-    if (pointee.isNull() || pointee.isConstQualified() ||
-        !pointee->isArithmeticType() || pointee->isCharType() ||
-        in.terms[value].type != Scalar::Pointer)
-      continue;
-    const auto [buffer, offset] = in.terms.split(value);
-    const auto type = in.layouts.scalarOf(pointee);
-    if (buffer && type && in.terms.constantOf(offset) &&
-        in.memory.info(buffer).declared &&
-        !in.memory.info(buffer).type->isArrayType() &&
-        !llvm::is_contained(in.escapedAddresses, std::pair(value, *type)))
-      in.escapedAddresses.emplace_back(value, *type);
+    const QualType type = parameter->getType(),
+                   pointee = type->getPointeeType();
+    const CXXRecordDecl *record =
+        type.getNonReferenceType()->getAsCXXRecordDecl();
+    if (record && record->hasDefinition() &&
+        (record->isLambda() ||
+         in.layouts.kindOf(record) == ClassKind::Function))
+      escapeCaptures(in, value, 2);
+    else if (!pointee.isNull() && !pointee.isConstQualified() &&
+             !pointee->isCharType() &&
+             (pointee->isArithmeticType() || pointee->isVoidType()))
+      in.memory.escape(value, /*wholeObject=*/pointee->isVoidType());
   }
 }
 

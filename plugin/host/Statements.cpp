@@ -339,7 +339,10 @@ void Interpreter::execute(const Stmt *statement) {
     return;
   if (const auto *expression = dyn_cast<Expr>(statement)) {
     memory.here = expression->getExprLoc();
-    evaluate(expression);
+    const Term result = evaluate(expression);
+    if (result && expression->isPRValue() &&
+        expression->getType()->isRecordType())
+      destroy(result, expression->getType());
   } else if (const auto *block = dyn_cast<CompoundStmt>(statement)) {
     executeBlock(*this, *block);
   } else if (const auto *declarations = dyn_cast<DeclStmt>(statement)) {

@@ -292,8 +292,9 @@ Term dispatch(Interpreter &in, const Expr &expression) {
       size && size->getKind() == UETT_SizeOf &&
       size->getTypeOfArgument()->isVariableArrayType())
     return converted(in, in.bytesOf(size->getTypeOfArgument()), type);
-  if (isa<CXXThrowExpr>(expression))
-    in.throwException();
+  if (const auto *thrown = dyn_cast<CXXThrowExpr>(&expression))
+    in.throwException(thrown->getSubExpr() ? thrown->getSubExpr()->getType()
+                                           : QualType());
   if (const auto *deletion = dyn_cast<CXXDeleteExpr>(&expression);
       deletion && !deletion->isArrayForm() &&
       !deletion->getDestroyedType().isNull()) {

@@ -282,7 +282,7 @@ void BodyParser::parseInstruction(std::string_view name, Statement statement) {
   // There may be space before a modifier.
   while (tokens.next().starts_with('.')) {
     const std::string_view more = tokens.take();
-    name = {name.data(), more.data() + more.size()};
+    name = {name.begin(), more.end()};
   }
   const Mnemonic &mnemonic =
       outer.module.mnemonics.try_emplace(name, name).first->second;

@@ -164,6 +164,13 @@ void Executor::setRegister(SpecialRegister name, Lanes &result) {
 Interval Executor::rangeOfPreset(ValueId id, const Cuboid &blocks) {
   using enum SpecialRegister;
   const Instruction &each = plan.data.code[id];
+  if (const ValueId load = plan.data.loadOf(id); load != kNone) {
+    const Instruction &whole = plan.data.code[load];
+    const auto bits =
+        memory.givenAt(memory.preset(plan.data.code[whole.operands[0]]) +
+                       whole.immediate + (id == load ? 0 : each.immediate));
+    return bits ? Interval::of(*bits, each.type) : Interval::all(each.type);
+  }
   if (each.op != Op::Register)
     return Interval::of(each.op == Op::Parameter ? 0 : memory.preset(each),
                         each.type);

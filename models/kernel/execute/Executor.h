@@ -101,6 +101,7 @@ private:
   bool isWorthRunningWhole(const LoopRun &run);
   unsigned windowFor(const LoopRun &run) const;
   void measureStrides(LoopRun &run);
+  void closeWindow(const LoopRun &run, double remaining);
   void skipAhead(LoopRun &run);
   void jump(LoopRun &run, double iterations);
   /// The side of a branch that the innermost running loop imposes, or -1.

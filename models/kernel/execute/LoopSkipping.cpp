@@ -22,6 +22,9 @@ constexpr double kShortFillIterations = 64;
 /// and else sampled so many times more densely than usual.
 constexpr double kWholeShareOfBudget = 0.125;
 constexpr unsigned kDenserSamples = 8;
+/// One that keeps a schedule is run in order until the block has spent this
+/// share.
+constexpr double kScheduleShareOfBudget = 0.6;
 
 } // namespace
 
@@ -127,6 +130,17 @@ void Executor::measureStrides(LoopRun &run) {
   }
 }
 
+/// Ends the log, whose last iterations stand for the `remaining` ones too.
+void Executor::closeWindow(const LoopRun &run, double remaining) {
+  if (logging && run.firstEvents[1] > 0) {
+    trace.events[run.firstEvents[1] - 1].repeats =
+        (run.done - 1 + remaining) / (run.done - 1);
+    trace.events.push_back({Event::WindowEnd, 0, 0,
+                            static_cast<std::uint32_t>(trace.touches.size())});
+  }
+  logging = false;
+}
+
 void Executor::skipAhead(LoopRun &run) {
   Mask &running = pending(run.loop.header);
   const double most = mostRemaining(run);
@@ -155,13 +169,9 @@ void Executor::skipAhead(LoopRun &run) {
   if (standIns.empty())
     return;
 
-  if (logging && run.firstEvents[1] > 0) {
-    trace.events[run.firstEvents[1] - 1].repeats =
-        (run.done - 1 + most) / (run.done - 1);
-    trace.events.push_back({Event::WindowEnd, 0, 0,
-                            static_cast<std::uint32_t>(trace.touches.size())});
-  }
-  logging = false;
+  closeWindow(run, most);
+  if (run.shape.keepsSchedule)
+    coarseLoops[run.number] = true;
   for (const ValueId phi : run.shape.sums)
     run.sums.emplace_back(value(phi), plan.data.code[phi].type, warps);
   if (run.shape.setsLength)
@@ -285,6 +295,15 @@ void Executor::runLoop(std::uint32_t number) {
       continue;
     if (!countRemaining(run)) {
       run.window = 2 * run.done;
+      continue;
+    }
+    if (shape.keepsSchedule &&
+        static_cast<double>(steps - stepsBefore) + static_cast<double>(steps - run.stepsBefore) / 4 <
+            kScheduleShareOfBudget * effort.maxSteps) {
+      run.window = run.done + 2 + run.done / 4;
+      // The log has seen enough.
+      closeWindow(run, mostRemaining(run));
+      windowOpen = false;
       continue;
     }
     skippable = run.observing = false;

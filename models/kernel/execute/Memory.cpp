@@ -215,6 +215,16 @@ Memory::Cell &Memory::cell(Word address, Type type, Space space,
                kCells];
 }
 
+std::optional<Word> Memory::givenAt(Word address) const {
+  const MemoryRegion &region = regions[regionOf(address)];
+  const Word place = address - region.base;
+  if (place >= region.bytes.size() ||
+      (region.hint && !region.hint->contents.known.empty() &&
+       !region.hint->contents.known[place]))
+    return std::nullopt;
+  return readBytes(region.bytes, place);
+}
+
 void Memory::readStruct(ValueId value, const MemoryRegion &region,
                         const Word *addresses, Word offset, std::uint32_t lanes,
                         Word *out) {

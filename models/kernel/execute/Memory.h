@@ -51,6 +51,8 @@ public:
     return ownRegions[plan.steps.accessNumbers[access]];
   }
 
+  /// The bytes from there on, where the launch gives them.
+  std::optional<Word> givenAt(Word address) const;
   /// What `value`, a load or a part of one, reads at `address + offset`.
   void read(ValueId value, Lanes &result, const Lanes &address, Word offset,
             Space space, const Mask &mask);

@@ -93,6 +93,26 @@ void findTables(const Dataflow &data, const Dependence &dependence,
       loops[loop].fillsTable = true;
 }
 
+/// The branches, not on data, that decide whether a loop runs.
+std::vector<std::pair<ValueId, std::uint32_t>>
+findLoopGuards(const Dataflow &data, const Dependence &dependence,
+               const std::vector<LoopShape> &loops) {
+  const ControlFlow &flow = data.flow;
+  std::vector<std::pair<ValueId, std::uint32_t>> guards;
+  for (BlockId block = 0; block < flow.blocks.size(); ++block) {
+    const auto &[begin, end, predecessors, successors, loop] =
+        flow.blocks[block];
+    const auto next = std::ranges::upper_bound(flow.loops, block, {},
+                                               &ControlFlow::Loop::header);
+    if (successors.size() > 1 && loop != kNone &&
+        dependence.taint[end - 1] == 0 && next != flow.loops.end() &&
+        next->header < dependence.joins[block] &&
+        !std::ranges::binary_search(loops[loop].exits, end - 1))
+      guards.emplace_back(end - 1, kSeveral);
+  }
+  return guards;
+}
+
 } // namespace
 
 void findCarriedValues(const Dataflow &data, const Dependence &dependence,
@@ -109,7 +129,8 @@ void findCarriedValues(const Dataflow &data, const Dependence &dependence,
     if (block.successors.size() > 1)
       branches.emplace_back(block.end - 1, kSeveral);
   const auto endedLoop = labelInputs(data, std::move(exits)),
-             branch = labelInputs(data, std::move(branches));
+             branch = labelInputs(data, std::move(branches)),
+             guard = labelInputs(data, findLoopGuards(data, dependence, loops));
 
   for (std::uint32_t number = 0; number < loops.size(); ++number) {
     const ControlFlow::Loop &loop = data.flow.loops[number];
@@ -122,6 +143,8 @@ void findCarriedValues(const Dataflow &data, const Dependence &dependence,
       const bool setsLength =
           endedLoop[phi] != kNone && endedLoop[phi] != number;
       shape.setsLength |= setsLength;
+      shape.keepsSchedule |=
+          !setsLength && !loop.innermost && guard[phi] != kNone;
       // Floats are data, whose made-up values are chosen to stay moderate.
       if ((setsLength || data.code[phi].type.kind == Type::Integer) &&
           SumFinder(data, loop, phi)

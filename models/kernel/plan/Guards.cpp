@@ -81,6 +81,11 @@ private:
                  ? Node::Moving
                  : Node::Fixed;
     }
+    // The host may have said what a variable or a struct holds.
+    if (const ValueId load = data.loadOf(id);
+        loop == kNone && load != kNone &&
+        data.code[data.code[load].operands[0]].op < Op::Register)
+      return Node::Fixed;
     const bool computes = each.op == Op::Phi
                               ? !data.flow.isHeader(data.flow.blockOf[id])
                               : each.op >= Op::Copy && each.op <= Op::Convert;

@@ -28,6 +28,8 @@ struct LoopShape {
   std::vector<ValueId> sums;
   /// A phi that is no induction, nor data, sets the length of another loop.
   bool setsLength = false;
+  /// Such a phi decides whether another loop runs, as a countdown does.
+  bool keepsSchedule = false;
   bool fillsTable = false; ///< It stores values that the slice will load.
 };
 

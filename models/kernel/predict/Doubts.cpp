@@ -21,8 +21,8 @@ constexpr double kAssumedTile = 0.5;
 /// Nine samples in ten lie within so many standard errors, and a smaller error
 /// than this is part of every range.
 constexpr double kStandardErrors = 1.65, kUsualStandardError = 0.04;
-/// What a narrow search leaves of a periodic guard's share.
-constexpr double kCoarseShares = 0.5;
+/// The share of a loop's iterations that take a branch, where only a few tell.
+constexpr double kCoarseShares = 1.5;
 
 /// Gives how much wider the range must be.
 double addSamplingDoubts(const Program &program, const Plan &plan,

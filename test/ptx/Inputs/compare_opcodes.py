@@ -10,7 +10,9 @@ import sys
 from pathlib import Path
 
 # What only graphics shaders use.
-GRAPHICS = "AL2P ALD AST CSMTEST FOOTPRINT IPA ISBERD ISBEWR KILL LDTRAM OUT PIXLD SETCTAID"
+GRAPHICS = (
+    "AL2P ALD AST CSMTEST FOOTPRINT IPA ISBERD ISBEWR KILL LDTRAM OUT PIXLD SETCTAID"
+)
 # Other names of one opcode, chosen by bits that the table does not look at.
 VARIANTS = {
     "CGAERRBAR": "ERRBAR",
