@@ -141,6 +141,8 @@ Term Interpreter::opaque(const Call &call) {
     memory.state.alive = false;
     return kNoTerm;
   }
+  if (!observer && mayKeepAddresses(*this, callee))
+    followEscapedAddresses(*this, call);
   if (const auto *method = dyn_cast_or_null<CXXMethodDecl>(callee);
       method && method->isInstance() && call.self)
     forgetArgument(*this, call.self,
@@ -159,8 +161,6 @@ Term Interpreter::opaque(const Call &call) {
                          : source->getType(),
                      source);
   }
-  if (!observer && mayKeepAddresses(*this, callee))
-    followEscapedAddresses(*this, call);
   if (callee && callee->getDefinition()) {
     forgetEffectsOf(*this, callee->getDefinition());
   } else if (observer && observer->keepsGlobals) {

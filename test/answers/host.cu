@@ -64,6 +64,8 @@ int main() {
       // CHECK: 6 {{.*}}mark<4>
       mark<4><<<1, 32>>>(v);
     }
+  } catch (double) {
+    done = 0;
   } catch (int) {
     // CHECK: 1 {{.*}}mark<5><<<6, 32>>>
     mark<5><<<done, 32>>>(v);

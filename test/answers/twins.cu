@@ -33,6 +33,16 @@ __global__ void someSteps(float *v, int steps, int period, int rounds) {
   v[ID] = value;
 }
 
+__global__ void countsDown(float *v, int steps, int period, int rounds) {
+  float value = v[ID];
+  for (int step = 0, left = period; step < steps; ++step)
+    if (--left == 0) {
+      left = period;
+      value = churn(value, rounds);
+    }
+  v[ID] = value;
+}
+
 __global__ void between(float *begin, const float *end) {
   for (float *at = begin + ID; at < end; at += gridDim.x * blockDim.x)
     *at *= 2;
@@ -115,6 +125,8 @@ int main() {
   someSteps<<<1056, 256>>>(v, 30000, 300, 50000);
   everywhere<<<1056, 256>>>(v, 100 * 50000);
 
+  countsDown<<<1056, 256>>>(v, 9000, 90, 50000);
+  everywhere<<<1056, 256>>>(v, 100 * 50000);
   between<<<1056, 256>>>(v + 64, v + 64 + n);
   counted<<<1056, 256>>>(v, n);
   Columns columns;

@@ -18,7 +18,15 @@ namespace {
 /// How far above each floor a launch that is held by it may lie.
 constexpr double kAbovePhysical = 1.3, kAboveLink = 3, kAboveRetries = 10;
 
+constexpr double kFasterTensorCores = 4;
+
 } // namespace
+
+bool usesAsynchronousTensorCores(const Features &features) {
+  constexpr double kMostFlopsOfMmaSync = 2 * 16 * 8 * 32;
+  return features.tensorFlops >
+         kMostFlopsOfMmaSync * std::max(features.tensorInstructions, 1.0);
+}
 
 Floors findFloors(const Features &f, const Device &device, Cache cache) {
   const auto [levels, pipes] = ceilingsOf(device);
@@ -26,12 +34,14 @@ Floors findFloors(const Features &f, const Device &device, Cache cache) {
       std::max(f.footprintBytes - device.l2Bytes,
                cache == Cache::Cold ? f.readFootprintBytes : 0);
   constexpr double kBytesPerUs = 1000; // At 1 GB/s.
-  return {std::max({levels.back().usFor(inDram), pipes[0].usFor(f.fp32Flops),
-                    pipes[1].usFor(f.fp64Flops), pipes[2].usFor(f.halfFlops),
-                    pipes[3].usFor(f.tensorFlops)}),
-          std::max(f.hostReadBytes, f.hostWriteBytes) /
-              offload::kPinnedGbPerSecond / kBytesPerUs,
-          f.retryRounds * device.l2LatencyCycles / device.clockMhz};
+  return {
+      std::max({levels.back().usFor(inDram), pipes[0].usFor(f.fp32Flops),
+                pipes[1].usFor(f.fp64Flops), pipes[2].usFor(f.halfFlops),
+                pipes[3].usFor(f.tensorFlops) /
+                    (usesAsynchronousTensorCores(f) ? kFasterTensorCores : 1)}),
+      std::max(f.hostReadBytes, f.hostWriteBytes) /
+          offload::kPinnedGbPerSecond / kBytesPerUs,
+      f.retryRounds * device.l2LatencyCycles / device.clockMhz};
 }
 
 Ranged Floors::raise(Ranged timeUs, bool workIsKnown) const {

@@ -16,6 +16,10 @@ struct Floors {
   Ranged raise(Ranged timeUs, bool workIsKnown) const;
 };
 
+/// Whether its tensor instructions are `wgmma` or `tcgen05`. They run in the
+/// background, and faster than the `mma.sync` that a device's figures are of.
+bool usesAsynchronousTensorCores(const Features &features);
+
 Floors findFloors(const Features &features, const Device &device, Cache cache);
 
 } // namespace gpufeat

@@ -18,6 +18,8 @@ constexpr double kUncalibrated = 0.35, kOtherArchitecture = 0.15,
 /// A stored tile is seldom more than this far from a loaded one's size.
 constexpr double kAssumedTile = 0.5;
 
+/// How far `wgmma` and `tcgen05` may beat `mma.sync`.
+constexpr double kWarpGroupRate = 0.8, kTensorMemoryRate = 2.8;
 /// Nine samples in ten lie within so many standard errors, and a smaller error
 /// than this is part of every range.
 constexpr double kStandardErrors = 1.65, kUsualStandardError = 0.04;
@@ -101,6 +103,15 @@ void addDoubts(const Kernel &kernel, const Plan &plan,
     widen(doubt, doubt);
   if (dependence.estimatesLength)
     widen(kEstimatedLength, kEstimatedLength);
+  if (usesAsynchronousTensorCores(prediction.features)) {
+    widen(kernel.program->tensorColumns != 0 ? kTensorMemoryRate
+                                             : kWarpGroupRate,
+          0);
+    assumptions.push_back({{},
+                           "its tensor instructions are timed at the rate and "
+                           "latency of mma.sync, "
+                           "so the true time may be much shorter"});
+  }
   if (!kernel.optimised)
     assumptions.push_back({{},
                            "built without optimisation: the time is that of "
