@@ -18,8 +18,8 @@ int main(int, char **argv) {
 // A size that is not set is no error.
 // RUN: gpufeat report . --format csv | FileCheck %s --check-prefix=UNSET
 // UNSET:      source,line,kernel,grid_x,grid_y,grid_z,block_x,block_y,block_z,dynamic_shared_bytes,args,count,predicted_us,low_us,high_us,limit,data_dependent,unmodelled,error,
-// UNSET-NEXT: k.cu,15,_Z4stepPfi,,,,,,,,,{{(12)?}},,,,,,,step,h100,size,
-// UNSET-NEXT: k.cu,8,_Z6unusedv,,,,,,,,,,,,,,,,unused,h100,,no launch site
+// UNSET-NEXT: k.cu,15,_Z4stepPfi,,,,,,,,,{{(12)?}},,,,,,,,step,h100,size,
+// UNSET-NEXT: k.cu,8,_Z6unusedv,,,,,,,,,,,,,,,,,unused,h100,,no launch site
 
 // RUN: gpufeat report . --set size=128,1000 --cache cold | FileCheck %s --check-prefix=SET
 // SET:      H100{{.*}}, cold caches

@@ -298,7 +298,8 @@ void Executor::runLoop(std::uint32_t number) {
       continue;
     }
     if (shape.keepsSchedule &&
-        static_cast<double>(steps - stepsBefore) + static_cast<double>(steps - run.stepsBefore) / 4 <
+        static_cast<double>(steps - stepsBefore) +
+                static_cast<double>(steps - run.stepsBefore) / 4 <
             kScheduleShareOfBudget * effort.maxSteps) {
       run.window = run.done + 2 + run.done / 4;
       // The log has seen enough.

@@ -116,7 +116,7 @@ void link(Kernel &kernel, const std::string &source,
     std::erase(program.unseenCallees, demangle(entry.first));
   program.imports = std::move(unresolved);
   kernel.program = std::move(program);
-  kernel.resources = std::move(resources);
+  kernel.resources = resources;
 }
 
 } // namespace
