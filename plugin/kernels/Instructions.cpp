@@ -222,6 +222,9 @@ Values FunctionLowering::access(const llvm::Instruction &instruction) {
                     llvm::AtomicOrdering::SequentiallyConsistent)
       b.emit(Op::Fence, {}, {}, static_cast<int>(scopeOf(instruction)));
     Values operands{base, scalar(instruction.getOperand(1))};
+    // Its operand is where it wraps around.
+    if (update && update->getOperation() == llvm::AtomicRMWInst::UIncWrap)
+      operands[1] = b.constant(b.typeOf(operands[1]), 1);
     if (!update)
       operands.push_back(scalar(instruction.getOperand(2)));
     const ValueId old =

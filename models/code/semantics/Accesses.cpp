@@ -52,6 +52,9 @@ Result atomic(Builder &b, const PtxOperation &op) {
   if (swaps)
     operands[2] = operands[1 + elements];
   operands.resize(swaps ? 3 : 2);
+  // Its operand is where it wraps around.
+  if (op.name.has("inc"))
+    operands[1] = b.constant(type, 1);
   const std::int64_t offset = b.splitOffset(operands[0]);
   return just(b.emit(Op::Atomic, type, operands, offset,
                      std::min(elements * bytesOf(type), kWidestBytes),

@@ -14,7 +14,7 @@ namespace {
 constexpr double kUsualRowLength = 16;
 /// Cells that remember shared and local memory; a clash forgets the older.
 constexpr std::size_t kCells = 1 << 15;
-constexpr Word kLargestTicket = 1 << 16;
+constexpr std::int64_t kLargestTicket = 1 << 16;
 constexpr unsigned kCellBits = 32;
 constexpr Word kCellMask = (Word{1} << kCellBits) - 1;
 /// Pointers read from memory lead this far apart, to so many places.
@@ -306,7 +306,8 @@ void Memory::exchange(ValueId atomic, Lanes &result, const Lanes &address,
   for (const unsigned warp : SetBits{mask.warps})
     for (const unsigned lane : SetBits{mask.lanes[warp]}) {
       result.warp(warp)[lane] = sum;
-      sum += std::min(operand.warp(warp)[lane], kLargestTicket);
+      sum += std::clamp(signExtend(operand.warp(warp)[lane], each.type.bits),
+                        -kLargestTicket, kLargestTicket);
     }
   const bool inBlock = plan.data.spaceOf(atomic) == Space::Shared;
   Word &round = counters[counterNumbers

@@ -34,9 +34,10 @@ void Extractor::addRetries(ValueId id, const AccessCounts &counts) {
     return;
   const ControlFlow &flow = plan.data.flow;
   const double successes =
-      retry ? execution.lanes[flow.blocks[flow.loops[retry->loop].header]
-                                  .predecessors.front()]
-            : counts.lanes;
+      retry && retry->loop != kNone
+          ? execution.lanes[flow.blocks[flow.loops[retry->loop].header]
+                                .predecessors.front()]
+          : counts.lanes;
   const double addresses =
       std::ceil(static_cast<double>(counts.reach.high - counts.reach.low + 1) /
                 std::max(each.size, kWordBytes));

@@ -65,6 +65,17 @@ std::vector<Retry> findRetries(const Dataflow &data,
          !any(inputsInIteration(data, loop, {each.operands[1]}), changes)))
       retries.push_back({id, number, isLock});
   }
+  for (std::size_t index = 0, inLoops = retries.size(); index < inLoops;
+       ++index) {
+    const auto [atomic, loop, isLock] = retries[index];
+    const Instruction &again = data.code[atomic];
+    for (const ValueId user : data.users[again.operands[0]])
+      if (user < atomic && data.code[user].op == Op::Atomic &&
+          !data.inLoop(user, data.flow.loops[loop]) &&
+          data.code[user].location == again.location &&
+          data.code[user].immediate == again.immediate)
+        retries.push_back({user, kNone, isLock});
+  }
   return retries;
 }
 

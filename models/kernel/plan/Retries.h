@@ -9,7 +9,8 @@ namespace gpufeat {
 /// successes on one address come one after another.
 struct Retry {
   ValueId atomic;
-  std::uint32_t loop;
+  std::uint32_t
+      loop; ///< kNone for a first attempt, which stands before the loop.
   bool
       isLock; ///< Otherwise it computes a new value from the one that it found.
 };

@@ -21,11 +21,24 @@ void forEachProgram(std::vector<Report> &reports, auto visit) {
 void addStoredVariables(const Program &program,
                         std::set<std::string> &written) {
   const Dataflow data(program);
-  for (ValueId id = 0; id < data.code.size(); ++id)
-    if (const Op op = data.code[id].op; op == Op::Store || op == Op::Atomic)
-      if (const ValueId root = data.rootOf(id);
-          root != kNone && data.code[root].op == Op::Variable)
-        written.insert(program.variables[data.code[root].immediate].name);
+  for (ValueId id = 0; id < data.code.size(); ++id) {
+    if (data.code[id].op != Op::Variable ||
+        data.origins[id].space != Space::Global)
+      continue;
+    // Its address may be stored to, or be stored for another kernel to use.
+    std::set<ValueId> seen;
+    for (std::vector<ValueId> pending{id}; !pending.empty();) {
+      const ValueId address = pending.back();
+      pending.pop_back();
+      for (const ValueId user : data.users[address])
+        if (const Op op = data.code[user].op;
+            op == Op::Store || op == Op::Atomic)
+          written.insert(program.variables[data.code[id].immediate].name);
+        else if (data.origins[user].pointer && data.loadOf(user) == kNone &&
+                 seen.insert(user).second)
+          pending.push_back(user);
+    }
+  }
 }
 
 } // namespace

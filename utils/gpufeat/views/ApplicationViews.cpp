@@ -17,7 +17,8 @@ namespace {
 constexpr size_t kMaxListedKernels = 10;
 
 /// A ranking is no better than the total that it is made from.
-std::string withWarning(std::string title, const Application &application) {
+std::string withWarning(const std::string &title,
+                        const Application &application) {
   return caveatsOf(application).empty()
              ? title
              : title + " (by a total that is incomplete)";
