@@ -71,6 +71,10 @@ std::optional<ValueId> modelledRegister(Builder &b, std::string_view name) {
                  {"globaltimer", Clock},
                  {"globaltimer_lo", Clock}}))
     return b.special(*set);
+  // Where the driver's part of shared memory lies, which groups of threads meet
+  // in.
+  if (stem.starts_with("reserved_smem_offset"))
+    return b.word(0);
   if (stem == "cluster_ctaid")
     return byCluster(b, Op::URem, BlockX, axis);
   if (stem == "clusterid" || stem == "nclusterid")

@@ -61,20 +61,36 @@ std::vector<ValueId> findUnreached(const Program &program, const Plan &plan,
                                    std::span<const double> warps,
                                    std::optional<std::uint64_t> ofGrid) {
   const ControlFlow &flow = plan.data.flow;
-  const auto lineOf = [&](BlockId block) {
-    return program
-        .locations[plan.data.code[flow.blocks[block].end - 1].location]
-        .line;
+  const auto lineOf = [&](ValueId id) {
+    return program.locations[plan.data.code[id].location].line;
   };
-  double instructions = 0;
-  for (BlockId block = 0; block < warps.size(); ++block)
-    instructions += warps[block] * plan.costs.blocks[block].mix.total();
   // Unrolling leaves copies of a loop, and the math library's rare cases stand
-  // on the line of their branch.
+  // on the line of their call. So only code on lines that never ran is in
+  // doubt.
+  double instructions = 0;
+  std::vector<bool> locationsRun(program.locations.size());
+  for (BlockId block = 0; block < warps.size(); ++block) {
+    instructions += warps[block] * plan.costs.blocks[block].mix.total();
+    for (ValueId id = flow.blocks[block].begin;
+         warps[block] > 0 && id < flow.blocks[block].end; ++id)
+      if (isAccess(plan.data.code[id].op) || id + 1 == flow.blocks[block].end)
+        locationsRun[plan.data.code[id].location] = true;
+  }
   std::set<unsigned> linesRun;
-  for (const ControlFlow::Loop &loop : flow.loops)
-    if (warps[loop.header] > 0)
-      linesRun.insert(lineOf(loop.latch));
+  for (std::size_t location = 0; location < locationsRun.size(); ++location)
+    if (locationsRun[location])
+      linesRun.insert(program.locations[location].line);
+  const auto isCopy = [&](const ControlFlow::Loop &loop) {
+    bool accesses = false, allRun = true;
+    for (ValueId id = flow.blocks[loop.header].begin;
+         id < flow.blocks[loop.latch].end; ++id)
+      if (isAccess(plan.data.code[id].op)) {
+        accesses = true;
+        allRun &= linesRun.contains(lineOf(id));
+      }
+    return (accesses && allRun) ||
+           linesRun.contains(lineOf(flow.blocks[loop.latch].end - 1));
+  };
   const auto isCostly = [&](BlockId branch, BlockId side) {
     double straight = 0;
     for (BlockId block = side;
@@ -82,14 +98,10 @@ std::vector<ValueId> findUnreached(const Program &program, const Plan &plan,
                                        warps.size()) &&
          warps[block] == 0;
          ++block) {
-      const bool loops = flow.isHeader(block);
-      const unsigned line =
-          lineOf(loops ? flow.loops[flow.blocks[block].loop].latch : block);
-      if (line == lineOf(branch) || linesRun.contains(line))
-        continue;
-      if (loops)
+      if (flow.isHeader(block) && !isCopy(flow.loops[flow.blocks[block].loop]))
         return true;
-      straight += plan.costs.blocks[block].mix.total();
+      if (!linesRun.contains(lineOf(flow.blocks[block].end - 1)))
+        straight += plan.costs.blocks[block].mix.total();
     }
     return straight * warps[branch] > kCostlyShare * instructions;
   };
