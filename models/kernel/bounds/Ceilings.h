@@ -12,6 +12,10 @@ constexpr std::array<std::string_view, 5> kRoofPipes{"fp32", "fp64", "half",
                                                      "tensor", "integer"};
 constexpr unsigned kIntegerPipe = 4;
 
+/// The tensor ceiling is that of `mma.sync` on FP16. Newer instructions and
+/// narrower types may each double it.
+constexpr double kFasterTensorCores = 4;
+
 struct Ceiling {
   std::string_view name;
   double perSecond = 0;    ///< Bytes for a level, operations for a pipe.

@@ -18,8 +18,6 @@ namespace {
 /// How far above each floor a launch that is held by it may lie.
 constexpr double kAbovePhysical = 1.3, kAboveLink = 3, kAboveRetries = 10;
 
-constexpr double kFasterTensorCores = 4;
-
 } // namespace
 
 bool usesAsynchronousTensorCores(const Features &features) {

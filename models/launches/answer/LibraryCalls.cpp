@@ -12,13 +12,12 @@ namespace {
 
 double floorUs(const LibraryCall &call, double flops, const Device &device) {
   // A library has faster ways than the ceilings stand for: tensor cores double
-  // the rate of FP64, and newer instructions and narrower types double theirs
-  // twice.
-  constexpr double kFasterFp64 = 2, kFasterTensor = 4;
+  // the rate of FP64.
+  constexpr double kFasterFp64 = 2;
   for (const Ceiling &pipe : ceilingsOf(device).pipes)
     if (pipe.name == call.arithmetic)
       return pipe.usFor(flops) / (pipe.name == "fp64"     ? kFasterFp64
-                                  : pipe.name == "tensor" ? kFasterTensor
+                                  : pipe.name == "tensor" ? kFasterTensorCores
                                                           : 1);
   return 0;
 }
