@@ -3,6 +3,7 @@
 // RUN: clang++ -O3 --offload-arch=sm_90a -fplugin=%plugin -fplugin-arg-gpufeat-quiet -c %s -o %t.o
 // RUN: gpufeat features %t > %t.nvcc && FileCheck %s --check-prefixes=CHECK,NVCC < %t.nvcc
 // RUN: gpufeat features %t.o.gpufeat.json | FileCheck %s
+// RUN: gpufeat report %t | grep "another block's shared memory"
 #include <cuda.h>
 
 __device__ unsigned inShared(const void *pointer) {

@@ -69,9 +69,9 @@ void runDiff(const DiffArguments &options) {
                "kernels are not compared\n",
                source, options.after);
   const auto untimed = std::ranges::count_if(changes, [](const Change &change) {
-    const bool runs =
-        !change.oldCost || !change.newCost || change.newCost->launches > 0;
-    return change.before && change.after && !change.growth && runs;
+    return !change.oldCost || !change.newCost ||
+           (change.before && change.after && !change.growth &&
+            change.newCost->launches > 0);
   });
   if (gate && untimed)
     fmt::print(stderr,
