@@ -126,9 +126,6 @@ bool runtimeCall(Interpreter &in, const Call &call, StringRef name) {
 /// that they got from the driver.
 bool Interpreter::encodeTensorMap(const Call &call) {
   constexpr std::size_t kArguments = 12, kType = 1, kRank = 2, kBox = 6;
-  // By CUtensorMapDataType, without the packed types that follow these.
-  constexpr std::array<Bits, 13> kElementBytes{1, 2, 4, 4, 8, 8, 2,
-                                               4, 8, 2, 4, 4, 4};
   const CXXRecordDecl *map =
       call.sources.size() == kArguments && call.arguments.size() == kArguments
           ? call.sources[0]->getType()->getPointeeCXXRecordDecl()
@@ -141,9 +138,11 @@ bool Interpreter::encodeTensorMap(const Call &call) {
   memory.forget(call.arguments[0],
                 terms.constant(layouts.sizeOf(
                     call.sources[0]->getType()->getPointeeType())));
-  if (type >= kElementBytes.size() || rank < 1 || rank > kMaxTensorRank)
+  if (type >= TensorMap::kElementBytes.size() || rank < 1 ||
+      rank > kMaxTensorRank)
     return true;
-  Term bytes = terms.constant(kElementBytes[type] << 32, Scalar::U64);
+  Term bytes =
+      terms.constant(Bits{TensorMap::kElementBytes[type]} << 32, Scalar::U64);
   for (Bits axis = 0; axis < rank; ++axis)
     bytes = terms.binary(
         Multiply, bytes,

@@ -114,6 +114,11 @@ private:
 
   void add(const CUpti_ActivityKernel9 &kernel) {
     using U32 = std::uint32_t;
+    std::string cluster;
+    if (kernel.clusterX * kernel.clusterY * kernel.clusterZ > 1)
+      for (const U32 extent :
+           {kernel.clusterX, kernel.clusterY, kernel.clusterZ})
+        appendBytes(cluster, extent);
     encode(records,
            file::Kernel{.interval = intervalOf(kernel),
                         .node = kernel.graphNodeId,
@@ -126,7 +131,8 @@ private:
                         .dynamicSharedBytes = U32(kernel.dynamicSharedMemory),
                         .staticSharedBytes = U32(kernel.staticSharedMemory),
                         .localBytes = kernel.localMemoryPerThread,
-                        .registers = kernel.registersPerThread});
+                        .registers = kernel.registersPerThread},
+           cluster);
   }
 
   void add(const CUpti_ActivityMemcpy5 &copy) {

@@ -43,6 +43,13 @@ constexpr CUpti_CallbackId kUnloadEvents[] = {
     CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
     CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING};
 
+constexpr CUpti_CallbackId kEncodeTensorMap =
+    CUPTI_DRIVER_TRACE_CBID_cuTensorMapEncodeTiled;
+
+bool hasFailed(const CUpti_CallbackData &call) {
+  return *static_cast<CUresult *>(call.functionReturnValue) != CUDA_SUCCESS;
+}
+
 /// Tells that this thread's launch call was captured into a graph.
 thread_local bool madeGraphNode;
 
@@ -66,6 +73,7 @@ CUptiResult CallObserver::enable(CUpti_SubscriberHandle subscriber) {
   for (const CUpti_CallbackId id : kUnloadEvents)
     enable(CUPTI_CB_DOMAIN_RESOURCE, id);
   enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
+  enable(CUPTI_CB_DOMAIN_DRIVER_API, kEncodeTensorMap);
   GraphObserver::enable(subscriber);
   return result;
 }
@@ -86,13 +94,20 @@ void CallObserver::observe(CUpti_CallbackDomain domain, CUpti_CallbackId id,
     return observeResource(id, *static_cast<const CUpti_ResourceData *>(data));
 
   const auto &call = *static_cast<const CUpti_CallbackData *>(data);
+  if (id == kEncodeTensorMap) {
+    const auto &given = *static_cast<const cuTensorMapEncodeTiled_params *>(
+        call.functionParams);
+    if (call.callbackSite == CUPTI_API_EXIT && !hasFailed(call))
+      arguments.addTensorMap(*given.tensorMap, TensorMap::of(given));
+    return;
+  }
   const auto *function = std::ranges::find_if(kLaunchFunctions, [&](auto &f) {
     return id == f.id || id == f.idWithPerThreadStream;
   });
   if (function == std::end(kLaunchFunctions))
     return graphs.observeCall(id, call);
   if (call.callbackSite == CUPTI_API_EXIT) {
-    if (madeGraphNode || *static_cast<CUresult *>(call.functionReturnValue))
+    if (madeGraphNode || hasFailed(call))
       log.add(file::NotStarted{call.correlationId});
     return;
   }

@@ -45,10 +45,14 @@ launchesOfFirstRank(const std::shared_ptr<const Recording> &recording) {
                           .callpath = build.name,
                           .gpu = recording->gpus[build.gpu].name,
                           .launchOf = [&distinct](const Kernel &kernel) {
-                            return Launch{
-                                distinct.grid, distinct.block,
-                                distinct.dynamicSharedBytes,
-                                parseArguments(distinct.args, kernel)};
+                            return Launch{distinct.grid,
+                                          distinct.block,
+                                          distinct.dynamicSharedBytes,
+                                          parseArguments(distinct.args, kernel),
+                                          {},
+                                          {distinct.cluster[0],
+                                           distinct.cluster[1],
+                                           distinct.cluster[2]}};
                           }});
     }
     launches[places[run.launch]].count += 1;

@@ -10,10 +10,17 @@ constexpr size_t kMaxDistinctLaunches = 10'000'000;
 
 auto numbersOf(const Recording::DistinctLaunch &launch) {
   const Dim3 &grid = launch.grid, &block = launch.block;
-  return std::array<std::uint64_t, 8>{launch.build, launch.dynamicSharedBytes,
-                                      grid.x,       grid.y,
-                                      grid.z,       block.x,
-                                      block.y,      block.z};
+  return std::array<std::uint64_t, 9>{
+      launch.build,
+      launch.dynamicSharedBytes,
+      grid.x,
+      grid.y,
+      grid.z,
+      block.x,
+      block.y,
+      block.z,
+      std::uint64_t{launch.cluster[0]} << 32 |
+          std::uint64_t{launch.cluster[1]} << 16 | launch.cluster[2]};
 }
 
 } // namespace
@@ -36,7 +43,7 @@ LaunchIndex::LaunchIndex(Recording &recording)
     : recording(recording), places(0, {&recording}, {&recording}, &memory) {}
 
 unsigned LaunchIndex::find(const process_file::Kernel &run,
-                           const std::string &name,
+                           std::string_view cluster, const std::string &name,
                            std::string_view argumentBytes, unsigned gpu) {
   if (places.size() > kMaxDistinctLaunches)
     throw Error("more than {} distinct launches", kMaxDistinctLaunches);
@@ -47,6 +54,10 @@ unsigned LaunchIndex::find(const process_file::Kernel &run,
     arguments.push_back({{value.begin(), value.end()}});
     sizes.push_back(value.size());
   }
+  std::vector<process_file::Pointee> pointees(argumentBytes.size() /
+                                              sizeof(process_file::Pointee));
+  std::copy_n(argumentBytes.data(), std::span(pointees).size_bytes(),
+              reinterpret_cast<char *>(pointees.data()));
   const Symbol &symbol =
       symbols.try_emplace({name, sizes}, name, sizes).first->second;
   const auto [build, isNewBuild] =
@@ -59,7 +70,14 @@ unsigned LaunchIndex::find(const process_file::Kernel &run,
                                 run.dynamicSharedBytes,
                                 {run.grid[0], run.grid[1], run.grid[2]},
                                 {run.block[0], run.block[1], run.block[2]},
-                                symbol.format(arguments)});
+                                {1, 1, 1},
+                                symbol.format(std::move(arguments), pointees)});
+  if (std::array<std::uint32_t, 3> extents{};
+      cluster.size() >= sizeof extents) {
+    std::memcpy(extents.data(), cluster.data(), sizeof extents);
+    std::ranges::copy(extents, recording.launches.back().cluster.begin());
+    recording.hasClusters = true;
+  }
   const auto [place, isNew] = places.insert(places.size());
   if (!isNew)
     recording.launches.pop_back();

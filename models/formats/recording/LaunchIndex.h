@@ -14,8 +14,9 @@ public:
   explicit LaunchIndex(Recording &recording);
 
   /// The place in `Recording::launches`. Throws past the limit on their number.
-  unsigned find(const process_file::Kernel &run, const std::string &name,
-                std::string_view argumentBytes, unsigned gpu);
+  unsigned find(const process_file::Kernel &run, std::string_view cluster,
+                const std::string &name, std::string_view argumentBytes,
+                unsigned gpu);
 
 private:
   /// Hashes and compares places by their launches, so that none is kept twice.

@@ -71,10 +71,18 @@ struct Name {
 };
 
 /// Of the launch call with this number. Tail: each argument's 16-bit size and
-/// its bytes, or `kUnknownArguments`.
+/// its bytes, or `kUnknownArguments`. A size of zero and `Pointee`s may follow.
 struct Arguments {
   static constexpr Tag kTag = Tag::Arguments;
   std::uint32_t call;
+};
+
+/// What an argument of eight bytes points into, should it be a pointer. There
+/// is none for the start of an allocation on the GPU.
+struct Pointee {
+  std::uint64_t allocation; ///< Its address.
+  std::uint32_t parameter;
+  std::uint32_t placement; ///< A `Placement`.
 };
 
 /// This launch call failed, or only added a node to a graph.
@@ -107,6 +115,7 @@ struct Interval {
   std::uint32_t gpu, stream;
 };
 
+/// Tail, for a launch in clusters: their three extents, of 32 bits each.
 struct Kernel {
   static constexpr Tag kTag = Tag::Kernel;
   Interval interval;

@@ -98,7 +98,7 @@ private:
                                      bytes.size(), sample.bufferBytes)});
   }
 
-  void add(const file::Kernel &kernel, std::string_view) {
+  void add(const file::Kernel &kernel, std::string_view cluster) {
     const std::string arguments = takeArguments(kernel);
     auto samples = samplesOfCall.extract(kernel.call);
     if (!isTimed(kernel.interval))
@@ -110,7 +110,7 @@ private:
     recording.kernelNs += spanOf(kernel.interval).durationNs;
     if (!index)
       return;
-    const unsigned launch = launchOf(kernel, arguments);
+    const unsigned launch = launchOf(kernel, cluster, arguments);
     auto &hints = recording.launches[launch].samples;
     if (samples && hints.empty())
       hints = std::move(samples.mapped());
@@ -153,18 +153,20 @@ private:
   }
 
   /// Most launches repeat an earlier one byte for byte, and need no decoding.
-  unsigned launchOf(file::Kernel kernel, const std::string &arguments) {
+  unsigned launchOf(file::Kernel kernel, std::string_view cluster,
+                    const std::string &arguments) {
     const unsigned ordinal = kernel.interval.gpu;
     kernel.interval = {.gpu = ordinal};
     kernel.node = kernel.call = 0;
     key.assign(reinterpret_cast<const char *>(&kernel), sizeof kernel);
-    key += arguments;
+    key.append(1, static_cast<char>(cluster.size())).append(cluster) +=
+        arguments;
     if (launchOfBytes.size() > kMaxRememberedLaunches)
       launchOfBytes.clear();
     const auto [launch, isNew] = launchOfBytes.try_emplace(key);
     if (isNew)
-      launch->second = index->find(kernel, names[kernel.name], arguments,
-                                   gpuOfOrdinal(ordinal));
+      launch->second = index->find(kernel, cluster, names[kernel.name],
+                                   arguments, gpuOfOrdinal(ordinal));
     return launch->second;
   }
 

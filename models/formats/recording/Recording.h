@@ -39,6 +39,7 @@ struct Recording {
     unsigned build = 0; ///< Index into `builds`.
     unsigned dynamicSharedBytes = 0;
     Dim3 grid, block;
+    std::array<std::uint16_t, 3> cluster{1, 1, 1};
     std::string args; ///< As in a launch table; empty where they are unknown.
     std::vector<BufferHint> samples; ///< Of the first that has any.
   };
@@ -84,6 +85,8 @@ struct Recording {
   std::vector<std::string> gaps;
   /// Files that could not be read. The others are still merged.
   std::vector<std::string> errors;
+
+  bool hasClusters = false;
 
   const Build &buildOf(size_t launch) const {
     return builds[launches[launch].build];

@@ -3,6 +3,7 @@
 
 #include "models/formats/launch/Launch.h"
 #include "models/formats/program/Kernel.h"
+#include "models/formats/recording/ProcessFile.h"
 
 #include <span>
 
@@ -18,9 +19,14 @@ public:
 
   /// As a launch table's `args`. An argument whose type the name does not spell
   /// out as a number or a pointer is given as bytes.
-  std::string format(const std::vector<Argument> &arguments) const;
+  std::string
+  format(std::vector<Argument> arguments,
+         std::span<const process_file::Pointee> pointees = {}) const;
 
 private:
+  void markPointers(std::vector<Argument> &arguments,
+                    std::span<const process_file::Pointee> pointees) const;
+
   Kernel kernel;
   std::vector<size_t> unsignedParameters;
 };

@@ -24,11 +24,16 @@ Launch launchOfRow(const Table &table, const Table::Row &row,
                ? parseCount(table.plainCell(row, column), column)
                : ifAbsent;
   };
+  const auto cluster = [&](std::string_view column) {
+    return table.cell(row, column).empty() ? 1 : count(column, 1);
+  };
   return {
       .grid = {count("grid_x", 1), count("grid_y", 1), count("grid_z", 1)},
       .block = {count("block_x", 1), count("block_y", 1), count("block_z", 1)},
       .dynamicSharedBytes = count("dynamic_shared_bytes", 0),
-      .arguments = parseArguments(table.plainCell(row, "args"), kernel)};
+      .arguments = parseArguments(table.plainCell(row, "args"), kernel),
+      .cluster = {cluster("cluster_x"), cluster("cluster_y"),
+                  cluster("cluster_z")}};
 }
 
 } // namespace gpufeat

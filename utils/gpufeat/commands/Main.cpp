@@ -13,6 +13,7 @@ namespace {
 /// These live in a sibling executable, so that only it needs XGBoost.
 const std::map<std::string, std::string> kLearningCommands = {
     {"calibrate", "A device or system file for the machine at hand"},
+    {"measure", "Times the corpus's programs that have no times yet"},
     {"train", "A new model, from measured times"},
     {"evaluate", "A model's error on kernels that it has not seen"}};
 

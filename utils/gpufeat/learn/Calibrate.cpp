@@ -4,6 +4,7 @@
 #include "models/formats/hardware/DeviceFile.h"
 #include "models/training/fit/Calibration.h"
 #include "utils/gpufeat/learn/CalibrateSystem.h"
+#include "utils/gpufeat/learn/Corpus.h"
 #include "utils/gpufeat/learn/Learn.h"
 #include "utils/gpufeat/learn/Probes.h"
 #include "utils/gpufeat/query/RecordedLaunches.h"
@@ -69,7 +70,7 @@ Measurements readMeasurements(const fs::path &path, const std::string &device) {
   const Recording recording = readRecording(path);
   reportGapsAndErrors(recording);
   const Recording::Gpu &gpu = measuredGpu(recording);
-  return {probeTimes(recording),
+  return {tableOf(caseTimes(recording)),
           withProperties(
               device.empty() ? nearestDevice(gpu) : findDevice(device), gpu)};
 }

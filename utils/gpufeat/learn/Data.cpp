@@ -3,6 +3,7 @@
 #include "models/base/Text.h"
 #include "models/launches/input/LaunchTable.h"
 #include "utils/gpufeat/compile/Analyze.h"
+#include "utils/gpufeat/learn/Corpus.h"
 #include "utils/gpufeat/learn/Learn.h"
 
 #include <set>
@@ -27,14 +28,21 @@ compileCorpus(const std::filesystem::path &data, bool byNvcc) {
   const std::filesystem::path corpus =
       std::filesystem::canonical(data / "corpus");
   std::vector<CompileCommand> commands;
-  for (const auto &entry : std::filesystem::recursive_directory_iterator(
-           byNvcc ? corpus / "kernels" : corpus))
-    if (entry.path().extension() == ".cu")
-      commands.push_back(
-          {.file = entry.path(),
-           .compiler = byNvcc ? Compiler::Nvcc : Compiler::Clang,
-           .flags = {"-std=c++20", "-O3",
-                     byNvcc ? "-arch=sm_90" : "--offload-arch=sm_90"}});
+  constexpr unsigned kArchitecture = 90;
+  for (const CorpusProgram &program : corpusPrograms(
+           byNvcc ? corpus / "kernels" : corpus,
+           byNvcc ? Compiler::Nvcc : Compiler::Clang, kArchitecture)) {
+    if (program.ptxFolder().empty()) {
+      commands.push_back({.file = program.source,
+                          .compiler = program.compiler,
+                          .flags = program.flags()});
+      continue;
+    }
+    for (const auto &entry :
+         std::filesystem::directory_iterator(program.ptxFolder()))
+      if (entry.path().extension() == ".ptx")
+        commands.push_back({.file = entry.path()});
+  }
   std::ranges::sort(commands, {}, &CompileCommand::file);
   std::size_t done = 0;
   const auto show = [&](const Analysis &each) {

@@ -7,6 +7,7 @@
 namespace gpufeat {
 
 void addCalibrate(CLI::App &app);
+void addMeasure(CLI::App &app);
 void addTrain(CLI::App &app);
 void addEvaluate(CLI::App &app);
 

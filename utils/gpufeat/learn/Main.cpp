@@ -1,5 +1,5 @@
-// gpufeat-learn, which `gpufeat calibrate`, `train` and `evaluate` hand over
-// to.
+// gpufeat-learn, which `gpufeat calibrate`, `measure`, `train` and `evaluate`
+// hand over to.
 #include "utils/gpufeat/learn/Learn.h"
 #include "utils/gpufeat/options/CommandLine.h"
 
@@ -9,6 +9,7 @@ int main(int count, char **arguments) {
     CLI::App app("Trains and evaluates gpufeat's model.", "gpufeat");
     app.require_subcommand(1);
     addCalibrate(app);
+    addMeasure(app);
     addTrain(app);
     addEvaluate(app);
     runCommandLine(app, count, arguments);

@@ -1,13 +1,13 @@
-// The microbenchmarks that calibrate a GPU: building them, running them, and
-// reading their times out of a recording.
+// The microbenchmarks that calibrate a GPU: building and running them.
 #pragma once
 
-#include "models/base/Table.h"
 #include "models/formats/recording/Recording.h"
 
 namespace gpufeat {
 
-/// Of the first GPU that CUDA shows: 90 for sm_90. Throws where there is none.
+/// The architecture of the first GPU that CUDA shows: 90 for sm_90.
+std::optional<unsigned> findGpu();
+/// The same. Throws where there is none.
 unsigned architectureAtHand();
 
 /// Fills `folder` with a program and a report for each source in `sources`,
@@ -21,9 +21,5 @@ void measureProbes(const std::filesystem::path &folder,
 
 /// Throws unless all launches ran on one kind of GPU.
 const Recording::Gpu &measuredGpu(const Recording &recording);
-
-/// A launch table whose `measured_us` is the median of the launches that
-/// repeat the one before, and `cold_us` of those that follow an eviction.
-Table probeTimes(const Recording &recording);
 
 } // namespace gpufeat

@@ -11,32 +11,40 @@ namespace gpufeat {
 
 using Count = std::uint64_t;
 
-std::vector<std::string> recordedLaunchColumns() {
-  return {"kernel",      "name",      "grid_x",
-          "grid_y",      "grid_z",    "block_x",
-          "block_y",     "block_z",   "dynamic_shared_bytes",
-          "args",        "registers", "static_shared_bytes",
-          "local_bytes", "gpu"};
+std::vector<std::string> recordedLaunchColumns(const Recording &recording) {
+  std::vector<std::string> columns{
+      "kernel",      "name",      "grid_x",
+      "grid_y",      "grid_z",    "block_x",
+      "block_y",     "block_z",   "dynamic_shared_bytes",
+      "args",        "registers", "static_shared_bytes",
+      "local_bytes", "gpu"};
+  if (recording.hasClusters)
+    columns.insert(columns.end(), {"cluster_x", "cluster_y", "cluster_z"});
+  return columns;
 }
 
 std::vector<Cell> recordedLaunchCells(const Recording &recording,
                                       size_t index) {
   const Recording::DistinctLaunch &launch = recording.launches[index];
   const Recording::Build &build = recording.buildOf(index);
-  return {build.kernel,
-          build.name,
-          launch.grid.x,
-          launch.grid.y,
-          launch.grid.z,
-          launch.block.x,
-          launch.block.y,
-          launch.block.z,
-          Count{launch.dynamicSharedBytes},
-          launch.args,
-          Count{build.registers},
-          Count{build.staticSharedBytes},
-          Count{build.localBytes},
-          recording.gpus[build.gpu].name};
+  std::vector<Cell> cells{build.kernel,
+                          build.name,
+                          launch.grid.x,
+                          launch.grid.y,
+                          launch.grid.z,
+                          launch.block.x,
+                          launch.block.y,
+                          launch.block.z,
+                          Count{launch.dynamicSharedBytes},
+                          launch.args,
+                          Count{build.registers},
+                          Count{build.staticSharedBytes},
+                          Count{build.localBytes},
+                          recording.gpus[build.gpu].name};
+  if (recording.hasClusters)
+    for (const Count extent : launch.cluster)
+      cells.emplace_back(extent);
+  return cells;
 }
 
 /// The prefix keeps a label named `count` or `source` from being read as such.
@@ -78,7 +86,7 @@ Count DistinctLaunches::totalNs(size_t launch) const {
 
 Sheet DistinctLaunches::sheet(size_t first, size_t end) const {
   Sheet sheet{.kind = "gpufeat-recorded-launches",
-              .columns = recordedLaunchColumns()};
+              .columns = recordedLaunchColumns(recording)};
   sheet.columns.insert(sheet.columns.end(), {"count", "measured_us", "min_us",
                                              "max_us", "total_us"});
   for (size_t launch = first; launch < end; ++launch) {

@@ -11,7 +11,7 @@ inline double microseconds(std::uint64_t nanoseconds) {
 }
 
 /// What a recording knows of one of its `launches`, but for the times.
-std::vector<std::string> recordedLaunchColumns();
+std::vector<std::string> recordedLaunchColumns(const Recording &recording);
 std::vector<Cell> recordedLaunchCells(const Recording &recording, size_t index);
 
 /// Adds a column for each of the recording's labels.

@@ -167,8 +167,9 @@ void printEveryLaunch(const Recording &recording, Format format,
   printEach(
       recording, recording.runs,
       {.kind = "gpufeat-recorded-launches",
-       .columns = joined(joined(recordedLaunchColumns(), spanColumns()),
-                         {"in_graph"})},
+       .columns =
+           joined(joined(recordedLaunchColumns(recording), spanColumns()),
+                  {"in_graph"})},
       [&](const Recording::KernelRun &run) {
         return joined(joined(recordedLaunchCells(recording, run.launch),
                              spanCells(recording, run.span)),
