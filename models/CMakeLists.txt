@@ -31,6 +31,9 @@ find_library(zip_LIBRARY zip REQUIRED)
 target_include_directories(gpufeat_launches SYSTEM PRIVATE ${zip_INCLUDE_DIR})
 target_link_libraries(gpufeat_launches PRIVATE ${zip_LIBRARY})
 
+gpufeat_layer(emulator USES code launches STYLE hot FOLDERS
+  emulator/memory emulator/instructions emulator/grid emulator/gpu)
+
 gpufeat_layer(analyses USES launches STYLE hot FOLDERS
   analyses/explain analyses/advice analyses/tune analyses/diff analyses/roofline
   analyses/offload analyses/scaling)

@@ -53,6 +53,9 @@ struct LineHint {
 struct Hints {
   std::vector<BufferHint> buffers; ///< A later one replaces an earlier one.
   std::vector<LineHint> trips, probabilities;
+  /// What the launch did on its real data, as `saveObservation` wrote it. It
+  /// counts only for the code, grid and block that it was made with.
+  std::shared_ptr<const std::string> observation;
 };
 
 } // namespace gpufeat

@@ -17,6 +17,7 @@ namespace gpufeat {
   X(Parameter, "param", 0)         /* immediate: operand of the call */ \
   X(Phi, "phi", -1)         /* one operand a predecessor, in block order */ \
   X(Work, "work", -1)       /* immediate: WorkKind; size: how much */ \
+  X(Exact, "exact", -1)     /* immediate: into Program::exact; see below */ \
   X(Part, "part", 1)        /* immediate: byte of a load, result of a call */ \
   X(Copy, "copy", 1)        /* truncates, extends with zeros or casts */ \
   X(SignExtend, "sext", 1) \
@@ -50,7 +51,7 @@ namespace gpufeat {
   X(Call, "call", -1)       /* immediate: function */ \
   X(Jump, "jump", 0)        /* immediate: block */ \
   X(Branch, "branch", 1)    /* to block `immediate` if true, else `size` */ \
-  X(Return, "return", -1)
+  X(Return, "return", -1)   /* immediate: Leaving */
 // clang-format on
 
 enum class Op : std::uint8_t {
@@ -58,6 +59,13 @@ enum class Op : std::uint8_t {
   GPUFEAT_OPERATIONS(X)
 #undef X
 };
+
+// Some instructions of PTX are spelled out only as far as their time needs: a
+// matrix product is so much `Work`, and a copy moves no data. An `Exact`
+// precedes those, with the instruction's name and all its operands. Prediction
+// passes over it. A run on real data carries it out, and gives its results to
+// the instructions behind it that have an `exactResult`. Its size is 1 where it
+// touches memory or orders accesses.
 
 constexpr bool isTerminator(Op op) { return op >= Op::Jump; }
 constexpr bool isAccess(Op op) { return op >= Op::Load && op <= Op::Texture; }
@@ -81,8 +89,16 @@ enum Flag : std::uint16_t {
   Bulk = 8192,
   /// A bulk access to a tile of a tensor. Its address is the tensor map's, and
   /// the tile's coordinates follow the bytes, which are 0 where unknown.
-  Tiled = 16384
+  Tiled = 16384,
+  /// An access or a barrier that only stands for the time of an `Exact`.
+  TimingOnly = 32768
 };
+
+/// The `size` of arithmetic on floats, and of a conversion to one.
+enum class Rounding : std::uint8_t { Nearest, TowardZero, Down, Up, Count };
+
+/// A thread may leave its function, the kernel, or end the launch in an error.
+enum class Leaving : std::uint8_t { Return, Exit, Trap, Count };
 
 /// The `size` of a bulk access: it moves like 32 lanes with so many bytes each.
 constexpr unsigned kBulkLaneBytes = 16;

@@ -41,6 +41,8 @@ struct Instruction {
   std::int64_t immediate = 0;
   std::vector<ValueId> operands;
   std::uint32_t location = 0; ///< Into Program::locations.
+  /// On real data, it has this result of the last `Exact`, counted from 1.
+  std::uint16_t exactResult = 0;
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
   bool isWork(WorkKind kind) const {
@@ -71,6 +73,9 @@ struct Variable {
   Space space = Space::Global;
   std::uint64_t bytes = 0;            ///< 0 for dynamic shared memory.
   std::vector<std::uint8_t> contents; ///< Empty where not initialised.
+  unsigned alignment = 16;
+  /// It has an initialiser that `contents` could not hold.
+  bool lacksContents = false;
 };
 
 /// Larger initialisers are data that no branch is likely to depend on.
@@ -111,7 +116,24 @@ struct Program {
     std::string symbol; ///< Mangled.
   };
   std::vector<Import> imports;
+
+  /// The instructions of PTX that `Op::Exact` names.
+  struct ExactForm {
+    std::string name;             ///< "atom.global.add.f32"
+    std::vector<unsigned> widths; ///< By operand: how many values it has.
+    unsigned results = 0;
+
+    bool operator==(const ExactForm &) const = default;
+  };
+  std::vector<ExactForm> exact;
+  /// The functions that a call through a pointer may reach.
+  std::vector<Import> addressed;
+  /// False for one from an earlier gpufeat, which lacks the `Exact`s.
+  bool canCompute = true;
 };
+
+/// What a pointer to a device function holds, in every kernel.
+std::uint64_t functionAddress(std::string_view symbol);
 
 constexpr std::size_t kMaxProgramInstructions = 2'000'000;
 

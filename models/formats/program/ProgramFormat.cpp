@@ -1,6 +1,7 @@
 // A kernel program as JSON: one short string an instruction.
 #include "models/formats/program/Program.h"
 
+#include "models/base/Checksum.h"
 #include "models/base/Error.h"
 #include "models/base/Json.h"
 #include "models/base/Text.h"
@@ -63,6 +64,8 @@ Instruction parseInstruction(std::string_view text) {
       instruction.size = parse<std::uint32_t>(word.substr(1));
     else if (mark == '!')
       instruction.flags = parse<std::uint16_t>(word.substr(1));
+    else if (mark == '=')
+      instruction.exactResult = parse<std::uint16_t>(word.substr(1));
     else if (mark == '@')
       instruction.location = parse<std::uint32_t>(word.substr(1));
     else if (const auto kind = kKindLetters.find(mark);
@@ -130,6 +133,12 @@ std::vector<std::uint32_t> functionStarts(const Program &program) {
 
 } // namespace
 
+std::uint64_t functionAddress(std::string_view symbol) {
+  // Positive, never null, and no address of data.
+  constexpr std::uint64_t kMark = 1ULL << 60;
+  return kMark | checksum<std::uint64_t>(symbol) >> 8;
+}
+
 std::string formatInstruction(const Instruction &instruction) {
   std::string text(kSpellings[static_cast<unsigned>(instruction.op)]);
   const auto field = [&](char mark, std::int64_t value) {
@@ -145,6 +154,7 @@ std::string formatInstruction(const Instruction &instruction) {
        {std::pair<char, std::int64_t>{'#', instruction.immediate},
         {'*', instruction.size},
         {'!', instruction.flags},
+        {'=', instruction.exactResult},
         {'@', instruction.location}})
     if (value != 0)
       field(mark, value);
@@ -164,7 +174,9 @@ void to_json(Json &json, const Program &program) {
         {{"name", variable.name},
          {"space", kSpaceNames[static_cast<int>(variable.space)]},
          {"bytes", variable.bytes},
-         {"contents", toHex(variable.contents)}});
+         {"contents", toHex(variable.contents)},
+         {"alignment", variable.alignment},
+         {"lacks_contents", variable.lacksContents}});
   std::vector<std::string> files;
   std::vector<unsigned> locations;
   for (const SourceLocation &location : program.locations) {
@@ -179,6 +191,13 @@ void to_json(Json &json, const Program &program) {
   json["unseen_callees"] = program.unseenCallees;
   for (const auto &[function, symbol] : program.imports)
     json["imports"].push_back({{"function", function}, {"symbol", symbol}});
+  for (const auto &[function, symbol] : program.addressed)
+    json["addressed"].push_back({{"function", function}, {"symbol", symbol}});
+  if (program.canCompute)
+    json["exact"] = Json::array();
+  for (const auto &[name, widths, results] : program.exact)
+    json["exact"].push_back(
+        {{"name", name}, {"widths", widths}, {"results", results}});
   json["machine_code"] = toHex(pack(program.machineCode));
   const std::vector<std::uint32_t> starts = functionStarts(program);
   for (const auto &[function, instruction] : program.machineOrigins)
@@ -209,7 +228,9 @@ void from_json(const Json &json, Program &program) {
     program.variables.push_back(
         {variable.at("name"), static_cast<Space>(found - kSpaceNames.begin()),
          asLargeCount(variable.at("bytes"), "bytes"),
-         bytesOf(variable.at("contents"))});
+         bytesOf(variable.at("contents")),
+         asCount(variable.value("alignment", Json(16U)), "alignment"),
+         variable.value("lacks_contents", false)});
   }
   const std::vector<std::string> files = json.at("files");
   std::vector<unsigned> locations;
@@ -228,9 +249,15 @@ void from_json(const Json &json, Program &program) {
         {files[locations[i]], locations[i + 1], locations[i + 2]});
   }
   json.at("unseen_callees").get_to(program.unseenCallees);
-  for (const Json &each : json.value("imports", Json::array()))
-    program.imports.push_back(
-        {asCount(each.at("function"), "function"), each.at("symbol")});
+  for (const auto &[key, list] : {std::pair{"imports", &program.imports},
+                                  {"addressed", &program.addressed}})
+    for (const Json &each : json.value(key, Json::array()))
+      list->push_back(
+          {asCount(each.at("function"), "function"), each.at("symbol")});
+  program.canCompute = json.contains("exact");
+  for (const Json &each : json.value("exact", Json::array()))
+    program.exact.push_back({each.at("name"), each.at("widths"),
+                             asCount(each.at("results"), "results")});
   program.machineCode = unpack(bytesOf(json.at("machine_code")));
   const std::vector<std::uint32_t> starts = functionStarts(program);
   if (const auto origins = json.find("machine_origins"); origins != json.end())

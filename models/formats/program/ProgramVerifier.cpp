@@ -13,7 +13,7 @@ constexpr std::array kOperandCounts{
     GPUFEAT_OPERATIONS(X)
 #undef X
 };
-constexpr std::uint32_t kMaxAccessBytes = 64;
+constexpr std::uint32_t kMaxAccessBytes = 64, kMaxAlignment = 1 << 16;
 constexpr std::uint64_t kMaxVariableBytes = 1ULL << 38;
 
 template <class Enum> bool names(std::int64_t immediate) {
@@ -42,6 +42,10 @@ bool fieldsFit(const Program &program, const Function &function,
     return index < program.variables.size();
   case Op::Call:
     return index > 0 && index < program.functions.size();
+  case Op::Exact:
+    return index < program.exact.size() && instruction.type.bits == 0;
+  case Op::Return:
+    return names<Leaving>(immediate);
   case Op::Register:
     return names<SpecialRegister>(immediate);
   case Op::Math:
@@ -113,12 +117,14 @@ void verify(const Program &program) {
                 kMaxProgramInstructions);
   for (const Function &function : program.functions)
     verify(program, function);
-  for (const Program::Import &each : program.imports)
-    if (each.function == 0 || each.function >= program.functions.size())
-      throw Error("kernel program: the import of '{}' is malformed",
-                  each.symbol);
+  for (const auto *list : {&program.imports, &program.addressed})
+    for (const Program::Import &each : *list)
+      if (each.function == 0 || each.function >= program.functions.size())
+        throw Error("kernel program: the import of '{}' is malformed",
+                    each.symbol);
   for (const Variable &variable : program.variables)
-    if (variable.bytes > kMaxVariableBytes)
+    if (variable.bytes > kMaxVariableBytes ||
+        variable.alignment > kMaxAlignment)
       throw Error("kernel program: variable '{}' is too large", variable.name);
   for (const MachineInstruction &instruction : program.machineCode)
     if (instruction.kind >= MachineKind::Count ||

@@ -42,11 +42,12 @@ bool areEqual(const std::vector<Hint> &a, const std::vector<Hint> &b) {
 bool areEqual(const Launch &a, const Launch &b) {
   const auto &[grid, block, sharedBytes, arguments, hints, cluster,
                cooperative] = a;
-  const auto &[buffers, trips, probabilities] = hints;
+  const auto &[buffers, trips, probabilities, observation] = hints;
   return grid == b.grid && cluster == b.cluster &&
-         cooperative == b.cooperative && block == b.block &&
-         sharedBytes == b.dynamicSharedBytes && arguments == b.arguments &&
-         areEqual(buffers, b.hints.buffers) && areEqual(trips, b.hints.trips) &&
+         observation == b.hints.observation && cooperative == b.cooperative &&
+         block == b.block && sharedBytes == b.dynamicSharedBytes &&
+         arguments == b.arguments && areEqual(buffers, b.hints.buffers) &&
+         areEqual(trips, b.hints.trips) &&
          areEqual(probabilities, b.hints.probabilities);
 }
 

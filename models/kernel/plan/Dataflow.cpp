@@ -18,7 +18,20 @@ void turnIntoArgument(Instruction &instruction, const Instruction &from,
   instruction.operands.clear();
 }
 
-Function concatenate(const Program &program, std::vector<BlockId> &entries) {
+/// Leaves an `Exact` without operands, and goes past the copies that were made
+/// only to take its results.
+void passOverExact(Instruction &each, const Function &code) {
+  if (each.op == Op::Exact)
+    each = {.location = each.location};
+  for (ValueId &operand : each.operands)
+    if (operand < code.size() && code[operand].op == Op::Copy &&
+        code[operand].exactResult != 0 &&
+        code[code[operand].operands[0]].type == code[operand].type)
+      operand = code[operand].operands[0];
+}
+
+Function concatenate(const Program &program, Purpose purpose,
+                     std::vector<BlockId> &entries) {
   Function code;
   BlockId blocks = 0;
   for (const Function &function : program.functions) {
@@ -44,6 +57,9 @@ Function concatenate(const Program &program, std::vector<BlockId> &entries) {
     }
   }
   entries.push_back(blocks);
+  for (Instruction &each : code)
+    if (purpose == Purpose::Predict)
+      passOverExact(each, code);
   return code;
 }
 
@@ -121,8 +137,9 @@ Adjacency::Adjacency(std::size_t size,
     targets[starts[(reversed ? to : from) + 1]++] = reversed ? from : to;
 }
 
-Dataflow::Dataflow(const Program &program)
-    : code(concatenate(program, entries)), flow(code), nodes(code.size()) {
+Dataflow::Dataflow(const Program &program, Purpose purpose)
+    : code(concatenate(program, purpose, entries)), flow(code),
+      nodes(code.size()) {
   Edges edges = valueEdges(*this);
   users = Adjacency(nodes, edges, true);
   findOrigins(program);

@@ -32,6 +32,9 @@ struct Origin {
   bool operator==(const Origin &) const = default;
 };
 
+/// Values, blocks and accesses have the same numbers for either.
+enum class Purpose : std::uint8_t { Predict, Compute };
+
 struct Dataflow {
   /// Values and blocks are renumbered, and reads of fixed parts of a struct
   /// parameter have become arguments.
@@ -43,7 +46,7 @@ struct Dataflow {
   std::size_t nodes = 0;
   Adjacency inputs, users;
 
-  explicit Dataflow(const Program &program);
+  explicit Dataflow(const Program &program, Purpose purpose = Purpose::Predict);
 
   /// The load that a value is read by, itself included.
   ValueId loadOf(ValueId id) const;

@@ -24,7 +24,7 @@ struct Plan {
       : data(program), loops(findLoopShapes(data)),
         dependence(program, data, loops),
         guards(findGuards(data, loops, dependence)),
-        retries(findRetries(data, loops)), steps(data, dependence),
+        retries(findRetries(data, loops)), steps(data, dependence.inSlice),
         costs(findCosts(data, loops, program)) {
     findCarriedValues(data, dependence, loops);
     assert(loops.size() == data.flow.loops.size() &&

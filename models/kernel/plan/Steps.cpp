@@ -13,7 +13,7 @@ struct Lifetime {
 
 /// The evaluator has to see it, whether or not its result is needed.
 bool alwaysRuns(const Instruction &each) {
-  return isAccess(each.op) || each.op == Op::Call ||
+  return isAccess(each.op) || each.op == Op::Call || each.op == Op::Exact ||
          each.isWork(WorkKind::Sleep);
 }
 
@@ -138,7 +138,7 @@ std::vector<Steps::Move> sequence(std::vector<Steps::Move> moves,
 
 } // namespace
 
-Steps::Steps(const Dataflow &data, const Dependence &dependence)
+Steps::Steps(const Dataflow &data, const std::vector<bool> &inSlice)
     : blocks(data.flow.blocks.size()), slots(data.code.size(), kNone),
       moves(blocks.size()), accessNumbers(data.code.size(), kNone) {
   const ControlFlow &flow = data.flow;
@@ -146,11 +146,11 @@ Steps::Steps(const Dataflow &data, const Dependence &dependence)
        ++function) {
     const BlockId entry = data.entries[function],
                   end = data.entries[function + 1];
-    frames.push_back(allocate(data,
-                              findLifetimes(data, dependence.inSlice,
-                                            flow.blocks[entry].begin,
-                                            flow.blocks[end - 1].end),
-                              slots));
+    frames.push_back(
+        allocate(data,
+                 findLifetimes(data, inSlice, flow.blocks[entry].begin,
+                               flow.blocks[end - 1].end),
+                 slots));
     for (BlockId block = entry; block < end; ++block)
       for (std::size_t side = 0; side < flow.blocks[block].successors.size();
            ++side) {
@@ -161,7 +161,7 @@ Steps::Steps(const Dataflow &data, const Dependence &dependence)
             next.predecessors.begin();
         std::vector<Move> parallel;
         for (ValueId phi = next.begin; data.code[phi].op == Op::Phi; ++phi)
-          if (dependence.inSlice[phi])
+          if (inSlice[phi])
             parallel.push_back(
                 {slots[phi], slots[data.code[phi].operands[position]]});
         moves[block][side] =
@@ -174,7 +174,7 @@ Steps::Steps(const Dataflow &data, const Dependence &dependence)
       accessNumbers[id] = accesses.size();
       accesses.push_back(id);
     }
-    const bool computed = dependence.inSlice[id] && !isPreset(each) &&
+    const bool computed = inSlice[id] && !isPreset(each) &&
                           each.op != Op::Phi && !isTerminator(each.op) &&
                           (each.op != Op::Part || data.loadOf(id) != kNone);
     if (computed || alwaysRuns(each))

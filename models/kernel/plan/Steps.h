@@ -26,7 +26,8 @@ struct Steps {
   std::vector<ValueId> accesses;
   std::vector<std::uint32_t> accessNumbers; ///< By value, into `accesses`.
 
-  Steps(const Dataflow &data, const Dependence &dependence);
+  /// `inSlice` has the values that are to be worked out.
+  Steps(const Dataflow &data, const std::vector<bool> &inSlice);
 };
 
 } // namespace gpufeat

@@ -56,12 +56,19 @@ void splice(Program &program, std::uint32_t standIn, const Program &library) {
         each.immediate = place(each.immediate);
       else if (each.op == Op::Variable)
         each.immediate = variables[each.immediate];
+      else if (each.op == Op::Exact)
+        each.immediate += std::ssize(program.exact);
       else if (each.isWork(WorkKind::Unmodelled))
         each.size += program.unmodelled.size();
     }
   program.unmodelled.insert(program.unmodelled.end(),
                             library.unmodelled.begin(),
                             library.unmodelled.end());
+  program.exact.insert(program.exact.end(), library.exact.begin(),
+                       library.exact.end());
+  program.canCompute &= library.canCompute;
+  for (const auto &[function, symbol] : library.addressed)
+    program.addressed.push_back({place(function), symbol});
   for (ProgramPlace &origin : program.machineOrigins)
     origin = origin.function == standIn ? ProgramPlace{} : origin;
   for (const auto &[function, symbol] : library.imports)
