@@ -18,7 +18,7 @@ void gpufeat::fuzz(std::string_view input) {
   hint.describeMismatch();
   static PlanCache plans;
   hint.addTo(launch, {&sampleReport(), &kernel}, plans, settings);
-  if (const auto &[buffers, trips, probabilities] = launch.hints;
+  if (const auto &[buffers, trips, probabilities, observation] = launch.hints;
       buffers.size() + trips.size() + probabilities.size() > 0)
     predictSoundly(kernel, launch);
 }

@@ -25,7 +25,7 @@ double numberOf(Word bits, Type type) {
 Plan planForTrials(const Program &program) {
   Plan plan(program);
   plan.dependence.inSlice.assign(plan.data.nodes, true);
-  plan.steps = Steps(plan.data, plan.dependence);
+  plan.steps = Steps(plan.data, plan.dependence.inSlice);
   return plan;
 }
 
