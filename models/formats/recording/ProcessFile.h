@@ -1,5 +1,6 @@
-// The file that the recorder writes for one process: a line of JSON that names
-// the format, then little-endian records, so that any prefix is readable.
+// The file that the recorder, or the stand-in for CUDA, writes for one process:
+// a line of JSON that names the format, then little-endian records, so that any
+// prefix is readable.
 #pragma once
 
 #include <cstdint>
@@ -30,8 +31,14 @@ enum class Tag : std::uint32_t {
   NotStarted,
   GpuLimits,
   MpiStart,
-  MpiCall
+  MpiCall,
+  Outcome,
+  Observation,
+  Fault,
+  Stopped,
+  Computing
 };
+constexpr Tag kLastTag = Tag::Computing;
 
 /// Precedes a record: one of the structs below and then its tail.
 struct Header {
@@ -64,7 +71,7 @@ struct Gpu {
   std::uint64_t l2Bytes, memoryBytes;
 };
 
-/// Tail: a kernel's mangled name, or an MPI function's.
+/// Tail: a kernel's mangled name, an MPI function's, or an `Outcome`'s text.
 struct Name {
   static constexpr Tag kTag = Tag::Name;
   std::uint32_t id;
@@ -172,6 +179,61 @@ struct MpiCall {
   static constexpr Tag kTag = Tag::MpiCall;
   std::uint64_t startNs, endNs, bytes;
   std::uint32_t name, thread;
+};
+
+// Only the stand-in writes the rest. Its `Interval`s are as long as predicted,
+// and begin above zero.
+
+/// Precedes each `Kernel`, whose interval is the predicted time. A text is the
+/// id of a `Name`, or 0 for none; a list is one text, with an item a line.
+struct Outcome {
+  static constexpr Tag kTag = Tag::Outcome;
+  enum class Data : std::uint8_t { None, Real, Guessed };
+  enum Flag : std::uint8_t {
+    DataDependent = 1,
+    NotComputed = 2,
+    Skipped = 4,
+    Cooperative = 8
+  };
+
+  std::uint64_t lowNs, highNs; ///< `highNs` is 0 for a lower bound.
+  std::uint32_t limit, unmodelled, notes;
+  Data data;
+  std::uint8_t flags;
+  std::uint16_t coldPerMille; ///< Of what it reads, what L2 no longer held.
+};
+
+/// Of the last `Kernel`. Tail: the bytes of `Hints::observation`.
+struct Observation {
+  static constexpr Tag kTag = Tag::Observation;
+  static constexpr std::uint32_t kMaxBytes = 60 << 20;
+  std::uint32_t call;
+};
+
+/// A launch ended in an error, which the program was told; it has no `Kernel`,
+/// and a `NotStarted` if it had `Arguments`. Or it ran but could not be
+/// computed. Tail: one line with the kernel, the place and the cause.
+struct Fault {
+  static constexpr Tag kTag = Tag::Fault;
+  std::uint32_t call;
+};
+
+/// The stand-in ended the program. Tail: one line with the cause, and for
+/// `Unsupported` the remedy too.
+struct Stopped {
+  static constexpr Tag kTag = Tag::Stopped;
+  enum class Reason : std::uint32_t {
+    Budget,      ///< It would have read results that the budget left out.
+    NotComputed, ///< Or results of a kernel that cannot be computed.
+    Unsupported  ///< A call, a library, or a kernel without PTX.
+  };
+  Reason reason;
+};
+
+/// How much of its budget the process has spent. The last one counts.
+struct Computing {
+  static constexpr Tag kTag = Tag::Computing;
+  std::uint64_t milliseconds;
 };
 
 } // namespace gpufeat::process_file

@@ -29,7 +29,7 @@ bool ProcessReader::next() {
   }
   using process_file::Tag;
   if (header.bytes > kMaxRecordBytes || header.tag < Tag::Process ||
-      header.tag > Tag::MpiCall)
+      header.tag > process_file::kLastTag)
     throw Error("damaged from byte {} on",
                 std::streamoff(in.tellg()) - std::streamoff(sizeof header));
   body.resize(header.bytes);
