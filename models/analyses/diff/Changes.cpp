@@ -96,8 +96,8 @@ std::optional<Cost> costOf(const Rows &rows, bool areSites) {
   Cost cost;
   for (const AnswerRow *row : rows) {
     const Answer &answer = row->answer;
-    const double count = !areSites      ? 1
-                         : !answer.site ? 0
+    const double count = !areSites                       ? 1
+                         : !answer.site && !answer.count ? 0
                          : answer.count ? static_cast<double>(*answer.count)
                                         : kAssumedCount;
     if (count > 0 && !answer.prediction)

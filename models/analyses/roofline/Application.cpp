@@ -6,6 +6,7 @@
 #include "models/base/Parallel.h"
 #include "models/kernel/execute/SharedExecutions.h"
 #include "models/launches/answer/LibraryCalls.h"
+#include "models/launches/answer/RunAnswer.h"
 
 #include <algorithm>
 #include <deque>
@@ -169,6 +170,8 @@ Answer answerAgain(const Work &work, const Answerer &answerer) {
     return answerer.answer({found.report, site, found}, work.settings);
   Answer answer = answerer.launch(found, *work.answer->launch, work.settings);
   answer.count = work.answer->count;
+  if (work.answer->run)
+    anchorToRun(answer, *work.answer->run);
   return answer;
 }
 

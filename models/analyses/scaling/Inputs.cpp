@@ -303,6 +303,15 @@ Inputs readInputs(const std::vector<std::string> &paths,
       }
     });
 
+  const auto isPredicted = [](const Run &run) {
+    return run.emulation.has_value();
+  };
+  if (const auto predicted = std::ranges::find_if(inputs.runs, isPredicted),
+      measured = std::ranges::find_if_not(inputs.runs, isPredicted);
+      predicted != inputs.runs.end() && measured != inputs.runs.end())
+    throw Error("the times of {} are predicted and those of {} are measured: "
+                "give runs of one kind",
+                predicted->source, measured->source);
   if (std::ranges::any_of(inputs.runs,
                           [](const Run &run) { return run.processes > 1; }))
     for (Run &run : inputs.runs)

@@ -97,6 +97,8 @@ Cost costAtTarget(const Extrapolation &extrapolation,
     const ScaledLaunches scaled =
         scaleLaunches(extrapolation, *found.kernel, launches);
     const Cost cost = costOf(scaled.atTarget, found, answerer);
+    if (cost.dataDependent && extrapolation.measurements().runs[0].emulation)
+      throw Error("its work depends on data, which only the runs had");
     const double correction =
         std::exp(correctionOf(launches, scaled, found, answerer)
                      .at(cost.position)

@@ -3,7 +3,6 @@
 
 #include "models/analyses/scaling/Labels.h"
 #include "models/base/Error.h"
-#include "models/formats/launch/Arguments.h"
 
 #include <algorithm>
 #include <cmath>
@@ -45,14 +44,7 @@ launchesOfFirstRank(const std::shared_ptr<const Recording> &recording) {
                           .callpath = build.name,
                           .gpu = recording->gpus[build.gpu].name,
                           .launchOf = [&distinct](const Kernel &kernel) {
-                            return Launch{distinct.grid,
-                                          distinct.block,
-                                          distinct.dynamicSharedBytes,
-                                          parseArguments(distinct.args, kernel),
-                                          {},
-                                          {distinct.cluster[0],
-                                           distinct.cluster[1],
-                                           distinct.cluster[2]}};
+                            return recordedLaunch(distinct, kernel);
                           }});
     }
     launches[places[run.launch]].count += 1;
@@ -100,7 +92,8 @@ void Run::add(const Run &process) {
 Run runOfRecording(std::shared_ptr<const Recording> recording,
                    bool withLaunches) {
   Run run{.labels = recording->manifest.parameters,
-          .metrics = {metric::kCalls, metric::kTime, metric::kBytes}};
+          .metrics = {metric::kCalls, metric::kTime, metric::kBytes},
+          .emulation = recording->manifest.emulation};
   std::uint64_t endNs = recording->originNs;
   std::vector<bool> isActive(recording->processes.size());
   // The run ends where MPI_Finalize begins, as it begins where MPI_Init ends.
@@ -125,7 +118,8 @@ Run runOfRecording(std::shared_ptr<const Recording> recording,
         continue;
       const std::string name = nameOf(key);
       run.add(name, metric::kCalls, sums[key].calls);
-      run.add(name, metric::kTime, sums[key].ns / 1e3);
+      if (sums[key].ns > 0 || !run.emulation)
+        run.add(name, metric::kTime, sums[key].ns / 1e3);
       if (sums[key].bytes > 0)
         run.add(name, metric::kBytes, sums[key].bytes);
     }
@@ -146,8 +140,10 @@ Run runOfRecording(std::shared_ptr<const Recording> recording,
       recording->mpiCalls, [](const auto &call) { return call.function; },
       bytes,
       [&](size_t function) { return recording->mpiFunctions[function]; });
-  run.add(kWholeRun, metric::kWallTime,
-          double(endNs - recording->originNs) / 1e3);
+  // The host's time is not predicted.
+  if (!run.emulation)
+    run.add(kWholeRun, metric::kWallTime,
+            double(endNs - recording->originNs) / 1e3);
   run.processes = std::max<size_t>(1, std::ranges::count(isActive, true));
   if (withLaunches && !recording->runs.empty())
     run.launches = launchesOfFirstRank(recording);

@@ -44,6 +44,8 @@ struct Run {
   /// In the order of their first starts. Of the first rank that has any.
   std::vector<CountedLaunch> launches;
   std::shared_ptr<const Recording> recording;
+  /// Set where `gpufeat run` predicted the times.
+  std::optional<Manifest::Emulation> emulation;
 
   /// Nothing for a label that is absent or no number.
   std::optional<double> numberOf(const std::string &label) const;

@@ -131,10 +131,12 @@ std::vector<ProcessEvents> eventsOf(const Recording &recording,
     }
   };
   const auto bytes = [](const auto &event) { return event.bytes; };
-  add(
-      recording.mpiCalls, "mpi", [](const auto &call) { return call.function; },
-      [&](const auto &call) { return recording.mpiFunctions[call.function]; },
-      bytes);
+  if (!recording.isPredicted())
+    add(
+        recording.mpiCalls, "mpi",
+        [](const auto &call) { return call.function; },
+        [&](const auto &call) { return recording.mpiFunctions[call.function]; },
+        bytes);
   add(
       recording.runs, "kernel",
       [&](const auto &run) { return recording.launches[run.launch].build; },

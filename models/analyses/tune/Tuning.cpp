@@ -157,11 +157,27 @@ private:
   const LaunchSite site;
 };
 
+/// A run's real data was observed with one shape alone. So that all are ranked
+/// alike, that one is predicted as the others must be.
+Tuning tuneLaunchOfRun(const Answer &answer, const Settings &settings) {
+  Launch launch = *answer.launch;
+  launch.hints.observation.reset();
+  const Answer alone =
+      answer.answerer->launch(answer.found, std::move(launch), settings);
+  Tuning tuning = tune(alone, settings);
+  if (alone.prediction && alone.prediction->dataDependent)
+    tuning.notes.emplace_back("all shapes are ranked on guessed data: check "
+                              "the best with another gpufeat run");
+  return tuning;
+}
+
 } // namespace
 
 Tuning tune(const Answer &answer, const Settings &settings) {
   if (!answer.prediction)
     return {};
+  if (answer.run)
+    return tuneLaunchOfRun(answer, settings);
   Tuning tuning{.offers = {{answer, /*isCurrent=*/true}}};
   const Tuner tuner(answer, settings);
   const ShapeUse &use = tuner.equivalence.use;

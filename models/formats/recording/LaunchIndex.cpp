@@ -93,6 +93,10 @@ void orderLaunchesByFirstRun(Recording &recording) {
       places[run.launch] = next++;
     run.launch = places[run.launch];
   }
+  std::map<unsigned, Recording::Observation> observations;
+  for (const auto &[launch, observation] : recording.observations)
+    observations.emplace(places[launch], observation);
+  recording.observations = std::move(observations);
   for (unsigned launch = 0; launch < places.size(); ++launch)
     for (unsigned place; (place = places[launch]) != launch;) {
       std::swap(recording.launches[launch], recording.launches[place]);

@@ -17,7 +17,9 @@ namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kFormatName = "gpufeat-recording";
-constexpr int kFormatVersion = 1;
+/// Predicted times have a version of their own, so that a reader that would
+/// take them for measurements refuses them.
+constexpr int kMeasuredVersion = 1, kPredictedVersion = 2;
 constexpr std::string_view kManifestEnding = ".recording.json";
 constexpr std::uint64_t kMaxManifestBytes = 16 << 20;
 
@@ -35,10 +37,21 @@ std::vector<fs::path> filesLike(const fs::path &prefix,
 
 Manifest readManifestFile(const fs::path &path) try {
   const auto json = parseFile(path, kMaxManifestBytes, parseJson);
-  if (json.at("format") != kFormatName || json.at("version") != kFormatVersion)
-    throw Error("{}: not a recording of version {}", path.string(),
-                kFormatVersion);
-  return {json.at("command"), json.at("parameters")};
+  const Json &version = json.at("version");
+  if (json.at("format") != kFormatName ||
+      (version != kMeasuredVersion && version != kPredictedVersion))
+    throw Error("{}: not a recording of version {} or {}", path.string(),
+                kMeasuredVersion, kPredictedVersion);
+  Manifest manifest{json.at("command"), json.at("parameters")};
+  if (version == kPredictedVersion) {
+    const Json &run = json.at("predicted");
+    manifest.emulation = {run.at("device"), run.at("model"),
+                          run.at("budget_seconds"), run.at("timing_only")};
+    if (std::string &device = manifest.emulation->device;
+        device == Manifest::kDeviceFile)
+      device = path.parent_path() / device;
+  }
+  return manifest;
 } catch (const Json::exception &error) {
   throw Error("{}: damaged: {:.200}", path.string(), causeOf(error));
 }
@@ -65,10 +78,16 @@ std::string beginRecording(const fs::path &folder, int rank,
     fs::remove(stale, removedByAnotherRank);
   }
 
-  const Json json = {{"format", kFormatName},
-                     {"version", kFormatVersion},
-                     {"command", manifest.command},
-                     {"parameters", manifest.parameters}};
+  const auto &run = manifest.emulation;
+  Json json = {{"format", kFormatName},
+               {"version", run ? kPredictedVersion : kMeasuredVersion},
+               {"command", manifest.command},
+               {"parameters", manifest.parameters}};
+  if (run)
+    json["predicted"] = {{"device", run->device},
+                         {"model", run->model},
+                         {"budget_seconds", run->budgetSeconds},
+                         {"timing_only", run->timingOnly}};
   std::ofstream out(stem + std::string(kManifestEnding));
   out << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
   out.close();
@@ -89,11 +108,20 @@ Manifest readManifest(const fs::path &folder) {
                                    : "no such recording");
   Manifest first = readManifestFile(files.front());
   for (const fs::path &file : files)
-    if (readManifestFile(file).parameters != first.parameters)
+    if (const Manifest other = readManifestFile(file);
+        other.parameters != first.parameters ||
+        other.emulation.has_value() != first.emulation.has_value())
       throw Error(
           "{} and {} have different parameters, so they are not one run",
           files.front().string(), file.string());
   return first;
+}
+
+bool isEmulatedRun(const fs::path &path) {
+  if (path.empty())
+    return false;
+  const std::vector<fs::path> files = filesLike(path / "", kManifestEnding);
+  return !files.empty() && readManifestFile(files.front()).emulation;
 }
 
 std::vector<fs::path> processFiles(const std::string &prefix) {

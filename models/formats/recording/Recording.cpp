@@ -1,9 +1,10 @@
 // Joins each timed kernel with its arguments and samples, and merges processes.
 #include "models/formats/recording/Recording.h"
 
+#include "models/formats/launch/Arguments.h"
 #include "models/formats/recording/LaunchIndex.h"
 #include "models/formats/recording/Manifest.h"
-#include "models/formats/recording/ProcessReader.h"
+#include "models/formats/recording/OutcomeReader.h"
 
 #include <algorithm>
 #include <set>
@@ -54,6 +55,7 @@ private:
                    file::Kernel, file::Copy, file::Sample, file::SamplerStream,
                    file::Dropped, file::NotStarted, file::GpuLimits,
                    file::MpiStart, file::MpiCall>());
+    outcomes.read(reader);
   }
 
   void add(const file::Gpu &gpu, std::string_view name) {
@@ -110,12 +112,13 @@ private:
     recording.kernelNs += spanOf(kernel.interval).durationNs;
     if (!index)
       return;
+    const unsigned outcome = recording.isPredicted() ? outcomes.take() : 0;
     const unsigned launch = launchOf(kernel, cluster, arguments);
     auto &hints = recording.launches[launch].samples;
     if (samples && hints.empty())
       hints = std::move(samples.mapped());
     recording.runs.push_back(
-        {spanOf(kernel.interval), launch, kernel.node != 0});
+        {spanOf(kernel.interval), launch, kernel.node != 0, outcome});
   }
 
   void add(const file::Copy &copy, std::string_view) {
@@ -132,13 +135,17 @@ private:
   }
 
   void add(file::MpiStart start, std::string_view) {
+    if (recording.isPredicted())
+      return;
     recording.processes[process].mpiStartNs = start.timeNs;
     recording.originNs = std::min(recording.originNs, start.timeNs);
   }
 
   void add(const file::MpiCall &call, std::string_view) {
-    const file::Interval interval{call.startNs, call.endNs, 0, call.thread};
-    if (!isTimed(interval))
+    file::Interval interval{call.startNs, call.endNs, 0, call.thread};
+    if (recording.isPredicted())
+      interval.startNs = interval.endNs = 0;
+    else if (!isTimed(interval))
       return;
     if (!names.contains(call.name))
       throw Error("damaged: an MPI call has no name");
@@ -264,6 +271,7 @@ private:
       argumentsOfNode;
   std::unordered_map<std::uint32_t, std::vector<BufferHint>> samplesOfCall;
   std::set<std::pair<std::uint32_t, std::uint32_t>> samplerStreams;
+  OutcomeReader outcomes{recording, names};
   std::uint64_t dropped = 0, untimed = 0, withoutArguments = 0;
 };
 
@@ -287,6 +295,16 @@ template <class Event> void sortByStart(std::vector<Event> &events) {
 
 } // namespace
 
+Launch recordedLaunch(const Recording::DistinctLaunch &launch,
+                      const Kernel &kernel) {
+  const auto [x, y, z] = launch.cluster;
+  return {.grid = launch.grid,
+          .block = launch.block,
+          .dynamicSharedBytes = launch.dynamicSharedBytes,
+          .arguments = parseArguments(launch.args, kernel),
+          .cluster = {x, y, z}};
+}
+
 std::string describeCopy(file::CopyKind kind) {
   constexpr const char *kNames[] = {"host to device",   "device to host",
                                     "device to device", "host to host",
@@ -301,8 +319,8 @@ std::string describeProcess(const Recording::Process &process) {
                           : fmt::format("rank {} ({})", process.rank, place);
 }
 
-Recording summariseProcesses(const std::string &prefix) {
-  Recording recording;
+Recording summariseProcesses(const std::string &prefix, Manifest manifest) {
+  Recording recording{.manifest = std::move(manifest)};
   mergeProcesses(prefix, recording, nullptr);
   return recording;
 }

@@ -1,4 +1,5 @@
 // What a program did on its GPUs and through MPI, merged over its processes.
+// Where the manifest has an `emulation`, the times are predicted.
 #pragma once
 
 #include "models/formats/launch/Launch.h"
@@ -53,7 +54,8 @@ struct Recording {
   struct KernelRun {
     Span span;
     unsigned launch = 0; ///< Index into `launches`.
-    bool inGraph = false;
+    bool inGraph : 1 = false;
+    unsigned outcome : 31 = 0; ///< Index into `outcomes`, if there are any.
   };
 
   struct Copy {
@@ -64,9 +66,24 @@ struct Recording {
   };
 
   struct MpiCall {
-    Span span; ///< Its stream is the number of the thread.
+    /// Its stream is the number of the thread. Beside predicted times it has
+    /// none: ranks then wait for each other's emulation, not for a GPU.
+    Span span;
     std::uint64_t bytes = 0;
     unsigned function = 0; ///< Index into `mpiFunctions`.
+  };
+
+  /// What a launch did on its real data, for `Hints::observation`.
+  struct Observation {
+    std::shared_ptr<const std::string> bytes;
+    std::uint64_t durationNs = 0;
+  };
+
+  struct Stop {
+    process_file::Stopped::Reason reason{};
+    std::string cause;
+
+    bool operator==(const Stop &) const = default;
   };
 
   Manifest manifest;
@@ -88,17 +105,32 @@ struct Recording {
 
   bool hasClusters = false;
 
+  // Only `gpufeat run` gives these.
+  std::vector<process_file::Outcome> outcomes; ///< With indices into `texts`.
+  std::vector<std::string> texts{""};
+  /// By index into `launches`: that of its longest run that has one.
+  std::map<unsigned, Observation> observations;
+  std::map<std::string, std::uint64_t> faults; ///< How often each happened.
+  std::vector<Stop> stops;
+  double computingSeconds = 0; ///< Of the process that spent most.
+
+  bool isPredicted() const { return manifest.emulation.has_value(); }
   const Build &buildOf(size_t launch) const {
     return builds[launches[launch].build];
   }
 };
 
-/// Reads the folder that `gpufeat record` wrote. Throws for any other.
+/// Reads the folder that `gpufeat record` or `gpufeat run` wrote. Throws for
+/// any other.
 Recording readRecording(const std::filesystem::path &folder);
 
 /// The totals, gaps and errors of the processes whose files' paths begin with
 /// `prefix`, in memory that does not grow with their length.
-Recording summariseProcesses(const std::string &prefix);
+Recording summariseProcesses(const std::string &prefix, Manifest manifest);
+
+/// Throws where its arguments do not fit the kernel.
+Launch recordedLaunch(const Recording::DistinctLaunch &launch,
+                      const Kernel &kernel);
 
 /// "host to device"
 std::string describeCopy(process_file::CopyKind kind);

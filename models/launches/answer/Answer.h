@@ -38,6 +38,15 @@ struct Subject {
 };
 
 class Answerer;
+struct LaunchGroup;
+
+/// Ties an answer to launches whose time `gpufeat run` has predicted.
+struct RunAnchor {
+  std::shared_ptr<const LaunchGroup> launches;
+  /// What the answer's launch alone comes to, for the run's own code, GPU and
+  /// model. Another question changes the run's time as it changes this.
+  Ranged staticUs;
+};
 
 struct Answer {
   FoundKernel found;
@@ -54,6 +63,7 @@ struct Answer {
   std::string note;                   ///< A reason that is nobody's fault.
   const Answerer *answerer = nullptr; ///< Set wherever `device` is.
   const LaunchSite *site = nullptr;
+  std::optional<RunAnchor> run; ///< See RunAnswer.h.
 
   /// Of its kernel. Throws where that has no program.
   const Plan &plan() const;

@@ -1,6 +1,7 @@
 #include "models/launches/answer/Answers.h"
 
 #include "models/formats/launch/Arguments.h"
+#include "models/launches/answer/Describe.h"
 
 #include <cassert>
 
@@ -32,6 +33,26 @@ std::vector<Cell> launchCells(const std::string &kernel, const Answer &answer) {
                                formatArguments(launch->arguments, *found)});
   cells.resize(launchColumns().size());
   return cells;
+}
+
+std::vector<std::string> siteColumns() {
+  std::vector<std::string> columns = launchColumns();
+  columns.insert(columns.begin(), {"source", "line"});
+  columns.emplace_back("count");
+  return columns;
+}
+
+void layOutAsSite(AnswerRow &row, SourceLocation place,
+                  const std::string &kernel) {
+  place.file = shortPath(place.file);
+  // A spreadsheet would take such a path for a formula.
+  if (place.file.find_first_of("=+-@") == 0)
+    place.file.insert(0, "./");
+  row.leading = launchCells(kernel, row.answer);
+  row.leading.insert(row.leading.begin(),
+                     {place.file, std::uint64_t(place.line)});
+  row.leading.push_back(row.answer.count ? Cell(*row.answer.count) : Cell());
+  row.location = std::move(place);
 }
 
 } // namespace gpufeat

@@ -37,7 +37,8 @@ struct Answers {
   /// Beside the sites, at the last combination of settings.
   std::vector<std::string> libraryCalls;
   Cache cache = Cache::Warm;
-  bool areSites = false;
+  bool areSites = false; ///< Or a run's kernels, which are laid out alike.
+  bool areOfRun = false; ///< Of a `gpufeat run`.
   /// Each subject has a row for each combination, and within it each device.
   size_t deviceCount = 1;
   std::vector<Settings> combinations{1};
@@ -54,5 +55,11 @@ struct Answers {
 /// `kernel`, the geometry and `args`, and the cells for them.
 std::vector<std::string> launchColumns();
 std::vector<Cell> launchCells(const std::string &kernel, const Answer &answer);
+
+/// `source`, `line`, those and `count`.
+std::vector<std::string> siteColumns();
+/// Gives a row that has its answer its place, and the cells for those.
+void layOutAsSite(AnswerRow &row, SourceLocation place,
+                  const std::string &kernel);
 
 } // namespace gpufeat

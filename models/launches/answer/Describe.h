@@ -5,6 +5,9 @@
 
 namespace gpufeat {
 
+constexpr std::string_view kPointerToRun =
+    "Where the work depends on data, 'gpufeat run' predicts from the real data";
+
 /// Three digits in a fitting unit: "12.3 µs", "4.56 ms".
 std::string describeTime(double microseconds);
 

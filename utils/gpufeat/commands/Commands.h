@@ -18,7 +18,8 @@ void addDiff(CLI::App &app);
 void addOffload(CLI::App &app);
 void addDevices(CLI::App &app);
 void addDoctor(CLI::App &app);
-/// Takes the program to record off the end of the command line.
+/// These two take the user's program off the end of the command line.
+void addRun(CLI::App &app, int &count, char **arguments);
 void addRecord(CLI::App &app, int &count, char **arguments);
 void addExport(CLI::App &app);
 void addCompare(CLI::App &app);

@@ -3,6 +3,7 @@
 #include "models/launches/input/Assignments.h"
 #include "utils/gpufeat/commands/Commands.h"
 #include "utils/gpufeat/pages/AnswersPage.h"
+#include "utils/gpufeat/query/LaunchInput.h"
 #include "utils/gpufeat/views/ComparisonViews.h"
 
 namespace gpufeat {
@@ -16,6 +17,7 @@ struct CompareArguments {
 };
 
 void checkMeasured(const Answers &answers, const std::string &run) {
+  refusePredictions(run, {answers.leadingColumns});
   if (!Table{answers.leadingColumns}.findColumn("measured_us"))
     throw Error("{} has no column measured_us", run);
   for (const AnswerRow &row : answers.rows)
@@ -24,6 +26,7 @@ void checkMeasured(const Answers &answers, const std::string &run) {
 }
 
 void compare(CompareArguments options) {
+  refusePredictions(options.paths.back());
   if (options.paths.size() < 2)
     throw Error(
         "give the reports and then the run: gpufeat compare REPORT RUN");

@@ -1,6 +1,7 @@
 // gpufeat diff: what changed between two builds, why, and whether that passes.
 #include "models/base/Error.h"
 #include "models/base/Text.h"
+#include "models/formats/recording/Recording.h"
 #include "utils/gpufeat/commands/Commands.h"
 #include "utils/gpufeat/views/ChangeViews.h"
 
@@ -30,8 +31,19 @@ Gate parseGate(std::string_view threshold) {
 
 void runDiff(const DiffArguments &options) {
   const Gate gate = parseGate(options.threshold);
-  Query oldBuild({options.before}, options.question);
-  Query newBuild({options.after}, options.question);
+  for (const std::string &path : {options.before, options.after})
+    if (isEmulatedRun(path) &&
+        !summariseProcesses(path + '/', readManifest(path)).stops.empty())
+      fmt::print(stderr,
+                 "gpufeat: warning: {} holds only the launches until "
+                 "its program was stopped\n",
+                 path);
+  if (options.launch.empty() &&
+      isEmulatedRun(options.before) != isEmulatedRun(options.after))
+    throw Error("give two runs or two builds; for a build on a run's launches, "
+                "add --launches RUN");
+  Query oldBuild({options.before}, options.question, options.launch.table);
+  Query newBuild({options.after}, options.question, options.launch.table);
   Answers before = oldBuild.ask(options.launch, {.checks = false});
   Answers after = newBuild.ask(options.launch, {.checks = false});
   // What the old build got wrong, or lacks, is no fault of this change.
@@ -87,7 +99,9 @@ void addDiff(CLI::App &app) {
   CLI::App &command = addSubcommand(
       app, "diff", "What changed between two builds, and why",
       "gpufeat diff old/ new/ --fail-above 10% --format markdown");
-  command.add_option("OLD", options->before, "A report, or a folder of them")
+  command
+      .add_option("OLD", options->before,
+                  "A report, a folder of them, or a gpufeat run")
       ->type_name("")
       ->required();
   command.add_option("NEW", options->after, "Likewise")

@@ -2,10 +2,11 @@
 // about the ones that do not work.
 #include "models/base/Error.h"
 #include "models/base/Files.h"
+#include "models/base/Process.h"
 #include "models/base/Text.h"
 #include "utils/gpufeat/commands/Commands.h"
+#include "utils/gpufeat/commands/ProgramOptions.h"
 #include "utils/gpufeat/compile/Analyze.h"
-#include "utils/gpufeat/compile/Process.h"
 #include "utils/gpufeat/compile/Toolchain.h"
 
 #include <dlfcn.h>
@@ -92,6 +93,18 @@ std::string checkRecorder() {
   return "the recorder loads";
 }
 
+std::string checkStandIn() {
+  if (!canBePreloaded(standInPath()))
+    throw Error("{} is missing, or has a space or colon in its path",
+                standInPath().string());
+  if (!fs::exists(standInFolder() / "libcuda.so.1"))
+    throw Error("{} lacks libcuda.so.1", standInFolder().string());
+  void *library = dlopen(standInPath().c_str(), RTLD_NOW);
+  if (!library || !dlsym(library, "cudaLaunchKernel"))
+    throw Error("{}", dlerror());
+  return "the stand-in for CUDA loads";
+}
+
 class Examination {
 public:
   /// Where a part that is not `needed` fails, predictions still work.
@@ -155,6 +168,10 @@ void examine(const OutputOptions &output) {
   if (compiles && hasToolkit)
     all.check("trial", true, "Try gpufeat analyze -v on a small file.",
               checkCompile);
+  all.check("stand-in", false,
+            "Only gpufeat run needs it: build gpufeat with a CUDA toolkit, and "
+            "install it under a path without spaces or colons.",
+            checkStandIn);
   all.check("CUPTI", false,
             "Only gpufeat record needs it: add CUPTI's folder (CUDA 12.4 or "
             "later) to LD_LIBRARY_PATH, or build gpufeat with it.",

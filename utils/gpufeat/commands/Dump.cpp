@@ -40,7 +40,7 @@ std::vector<std::string> dumpsOf(const Answer &answer) {
 }
 
 void runDump(const DumpArguments &options) {
-  Query query(options.reports, options.question);
+  Query query(options.reports, options.question, options.launch.table);
   const Answers answers = askSitesOrLaunch(query, options.launch);
   writeOutput(options.output.file, [&](const Print &print) {
     for (AnswerRow row : answers.rows) {

@@ -23,7 +23,7 @@ std::shared_ptr<ExplainArguments> addOptions(CLI::App &command) {
 
 void runExplain(const ExplainArguments &options) {
   const Silence &silence = options.silence;
-  Query query(options.reports, options.question);
+  Query query(options.reports, options.question, options.launch.table);
   const Answers answers = askSitesOrLaunch(query, options.launch);
   const auto ofRun = query.adviseOnRun(options.launch.table, silence);
   if (options.output.isHtml())
@@ -39,7 +39,7 @@ void runExplain(const ExplainArguments &options) {
 }
 
 void runTune(const ExplainArguments &options) {
-  Query query(options.reports, options.question);
+  Query query(options.reports, options.question, options.launch.table);
   const Answers answers = askSitesOrLaunch(query, options.launch);
   std::vector<Tuning> tunings;
   for (const AnswerRow &row : answers.rows)

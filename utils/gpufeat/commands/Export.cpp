@@ -56,7 +56,8 @@ void addExport(CLI::App &app) {
       "gpufeat export run1 --format perfetto -o trace.json");
   command
       .add_option("RUN", options->paths,
-                  "A folder from 'gpufeat record'. For jsonl, any runs that "
+                  "A folder from 'gpufeat record' or 'gpufeat run'. For jsonl, "
+                  "any runs that "
                   "extrapolate takes")
       ->type_name("")
       ->required();

@@ -5,6 +5,7 @@
 #include "models/base/Text.h"
 #include "utils/gpufeat/commands/Commands.h"
 #include "utils/gpufeat/commands/RunInput.h"
+#include "utils/gpufeat/query/EmulatedRun.h"
 #include "utils/gpufeat/views/ScalingViews.h"
 
 namespace gpufeat {
@@ -36,6 +37,18 @@ scaling::Target parseTarget(const std::vector<std::string> &assignments) {
   return target;
 }
 
+/// As where the program was compiled anew for each size.
+bool holdsDifferentBuilds(const ReportSet &reports) {
+  std::map<std::string_view, const Kernel *> first;
+  for (const Report &report : reports.reports())
+    for (const Kernel &kernel : report.kernels)
+      if (!isSameCode(
+              kernel,
+              *first.emplace(kernel.mangledName, &kernel).first->second))
+        return true;
+  return false;
+}
+
 void useReports(scaling::Extrapolation &extrapolation,
                 ExtrapolateArguments &options) {
   const scaling::Run &nearest =
@@ -43,10 +56,15 @@ void useReports(scaling::Extrapolation &extrapolation,
   if (nearest.launches.empty())
     throw Error("reports are given, but {} has no kernel launches",
                 nearest.source);
-  Query query(options.reports, options.question);
+  Query query(options.reports,
+              withDefaults(options.question, nearest.emulation));
+  if (nearest.emulation && holdsDifferentBuilds(query.reportSet()))
+    return fmt::print(stderr, "gpufeat: warning: the runs' kernels differ in "
+                              "their code, so all are by their curves\n");
   if (scaling::predictKernels(
           extrapolation,
-          query.answererForRunOn(nearest.launches.front().gpu)) == 0)
+          query.answererForRunOn(nearest.launches.front().gpu)) == 0 &&
+      !nearest.emulation)
     reportFailure(
         "the reports gave the time of no kernel, so all are by their curves");
 }

@@ -39,6 +39,7 @@ void run(int count, char **arguments) {
   if (count > 1 && arguments[1] == std::string_view("analyze"))
     count = std::find(arguments, end, std::string_view("--")) - arguments;
   addAnalyze(app, {std::min(arguments + count + 1, end), end});
+  addRun(app, count, arguments);
   addReport(app);
   addPredict(app);
   addFeatures(app);

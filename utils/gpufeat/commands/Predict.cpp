@@ -3,8 +3,10 @@
 #include "models/base/Error.h"
 #include "utils/gpufeat/commands/Commands.h"
 #include "utils/gpufeat/pages/AnswersPage.h"
+#include "utils/gpufeat/query/RecordedLaunches.h"
 #include "utils/gpufeat/views/AdviceViews.h"
 #include "utils/gpufeat/views/AnswerViews.h"
+#include "utils/gpufeat/views/RunViews.h"
 
 #include <utility>
 
@@ -21,20 +23,22 @@ std::shared_ptr<AskingOptions> addLaunchOptions(CLI::App &command) {
 
 void printAnswers(const AskingOptions &options,
                   std::string (*render)(const Answers &, SheetPrinter &)) {
-  Query query(options.reports, options.question);
+  Query query(options.reports, options.question, options.launch.table);
   writeOutput(options.output.file, [&](const Print &print) {
     SheetPrinter printer(options.output.format());
+    bool wouldGain = false;
     query.ask(options.launch, {.eachPart = [&](const Answers &part) {
+                wouldGain |= wouldGainFromRun(part);
                 print(render(part, printer));
               }});
-    print(printer.finish());
+    print(printer.finish() + pointToRun(wouldGain, printer.format));
   });
 }
 
 void showTimes(const AskingOptions &options) {
   if (!options.output.isHtml() && !options.output.isSarif())
     return printAnswers(options, printTimes);
-  Query query(options.reports, options.question);
+  Query query(options.reports, options.question, options.launch.table);
   if (options.output.isSarif())
     return options.output.write(renderAdviceSarif(
         diagnose(query.ask(options.launch), options.silence), GPUFEAT_VERSION));
@@ -44,16 +48,35 @@ void showTimes(const AskingOptions &options) {
       options.silence));
 }
 
+bool isOneRun(const std::vector<std::string> &paths) {
+  return paths.size() == 1 && isEmulatedRun(paths.front());
+}
+
+/// A run that is asked nothing new shows what `gpufeat run` showed.
+void showReport(const AskingOptions &options) {
+  const QuestionOptions &asked = options.question;
+  if (!isOneRun(options.reports) || options.output.isHtml() ||
+      options.output.isSarif() ||
+      !(asked.device + asked.model + asked.cache).empty() ||
+      !asked.assignments.empty() || !asked.hints.empty())
+    return showTimes(options);
+  Recording recording = readRecording(options.reports.front());
+  reportGapsAndErrors(recording);
+  options.output.write(renderRun(options.reports.front(), std::move(recording),
+                                 options.silence, options.output.format()));
+}
+
 } // namespace
 
 void addReport(CLI::App &app) {
-  CLI::App &command =
-      addSubcommand(app, "report", "The time of each launch in the source",
-                    "gpufeat report build/ --set n=4096,8192");
+  CLI::App &command = addSubcommand(
+      app, "report",
+      "The time of each launch in the source, or the result of a run",
+      "gpufeat report build/ --set n=4096,8192");
   const auto options = addLaunchOptions(command);
   addSilenceOption(command, options->silence);
   addOutputOptions(command, options->output, {"html", "sarif"});
-  command.callback([options] { showTimes(*options); });
+  command.callback([options] { showReport(*options); });
 }
 
 void addPredict(CLI::App &app) {
@@ -65,6 +88,8 @@ void addPredict(CLI::App &app) {
   addSilenceOption(command, options->silence);
   addOutputOptions(command, options->output, {"html", "sarif"});
   command.callback([options] {
+    if (options->launch.empty() && isOneRun(options->reports))
+      options->launch.table = options->reports.front();
     if (options->launch.empty())
       throw Error("give --launches TABLE, or --kernel with --grid and --block; "
                   "'gpufeat report' shows the source's own launches");

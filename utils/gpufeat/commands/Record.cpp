@@ -4,6 +4,7 @@
 #include "models/formats/recording/Rank.h"
 #include "utils/gpufeat/commands/ChildProgram.h"
 #include "utils/gpufeat/commands/Commands.h"
+#include "utils/gpufeat/commands/ProgramOptions.h"
 #include "utils/gpufeat/compile/Toolchain.h"
 #include "utils/gpufeat/views/RecordingViews.h"
 
@@ -15,27 +16,10 @@ namespace {
 
 constexpr const char *kInjectionVariable = "CUDA_INJECTION64_PATH";
 
-struct RecordArguments {
-  std::string folder;
-  std::vector<std::string> command, parameters, kernelsToSample;
-  bool sample = false, withoutMpi = false;
+struct RecordArguments : ProgramOptions {
+  std::vector<std::string> kernelsToSample;
+  bool sample = false;
 };
-
-void say(const std::string &text) { fmt::print(stderr, "gpufeat: {}\n", text); }
-
-std::map<std::string, std::string>
-parseParameters(const RecordArguments &options) {
-  std::map<std::string, std::string> parameters;
-  for (const std::string &text : options.parameters) {
-    const size_t equals = text.find('=');
-    if (equals == 0 || equals == std::string::npos || equals + 1 == text.size())
-      throw Error("--param takes NAME=VALUE, not '{}'", text);
-    if (!parameters.emplace(text.substr(0, equals), text.substr(equals + 1))
-             .second)
-      throw Error("--param {} is given twice", text.substr(0, equals));
-  }
-  return parameters;
-}
 
 /// The recorder sees mangled names, which hold the `k` of `ns::k<float>`.
 std::string wordsToSample(const std::vector<std::string> &kernels) {
@@ -64,27 +48,9 @@ std::string_view signOfOtherProfiler(const std::filesystem::path &program) {
   return {};
 }
 
-/// Puts `item` before what a list in the environment holds.
-void prependTo(const char *variable, const std::string &item) {
-  const char *rest = std::getenv(variable);
-  setenv(variable, (rest && *rest ? item + ':' + rest : item).c_str(), 1);
-}
-
-void preloadMpiLibrary() {
-  const std::string path = recorderPath().replace_filename("libgpufeat-mpi.so");
-  if (path.find_first_of(" :") != std::string::npos ||
-      !std::filesystem::exists(path))
-    return say(path + " is missing, or has a space or colon in its path, so "
-                      "MPI calls are not recorded");
-  // Ours comes first, and passes each call on to any other tool's.
-  prependTo("LD_PRELOAD", path);
-  // AddressSanitizer would end a program in which it is not the first library.
-  prependTo("ASAN_OPTIONS", "verify_asan_link_order=0");
-}
-
 /// Returns the prefix of the processes' files; empty to run unrecorded.
 std::string prepare(const RecordArguments &options) {
-  const Manifest manifest{options.command, parseParameters(options)};
+  const Manifest manifest = options.manifest();
   const auto unrecorded = [](const std::string &cause) {
     say(cause + "; the program runs unrecorded");
     return std::string();
@@ -107,9 +73,7 @@ std::string prepare(const RecordArguments &options) {
     setenv(kInjectionVariable, recorderPath().c_str(), 1);
   else
     say("gpufeat was built without CUPTI, so only MPI calls are recorded");
-  if (!options.withoutMpi)
-    preloadMpiLibrary();
-  setenv(process_file::kPrefixVariable, prefix.c_str(), 1);
+  recordTo(prefix, options);
   if (options.sample || !options.kernelsToSample.empty())
     setenv(process_file::kSampleVariable,
            wordsToSample(options.kernelsToSample).c_str(), 1);
@@ -132,18 +96,11 @@ std::string whyNothingWasRecorded() {
 }
 
 void summarise(const std::string &prefix, const std::string &folder) {
-  const Recording recording = summariseProcesses(prefix);
+  const Recording recording = summariseProcesses(prefix, {});
   reportGapsAndErrors(recording);
-  if (recording.kernelCount + recording.copyCount + recording.mpiCallCount >
-          0 ||
-      !recording.gaps.empty() || !recording.errors.empty())
+  if (!discardIfEmpty(recording, prefix))
     return say(fmt::format("recorded {}; see gpufeat export {}",
                            describeTotals(recording), folder));
-  // Empty files would keep the next attempt out of this folder.
-  for (const std::filesystem::path &file : processFiles(prefix)) {
-    std::error_code ignored;
-    std::filesystem::remove(file, ignored);
-  }
   say("nothing was recorded: " + whyNothingWasRecorded() +
       "; no MPI call was seen either");
 }
@@ -160,24 +117,12 @@ void record(const RecordArguments &options) {
 
 void addRecord(CLI::App &app, int &count, char **arguments) {
   const auto options = std::make_shared<RecordArguments>();
-  // CLI11 must not see the program's arguments: it would split "[1,2]".
-  char **const end = arguments + count;
-  char **const mark = std::find(arguments, end, std::string_view("--"));
-  if (mark != end && std::string_view(arguments[1]) == "record") {
-    options->command.assign(mark + 1, end);
-    count = static_cast<int>(mark - arguments);
-  }
   CLI::App &command = addSubcommand(
       app, "record",
       "Real times of kernels, copies and MPI calls, for the program after --",
       "gpufeat record -o run1 --param n=4096 -- ./solver 4096");
-  command
-      .add_option("-o,--output", options->folder, "A folder for the recording")
-      ->type_name("RUN")
-      ->required();
-  command.add_option("--param", options->parameters, "A label for the run")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false);
+  addProgramOptions(command, *options, count, arguments,
+                    [options] { record(*options); });
   command.add_flag("--sample", options->sample,
                    "Also save what kernels' buffers hold, as hints for "
                    "predicting data-dependent kernels");
@@ -186,16 +131,6 @@ void addRecord(CLI::App &app, int &count, char **arguments) {
                   "As --sample, for kernels with this in their name")
       ->type_name("NAME")
       ->allow_extra_args(false);
-  command.add_flag("--no-mpi", options->withoutMpi,
-                   "Do not preload the library that logs MPI calls");
-  command.allow_extras();
-  command.callback([options, &command] {
-    if (options->command.empty())
-      throw Error("put the program after --: gpufeat record -o RUN -- PROGRAM");
-    if (const auto extras = command.remaining(); !extras.empty())
-      throw Error("record has no option {} (see --help)", extras.front());
-    record(*options);
-  });
 }
 
 } // namespace gpufeat

@@ -31,7 +31,7 @@ std::string printRoofline(const Answers &answers, SheetPrinter &printer) {
 }
 
 void runRoofline(const RooflineArguments &options) {
-  Query query(options.reports, options.question);
+  Query query(options.reports, options.question, options.launch.table);
   const Answers answers = query.ask(options.launch, {.aboutRun = true});
   if (options.output.isHtml())
     return options.output.write(renderAnswersPage(
@@ -44,7 +44,8 @@ void runRoofline(const RooflineArguments &options) {
       text += printApplicationAt(answers, i, printer);
   else
     text = printRoofline(answers, printer);
-  options.output.write(text + printer.finish());
+  options.output.write(text + printer.finish() +
+                       pointToRun(wouldGainFromRun(answers), printer.format));
 }
 
 } // namespace

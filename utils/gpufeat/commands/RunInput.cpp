@@ -43,6 +43,10 @@ std::vector<Run> runsOfTable(const std::string &path,
     throw Error("{}; nor is it callgrind's or Extra-P's", error.what());
   }
   const Table &table = input->table;
+  if (table.findColumn("predicted_us") && !table.findColumn("measured_us"))
+    throw Error("{} holds predicted times: give the folders of gpufeat run "
+                "themselves",
+                path);
   const auto columns = labelColumns(table, wanted);
   std::map<Labels, Run> runs;
   for (size_t i = 0; i < table.rows.size(); ++i)

@@ -14,7 +14,8 @@ void keepKernel(const Query &query, const LaunchOptions &options,
              kernel->location.file.ends_with(options.source));
   });
   if (std::ranges::none_of(answers.rows, [](const AnswerRow &row) {
-        return row.answer.site || !row.answer.error.empty();
+        return row.answer.site || row.answer.launch ||
+               !row.answer.error.empty();
       }))
     throw Error(
         "{} has no launch site in these reports: give --grid and --block",

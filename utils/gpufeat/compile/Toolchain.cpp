@@ -6,7 +6,6 @@
 #include "utils/gpufeat/console/Console.h"
 
 #include <cstdlib>
-#include <fstream>
 #include <unistd.h>
 
 namespace gpufeat {
@@ -17,15 +16,6 @@ namespace fs = std::filesystem;
 std::string environment(const char *name) {
   const char *value = std::getenv(name);
   return value ? value : "";
-}
-
-unsigned versionOf(const fs::path &toolkit) {
-  constexpr std::string_view kDefinition = "#define CUDART_VERSION";
-  std::ifstream header(toolkit / "include/cuda_runtime_api.h");
-  for (std::string line; std::getline(header, line);)
-    if (line.starts_with(kDefinition))
-      return parseNumber(line.substr(kDefinition.size())).value_or(0);
-  return 0;
 }
 
 } // namespace
@@ -42,6 +32,14 @@ fs::path findProgram(const std::string &name) {
 
 fs::path recorderPath() {
   return executableFolder().parent_path() / "lib/libgpufeat-recorder.so";
+}
+
+fs::path standInPath() {
+  return executableFolder().parent_path() / "lib/libgpufeat-cudart.so";
+}
+
+fs::path standInFolder() {
+  return executableFolder().parent_path() / "lib/gpufeat/stand-in";
 }
 
 fs::path findClang() {
@@ -72,8 +70,8 @@ CudaToolkit findCudaToolkit(const fs::path &preferred) {
        {preferred, fs::path(environment("CUDA_PATH")),
         fs::path(environment("CUDA_HOME")), fs::path(GPUFEAT_CUDA_DIR),
         toolkitOfNvcc("nvcc"), fs::path("/usr/local/cuda")})
-    if (const unsigned version = folder.empty() ? 0 : versionOf(folder))
-      return {fs::absolute(folder), version};
+    if (CudaToolkit toolkit = CudaToolkit::at(folder); !toolkit.folder.empty())
+      return toolkit;
   return {};
 }
 

@@ -1,6 +1,8 @@
 // Finds what an analysis runs: Clang, the plugin and the CUDA toolkit.
 #pragma once
 
+#include "models/code/assembly/Toolkit.h"
+
 #include <filesystem>
 #include <string>
 
@@ -16,17 +18,10 @@ std::filesystem::path findClang();
 /// These lie beside the executable, in a build tree as in an installed one.
 std::filesystem::path pluginPath();
 std::filesystem::path recorderPath();
+std::filesystem::path standInPath();
+/// It holds the stand-in under the names of CUDA's own libraries.
+std::filesystem::path standInFolder();
 std::filesystem::path nvccDialectFolder();
-
-struct CudaToolkit {
-  std::filesystem::path folder; ///< Empty where none was found.
-  unsigned version = 0;         ///< 13000 for 13.0.
-
-  unsigned oldestArchitecture() const { return version >= 13000 ? 75 : 50; }
-};
-
-/// The GPU that the model is trained on.
-constexpr std::string_view kDefaultArchitecture = "sm_90";
 
 /// `preferred` if it is a toolkit, else CUDA_PATH, CUDA_HOME, the one that
 /// gpufeat was built with, that of the nvcc on the path, or /usr/local/cuda.

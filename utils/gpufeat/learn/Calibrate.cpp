@@ -7,6 +7,7 @@
 #include "utils/gpufeat/learn/Corpus.h"
 #include "utils/gpufeat/learn/Learn.h"
 #include "utils/gpufeat/learn/Probes.h"
+#include "utils/gpufeat/query/LaunchInput.h"
 #include "utils/gpufeat/query/RecordedLaunches.h"
 
 #include <regex>
@@ -59,9 +60,11 @@ struct Measurements {
 };
 
 Measurements readMeasurements(const fs::path &path, const std::string &device) {
+  refusePredictions(path);
   if (!fs::is_directory(path)) {
-    Table table =
-        readTable(path, {"kernel", "grid_x", "block_x", "measured_us"});
+    Table table = readMeasuredTable(path);
+    if (!table.findColumn("measured_us"))
+      throw Error("{} has no column measured_us", path.string());
     if (device.empty())
       throw Error("a table does not tell the GPU's SMs and caches: name a "
                   "device that has the same with --device");

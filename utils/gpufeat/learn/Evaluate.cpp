@@ -8,6 +8,7 @@
 #include "models/training/fit/Validation.h"
 #include "utils/gpufeat/learn/ErrorCells.h"
 #include "utils/gpufeat/learn/Study.h"
+#include "utils/gpufeat/query/LaunchInput.h"
 
 #include <set>
 
@@ -193,7 +194,7 @@ void evaluate(const EvaluateArguments &options) {
       {options.table.empty() ? Model{} : *chooseModel(options.model)}};
   SampleOptions asked = options.samples;
   asked.recordedRegisters = options.table.empty();
-  Table launches = readLaunchTable(
+  Table launches = readMeasuredTable(
       !options.table.empty()
           ? std::filesystem::path(options.table)
           : options.data.measurements(options.counters ? "h100-counters.csv"

@@ -4,12 +4,13 @@
 #include "models/base/Error.h"
 #include "models/base/Files.h"
 #include "models/base/Parallel.h"
+#include "models/base/Process.h"
 #include "models/formats/hardware/DeviceFile.h"
 #include "models/launches/input/LaunchTable.h"
-#include "utils/gpufeat/compile/Process.h"
 #include "utils/gpufeat/learn/Corpus.h"
 #include "utils/gpufeat/learn/Learn.h"
 #include "utils/gpufeat/learn/Probes.h"
+#include "utils/gpufeat/query/LaunchInput.h"
 #include "utils/gpufeat/query/RecordedLaunches.h"
 
 #include <set>
@@ -125,8 +126,9 @@ void addTimes(Unmeasured &unmeasured, const fs::path &folder,
   const size_t before = table.rows.size();
   for (const CorpusProgram &program : unmeasured.programs)
     try {
-      const Recording recording =
-          readRecording(folder / "runs" / unmeasured.nameOf(program));
+      const fs::path run = folder / "runs" / unmeasured.nameOf(program);
+      refusePredictions(run);
+      const Recording recording = readRecording(run);
       reportGapsAndErrors(recording);
       if (const std::string &gpu = measuredGpu(recording).name;
           gpu != device.name)

@@ -86,6 +86,7 @@ Runs::Runs(const std::vector<std::string> &paths, const std::string &device) {
       continue;
     }
     runs.push_back({path, LaunchInput(path)});
+    refusePredictions(path, runs.back().input.table);
     if (!runs.back().input.table.findColumn("measured_us"))
       throw Error("{} has no column measured_us", path);
   }

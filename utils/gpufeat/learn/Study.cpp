@@ -6,6 +6,7 @@
 #include "models/launches/input/LaunchTable.h"
 #include "utils/gpufeat/learn/StudyData.h"
 #include "utils/gpufeat/learn/StudyViews.h"
+#include "utils/gpufeat/query/LaunchInput.h"
 
 namespace gpufeat {
 namespace {
@@ -61,7 +62,7 @@ Dataset loadCorpus(const SharedStudyOptions &shared, bool withOtherGpu) {
 
 Dataset loadUsersLaunches(const SharedStudyOptions &shared,
                           const std::string &gpuColumn) {
-  const Table table = readLaunchTable(shared.launches);
+  const Table table = readMeasuredTable(shared.launches);
   if (!gpuColumn.empty() && !table.findColumn(gpuColumn))
     throw Error("{}: the table has no column {}", shared.launches, gpuColumn);
   Table header = table;

@@ -1,6 +1,8 @@
 // Declares the options that several subcommands take.
 #include "utils/gpufeat/options/SharedOptions.h"
 
+#include "models/formats/recording/Manifest.h"
+
 namespace gpufeat {
 
 CLI::App &addSubcommand(CLI::App &app, const std::string &name,
@@ -105,7 +107,9 @@ void addSilenceOption(CLI::App &command, Silence &silence) {
 }
 
 void addReportArguments(CLI::App &command, std::vector<std::string> &paths) {
-  command.add_option("REPORT", paths, "Reports, or folders of them")
+  command
+      .add_option("REPORT", paths,
+                  "Reports or folders of them, or the folder of a gpufeat run")
       ->type_name("")
       ->required();
 }
@@ -116,6 +120,12 @@ void addLaunchOptions(CLI::App &command, LaunchOptions &options) {
                                        "A CSV table with one launch a row (- "
                                        "for standard input), or a recording")
                            ->type_name("TABLE");
+  // A run brings the reports of its own kernels.
+  if (CLI::Option *reports = command.get_option_no_throw("REPORT"))
+    table->each([reports](const std::string &path) {
+      if (reports->empty() && isEmulatedRun(path))
+        reports->add_result(path)->run_callback();
+    });
   CLI::Option *kernel =
       command
           .add_option("--kernel", options.kernel, "Readable or mangled name")

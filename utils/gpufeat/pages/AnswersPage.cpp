@@ -3,6 +3,7 @@
 #include "utils/gpufeat/pages/AnswersPage.h"
 
 #include "models/launches/answer/Describe.h"
+#include "models/launches/answer/RunAnswer.h"
 #include "utils/gpufeat/pages/KernelPage.h"
 #include "utils/gpufeat/pages/Plots.h"
 #include "utils/gpufeat/views/AdviceViews.h"
@@ -70,12 +71,13 @@ void addSummary(Page &page, const Survey &survey, const Answers &answers) {
   const Settings &settings = answers.combinations.back();
   std::vector<std::string> parts = caveatsOf(survey.application);
   parts.insert(parts.begin(),
-               fmt::format("Predicted by gpufeat for {}, with {} caches{}{}",
-                           fmt::join(devices, " and "),
-                           answers.cache == Cache::Warm ? "warm" : "cold",
+               fmt::format("Predicted by gpufeat for {}, with {}{}{}",
+                           fmt::join(devices, " and "), describeCaches(answers),
                            settings.empty() ? "" : ", at ",
                            describeSettings(settings)));
   page.addText(fmt::format("{}.", fmt::join(parts, "; ")));
+  if (wouldGainFromRun(answers))
+    page.addText(fmt::format("{}.", kPointerToRun));
 
   const KernelSurvey &costliest = survey.kernels.front();
   const Application::Upgrade &upgrade = survey.application.upgrades.front();
@@ -140,7 +142,9 @@ void addKernels(Page &page, const Survey &survey, bool measured) {
       row.notes = {answer.prediction ? describeCount(answer)
                                      : describeMissingTime(answer, "--set ")};
     if (total.timeUs.value > 0 && answer.prediction->dataDependent)
-      row.notes = {"depends on data"};
+      row.notes = {answer.run ? fmt::format("depends on data ({})",
+                                            answer.run->launches->data())
+                              : "depends on data"};
     row.cells.resize(8);
     if (kernel.measuredUs > 0)
       row.cells.emplace_back(describeTime(kernel.measuredUs));

@@ -24,6 +24,21 @@ bool isRecording(const std::string &path) {
   return std::filesystem::is_directory(path, absent);
 }
 
+void refusePredictions(const std::string &path, const Table &table) {
+  if (isEmulatedRun(path) ||
+      (table.findColumn("predicted_us") && !table.findColumn("measured_us")))
+    throw Error("{} holds predicted times, not measurements: for those, use "
+                "gpufeat record on a GPU",
+                path);
+}
+
+Table readMeasuredTable(const std::string &path) {
+  refusePredictions(path);
+  Table table = readLaunchTable(path);
+  refusePredictions(path, table);
+  return table;
+}
+
 LaunchInput::LaunchInput(const std::string &path, size_t maxRows) {
   constexpr size_t kRowsInPart = 1 << 14;
   readInParts(path, kRowsInPart, [&](LaunchInput part) {

@@ -8,6 +8,13 @@ namespace gpufeat {
 
 bool isRecording(const std::string &path);
 
+/// For what takes only measurements. Throws where `path` is a `gpufeat run`, or
+/// its `table` has predicted times and no measured ones.
+void refusePredictions(const std::string &path, const Table &table = {});
+
+/// As `readLaunchTable`, and then that.
+Table readMeasuredTable(const std::string &path);
+
 struct LaunchInput {
   explicit LaunchInput(const std::string &path, size_t maxRows = SIZE_MAX);
   explicit LaunchInput(Table table) : table(std::move(table)) {}

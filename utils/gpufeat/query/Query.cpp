@@ -8,11 +8,11 @@
 #include "models/formats/launch/Arguments.h"
 #include "models/formats/recording/Recording.h"
 #include "models/kernel/execute/SharedExecutions.h"
-#include "models/launches/answer/Describe.h"
 #include "models/launches/answer/LibraryCalls.h"
 #include "models/launches/input/Assignments.h"
 #include "models/launches/input/Formula.h"
 #include "utils/gpufeat/console/Console.h"
+#include "utils/gpufeat/query/EmulatedRun.h"
 #include "utils/gpufeat/query/LaunchInput.h"
 
 #include <algorithm>
@@ -92,11 +92,6 @@ Dim3 parseDimensions(std::string_view text, std::string_view option,
           parseExtent(parts[2], option, settings, used)};
 }
 
-/// A spreadsheet would take such a path for a formula.
-std::string inertPath(const std::string &path) {
-  return path.find_first_of("=+-@") == 0 ? "./" + path : path;
-}
-
 void answerLaunch(const Answerer &answerer, AnswerRow &row, Names &names,
                   std::string_view source,
                   const std::function<Launch(const Kernel &)> &build) {
@@ -139,8 +134,13 @@ void keepForChecks(Answers &part, Answers &kept) {
 } // namespace
 
 Query::Query(const std::vector<std::string> &reportPaths,
-             const QuestionOptions &options)
+             QuestionOptions options, const std::string &launches)
     : settings(parseSettings(options.assignments)) {
+  if (reportPaths.size() == 1 && isEmulatedRun(reportPaths.front()))
+    ownRun = reportPaths.front();
+  if (const std::string &path = isEmulatedRun(launches) ? launches : ownRun;
+      !path.empty())
+    options = withDefaults(options, readManifest(path).emulation);
   Question question = questionOf(options);
   const auto devices = devicesOf(options);
   reports = loadReports(reportPaths);
@@ -152,7 +152,8 @@ Query::Query(const std::vector<std::string> &reportPaths,
 
 Answers Query::ask(const LaunchOptions &launches, const Asking &asking) {
   const std::string &path = launches.table;
-  const bool aboutRun = asking.aboutRun && !path.empty();
+  const bool emulated = isEmulatedRun(path);
+  const bool aboutRun = asking.aboutRun && !path.empty() && !emulated;
   Answers kept;
   const auto take = [&](Answers part) {
     if (asking.checks && !aboutRun)
@@ -169,15 +170,31 @@ Answers Query::ask(const LaunchOptions &launches, const Asking &asking) {
                   : tableRows(input, path, /*onOwnGpu=*/false));
   };
 
-  if (path.empty())
+  const size_t rowsInPart =
+      asking.eachPart
+          ? std::max<size_t>(1,
+                             kAnswersInPart / (settings.size() * chosen.size()))
+          : kMaxAnswers + 1;
+
+  if (emulated) {
+    const auto groups = groupLaunches(runAt(path).recording, GroupBy::Launch);
+    for (size_t first = 0; first < groups.size(); first += rowsInPart)
+      take(rowsOfGroups(std::span(groups).subspan(
+                            first, std::min(rowsInPart, groups.size() - first)),
+                        /*areKernels=*/false));
+  } else if (launches.empty() && !ownRun.empty()) {
+    // A total is split by limits, which one row for a kernel would hide.
+    take(rowsOfGroups(groupLaunches(runAt(ownRun).recording,
+                                    asking.aboutRun ? GroupBy::KernelAndLimit
+                                                    : GroupBy::Kernel),
+                      /*areKernels=*/true));
+  } else if (path.empty()) {
     take(launches.empty() ? sites() : oneLaunch(launches));
-  else if (!asking.eachPart)
+  } else if (!asking.eachPart) {
     answerTable(LaunchInput(path, kMaxAnswers));
-  else
-    LaunchInput::readInParts(
-        path,
-        std::max<size_t>(1, kAnswersInPart / (settings.size() * chosen.size())),
-        answerTable);
+  } else {
+    LaunchInput::readInParts(path, rowsInPart, answerTable);
+  }
 
   if (aboutRun && std::ranges::all_of(kept.rows, lacksKernel))
     reportFailure(fmt::format("no kernel of {} is in these reports", path));
@@ -234,13 +251,6 @@ Answers Query::rowsOfRun(const LaunchInput &run, const std::string &path) {
   std::erase_if(answers.rows,
                 [](const AnswerRow &row) { return row.answer.count == 0; });
   return answers;
-}
-
-std::vector<Advice> Query::adviseOnRun(const std::string &path,
-                                       const Silence &silence) const {
-  if (!isRecording(path))
-    return {};
-  return adviseOnRecording(readRecording(path), answerer(), silence);
 }
 
 void Query::reportBadRows(const Answers &answers) {
@@ -302,23 +312,17 @@ Answers Query::sites() const {
   std::vector<std::vector<Subject>> subjects;
   for (const Answerer &answerer : chosen)
     subjects.push_back(answerer.subjects());
-  Answers answers = answerEach(subjects[0].size(), [&](size_t device,
-                                                       AnswerRow &row,
-                                                       Names &names) {
-    const Subject &subject = subjects[device].at(row.subject);
-    row.location = subject.location();
-    row.location.file =
-        inertPath(shortPath(row.location.file.empty() ? subject.report->source
-                                                      : row.location.file));
-    names = answerer().settableNames(subject);
-    row.answer = chosen[device].answer(subject, row.settings);
-    row.name = subject.name();
-    row.leading =
-        launchCells(subject.site ? subject.site->kernel : "", row.answer);
-    row.leading.insert(row.leading.begin(),
-                       {row.location.file, std::uint64_t(row.location.line)});
-    row.leading.push_back(row.answer.count ? Cell(*row.answer.count) : Cell());
-  });
+  Answers answers = answerEach(
+      subjects[0].size(), [&](size_t device, AnswerRow &row, Names &names) {
+        const Subject &subject = subjects[device].at(row.subject);
+        SourceLocation place = subject.location();
+        if (place.file.empty())
+          place.file = subject.report->source;
+        names = answerer().settableNames(subject);
+        row.answer = chosen[device].answer(subject, row.settings);
+        row.name = subject.name();
+        layOutAsSite(row, place, subject.site ? subject.site->kernel : "");
+      });
   answers.areSites = true;
   answers.settable.merge(settableNamesOfCalls(reports));
   const auto timed =
@@ -331,10 +335,7 @@ Answers Query::sites() const {
           ? *timed->answer.device
           : question().device.value_or(bundledDevice("h100")),
       settings.back());
-  answers.leadingColumns = launchColumns();
-  answers.leadingColumns.insert(answers.leadingColumns.begin(),
-                                {"source", "line"});
-  answers.leadingColumns.emplace_back("count");
+  answers.leadingColumns = siteColumns();
   return answers;
 }
 

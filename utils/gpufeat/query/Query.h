@@ -10,6 +10,7 @@
 
 namespace gpufeat {
 
+class EmulatedRun;
 struct LaunchInput;
 
 struct QuestionOptions {
@@ -40,20 +41,24 @@ struct Asking {
 /// answers borrow from this object.
 class Query {
 public:
-  /// Throws for a bad option, and where no report can be read.
-  Query(const std::vector<std::string> &reportPaths,
-        const QuestionOptions &options);
+  /// Throws for a bad option, and where no report can be read. Where
+  /// `launches` or the only path is a `gpufeat run`, its GPU and model are the
+  /// defaults.
+  Query(const std::vector<std::string> &reportPaths, QuestionOptions options,
+        const std::string &launches = "");
   Query(const Query &) = delete;
   Query &operator=(const Query &) = delete;
 
-  /// About those launches; about the source's own where `launches` is empty.
+  /// About those launches. Where `launches` is empty, about the source's own,
+  /// or each kernel of the `gpufeat run` that the reports are of.
   /// With `eachPart`, the result holds only what the checks need.
   Answers ask(const LaunchOptions &launches, const Asking &asking = {});
 
   /// Adds to the --set options.
   void set(const Names &names, double value);
 
-  /// About what the host did, where `path` is a recording; else none.
+  /// About what the host did, where `path` is a recording or a `gpufeat run`
+  /// was asked about; else none.
   std::vector<Advice> adviseOnRun(const std::string &path,
                                   const Silence &silence) const;
 
@@ -77,12 +82,17 @@ private:
   Answers tableRows(const LaunchInput &launches, const std::string &path,
                     bool onOwnGpu) const;
   Answers rowsOfRun(const LaunchInput &run, const std::string &path);
+  const EmulatedRun &runAt(const std::string &path);
+  Answers rowsOfGroups(std::span<const LaunchGroup> groups,
+                       bool areKernels) const;
   Answers answerEach(size_t count, const AnswerOne &answerOne) const;
 
   std::vector<Settings> settings;
   ReportSet reports{std::vector<Report>()};
   std::deque<Answerer> chosen;
   std::map<std::string, Answerer, std::less<>> byGpuOfRun;
+  std::string ownRun; ///< The `gpufeat run` that the reports are of, if any.
+  std::shared_ptr<const EmulatedRun> run; ///< The last that was asked about.
 };
 
 } // namespace gpufeat

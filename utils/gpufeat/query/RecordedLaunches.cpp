@@ -3,7 +3,7 @@
 #include "models/base/Quantile.h"
 #include "utils/gpufeat/console/Console.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 
@@ -47,6 +47,28 @@ std::vector<Cell> recordedLaunchCells(const Recording &recording,
   return cells;
 }
 
+std::vector<std::string> outcomeColumns() {
+  return {"predicted_us", "low_us", "high_us", "limit",    "data_dependent",
+          "unmodelled",   "error",  "data",    "computed", "notes"};
+}
+
+std::vector<Cell> outcomeCells(const LaunchGroup &group) {
+  const Ranged timeUs = group.meanUs();
+  const auto list = [](const std::vector<std::string_view> &items) {
+    return textCell(fmt::to_string(fmt::join(items, "; ")));
+  };
+  return {timeUs.value,
+          timeUs.low,
+          timeUs.isBounded() ? Cell(timeUs.high) : Cell(),
+          std::string(group.limit),
+          group.dataDependent,
+          list(group.unmodelled),
+          Cell(),
+          textCell(std::string(group.data())),
+          group.notComputed == 0,
+          list(group.notes)};
+}
+
 /// The prefix keeps a label named `count` or `source` from being read as such.
 Sheet withParameters(Sheet sheet, const Recording &recording) {
   for (const auto &[name, text] : recording.manifest.parameters) {
@@ -68,6 +90,8 @@ DistinctLaunches::DistinctLaunches(const Recording &recording)
   for (size_t launch = 0; launch < recording.launches.size(); ++launch)
     std::sort(durations.data() + starts[launch],
               durations.data() + starts[launch + 1]);
+  if (recording.isPredicted())
+    predicted = groupLaunches(recording, GroupBy::Launch);
 }
 
 std::span<const Count> DistinctLaunches::durationsOf(size_t launch) const {
@@ -85,17 +109,28 @@ Count DistinctLaunches::totalNs(size_t launch) const {
 }
 
 Sheet DistinctLaunches::sheet(size_t first, size_t end) const {
-  Sheet sheet{.kind = "gpufeat-recorded-launches",
+  const bool isPredicted = recording.isPredicted();
+  Sheet sheet{.kind = isPredicted ? "gpufeat-predicted-launches"
+                                  : "gpufeat-recorded-launches",
               .columns = recordedLaunchColumns(recording)};
-  sheet.columns.insert(sheet.columns.end(), {"count", "measured_us", "min_us",
-                                             "max_us", "total_us"});
+  sheet.columns.emplace_back("count");
+  std::ranges::move(isPredicted
+                        ? outcomeColumns()
+                        : std::vector<std::string>{"measured_us", "min_us",
+                                                   "max_us", "total_us"},
+                    std::back_inserter(sheet.columns));
   for (size_t launch = first; launch < end; ++launch) {
     const auto ns = durationsOf(launch);
     std::vector<Cell> &cells =
         sheet.rows.emplace_back(recordedLaunchCells(recording, launch)).cells;
-    cells.insert(cells.end(),
-                 {Count{ns.size()}, medianUs(launch), microseconds(ns.front()),
-                  microseconds(ns.back()), microseconds(totalNs(launch))});
+    cells.emplace_back(Count{ns.size()});
+    if (isPredicted)
+      std::ranges::move(outcomeCells(predicted[launch]),
+                        std::back_inserter(cells));
+    else
+      cells.insert(cells.end(),
+                   {medianUs(launch), microseconds(ns.front()),
+                    microseconds(ns.back()), microseconds(totalNs(launch))});
   }
   return withParameters(std::move(sheet), recording);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/base/Sheet.h"
-#include "models/formats/recording/Recording.h"
+#include "models/formats/recording/LaunchGroup.h"
 
 namespace gpufeat {
 
@@ -14,10 +14,16 @@ inline double microseconds(std::uint64_t nanoseconds) {
 std::vector<std::string> recordedLaunchColumns(const Recording &recording);
 std::vector<Cell> recordedLaunchCells(const Recording &recording, size_t index);
 
+/// What `gpufeat run` predicted for one launch of a group: the columns of
+/// `predict`, then what the time rests on.
+std::vector<std::string> outcomeColumns();
+std::vector<Cell> outcomeCells(const LaunchGroup &group);
+
 /// Adds a column for each of the recording's labels.
 Sheet withParameters(Sheet sheet, const Recording &recording);
 
-/// A launch table with one row for each of `launches`, and its median time.
+/// A launch table with one row for each of `launches`, and its median time, or
+/// its mean where times are predicted.
 class DistinctLaunches {
 public:
   /// Borrows `recording`.
@@ -35,6 +41,7 @@ private:
   const Recording &recording;
   std::vector<size_t> starts; ///< By launch, in `durations`.
   std::vector<std::uint64_t> durations;
+  std::vector<LaunchGroup> predicted; ///< By launch.
 };
 
 /// Gaps go to standard error as warnings, and errors as failures.

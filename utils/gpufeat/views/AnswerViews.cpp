@@ -113,11 +113,11 @@ Sheet personSheet(const Answers &answers, std::vector<Column> columns) {
 
   Sheet sheet;
   if (!devices.empty())
-    sheet.title = fmt::format("{}, {} caches",
+    sheet.title = fmt::format("{}, {}",
                               devices.size() > 2
                                   ? fmt::format("{} GPUs", devices.size())
                                   : fmt::to_string(fmt::join(devices, " and ")),
-                              answers.cache == Cache::Warm ? "warm" : "cold");
+                              describeCaches(answers));
   for (const Column &column : columns)
     sheet.columns.push_back(column.name);
   for (const AnswerRow &row : answers.rows) {
@@ -161,12 +161,20 @@ std::string describeLaunch(const AnswerRow &row) {
   return text;
 }
 
+std::string_view describeCaches(const Answers &answers) {
+  return answers.cache == Cache::Cold ? "cold caches"
+         : answers.areOfRun           ? "caches as in the run"
+                                      : "warm caches";
+}
+
 std::vector<std::string> notesOf(const Answer &answer) {
   if (!answer.prediction)
     return {describeMissingTime(answer, "--set ")};
   std::vector<std::string> notes;
   if (answer.launchesDiffer)
-    notes.emplace_back("the mean of launches that differ; the first is shown");
+    notes.push_back(
+        fmt::format("the mean of launches that differ; the {} is shown",
+                    answer.run ? "weightiest" : "first"));
   if (!answer.countNeeds.empty())
     notes.push_back(describeCount(answer));
   if (answer.prediction->dataDependent)
@@ -201,6 +209,19 @@ Sheet answerSheet(std::string kind, const Answers &answers,
   return isForPrograms(format)
              ? programSheet(std::move(kind), answers, std::move(results))
              : personSheet(answers, std::move(results));
+}
+
+bool wouldGainFromRun(const Answers &answers) {
+  return !answers.areOfRun &&
+         std::ranges::any_of(answers.rows, [](const AnswerRow &row) {
+           return row.answer.prediction && row.answer.prediction->dataDependent;
+         });
+}
+
+std::string pointToRun(bool wouldGain, Format format) {
+  return wouldGain && !isForPrograms(format)
+             ? fmt::format("\n{}.\n", kPointerToRun)
+             : "";
 }
 
 std::string printTimes(const Answers &answers, SheetPrinter &printer) {

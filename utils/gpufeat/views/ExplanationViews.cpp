@@ -136,7 +136,7 @@ void addAssumptions(Screen &screen, const Answers &answers,
   for (const Assumption &assumption : answer.prediction->assumptions)
     notes.push_back(describeAssumption(assumption));
   screen.add(fmt::format(
-      "{} caches{}", answers.cache == Cache::Warm ? "warm" : "cold",
+      "{}{}", describeCaches(answers),
       answer.prediction->dataDependent ? "; the work depends on data" : ""));
   for (size_t i = 0; i < std::min(notes.size(), kMostNotes); ++i)
     screen.add(notes[i]);
@@ -273,7 +273,8 @@ std::string renderExplanations(const Answers &answers,
     screens.push_back(screen.finish());
   }
   return screens.empty() ? "No kernels and no launches.\n"
-                         : fmt::to_string(fmt::join(screens, "\n"));
+                         : fmt::to_string(fmt::join(screens, "\n")) +
+                               pointToRun(wouldGainFromRun(answers), format);
 }
 
 } // namespace gpufeat

@@ -24,20 +24,20 @@ template <class List> List joined(List first, const List &second) {
 
 Cell rankCell(int rank) { return rank < 0 ? Cell{} : Cell{Count(rank)}; }
 
+std::string timeColumn(const Recording &recording) {
+  return recording.isPredicted() ? "predicted_us" : "measured_us";
+}
+
 Columns spanColumns() {
-  return {"host",   "pid",      "rank",       "gpu_ordinal",
-          "stream", "start_us", "measured_us"};
+  return {"host", "pid", "rank", "gpu_ordinal", "stream", "start_us"};
 }
 
 Cells spanCells(const Recording &recording, const Recording::Span &span) {
   const Recording::Process &process = recording.processes[span.process];
-  return {process.host,
-          Count(process.pid),
-          rankCell(process.rank),
-          Count{span.gpuOrdinal},
-          Count{span.stream},
-          microseconds(span.startNs - recording.originNs),
-          microseconds(span.durationNs)};
+  return {
+      process.host,           Count(process.pid),
+      rankCell(process.rank), Count{span.gpuOrdinal},
+      Count{span.stream},     microseconds(span.startNs - recording.originNs)};
 }
 
 /// Libraries' kernels have names and arguments of thousands of characters.
@@ -78,8 +78,9 @@ void printLaunchesForPeople(const Recording &recording,
                             const DistinctLaunches &launches, Format format,
                             const Print &print) {
   Sheet heading{.title = describeTotals(recording),
-                .columns = {"kernel", "median", "count", "total", "grid",
-                            "block", "args"}};
+                .columns = {"kernel",
+                            recording.isPredicted() ? "predicted" : "median",
+                            "count", "total", "grid", "block", "args"}};
   for (const Recording::Gpu &gpu : recording.gpus)
     heading.title += ", " + gpu.name;
   for (const auto &[name, value] : recording.manifest.parameters)
@@ -100,8 +101,10 @@ void printLaunchesForPeople(const Recording &recording,
           const auto ns = launches.durationsOf(index);
           batch.rows.push_back(
               {{shortened(recording.buildOf(index).name),
-                describeTime(launches.medianUs(index)), Count{ns.size()},
-                describeTime(microseconds(totalNs)),
+                describeTime(recording.isPredicted()
+                                 ? microseconds(totalNs) / double(ns.size())
+                                 : launches.medianUs(index)),
+                Count{ns.size()}, describeTime(microseconds(totalNs)),
                 describeDimensions(launch.grid),
                 describeDimensions(launch.block), shortened(launch.args)}});
         }
@@ -152,28 +155,36 @@ Sheet mpiSheet(const Recording &recording, Format format) {
       .columns = byRank
                      ? Columns{"function", "rank", "count", "bytes", "total_us"}
                      : Columns{"function", "count", "bytes", "total"}};
+  sheet.columns.resize(sheet.columns.size() - recording.isPredicted());
   for (const auto &[key, sum] : sums) {
     const std::string name(key.second);
     sheet.rows.push_back({byRank ? Cells{name, rankCell(key.first), sum.calls,
                                          sum.bytes, microseconds(sum.ns)}
                                  : Cells{name, sum.calls, sum.bytes,
                                          describeTime(microseconds(sum.ns))}});
+    sheet.rows.back().cells.resize(sheet.columns.size());
   }
   return byRank ? withParameters(std::move(sheet), recording) : sheet;
 }
 
 void printEveryLaunch(const Recording &recording, Format format,
                       const Print &print) {
+  const bool isPredicted = recording.isPredicted();
   printEach(
       recording, recording.runs,
-      {.kind = "gpufeat-recorded-launches",
-       .columns =
-           joined(joined(recordedLaunchColumns(recording), spanColumns()),
-                  {"in_graph"})},
+      {.kind = isPredicted ? "gpufeat-predicted-launches"
+                           : "gpufeat-recorded-launches",
+       .columns = joined(
+           joined(recordedLaunchColumns(recording), spanColumns()),
+           joined(isPredicted ? outcomeColumns() : Columns{"measured_us"},
+                  {"in_graph"}))},
       [&](const Recording::KernelRun &run) {
         return joined(joined(recordedLaunchCells(recording, run.launch),
                              spanCells(recording, run.span)),
-                      {run.inGraph});
+                      joined(isPredicted
+                                 ? outcomeCells(groupOfOne(recording, run))
+                                 : Cells{microseconds(run.span.durationNs)},
+                             {run.inGraph}));
       },
       format, print);
 }
@@ -182,29 +193,37 @@ void printCopies(const Recording &recording, Format format,
                  const Print &print) {
   printEach(
       recording, recording.copies,
-      {.kind = "gpufeat-recorded-copies",
-       .columns = joined({"kind", "bytes", "pageable"}, spanColumns())},
+      {.kind = recording.isPredicted() ? "gpufeat-predicted-copies"
+                                       : "gpufeat-recorded-copies",
+       .columns = joined(joined({"kind", "bytes", "pageable"}, spanColumns()),
+                         {timeColumn(recording)})},
       [&](const Recording::Copy &copy) {
-        return joined({describeCopy(copy.kind), copy.bytes, copy.pageable},
-                      spanCells(recording, copy.span));
+        return joined(
+            joined({describeCopy(copy.kind), copy.bytes, copy.pageable},
+                   spanCells(recording, copy.span)),
+            {microseconds(copy.span.durationNs)});
       },
       format, print);
 }
 
 void printEveryMpiCall(const Recording &recording, Format format,
                        const Print &print) {
+  const bool isTimed = !recording.isPredicted();
   printEach(
       recording, recording.mpiCalls,
       {.kind = "gpufeat-recorded-mpi-calls",
-       .columns = {"function", "bytes", "rank", "thread", "start_us",
-                   "measured_us"}},
+       .columns =
+           joined({"function", "bytes", "rank", "thread"},
+                  isTimed ? Columns{"start_us", "measured_us"} : Columns())},
       [&](const Recording::MpiCall &call) {
-        return Cells{recording.mpiFunctions[call.function],
-                     call.bytes,
-                     rankCell(recording.processes[call.span.process].rank),
-                     Count{call.span.stream},
-                     microseconds(call.span.startNs - recording.originNs),
-                     microseconds(call.span.durationNs)};
+        const Recording::Span &span = call.span;
+        return joined(
+            {recording.mpiFunctions[call.function], call.bytes,
+             rankCell(recording.processes[span.process].rank),
+             Count{span.stream}},
+            isTimed ? Cells{microseconds(span.startNs - recording.originNs),
+                            microseconds(span.durationNs)}
+                    : Cells());
       },
       format, print);
 }
@@ -212,7 +231,8 @@ void printEveryMpiCall(const Recording &recording, Format format,
 void printTrace(const Recording &recording, const Print &print) {
   PerfettoTrace trace(print);
   for (size_t i = 0; i < recording.processes.size(); ++i)
-    trace.nameProcess(i, describeProcess(recording.processes[i]));
+    trace.nameProcess(i, describeProcess(recording.processes[i]) +
+                             (recording.isPredicted() ? " (predicted)" : ""));
   const auto add = [&](const Recording::Span &span, bool isMpi,
                        const std::string &label) {
     trace.addSlice(span.process, {isMpi, span.gpuOrdinal, span.stream},
@@ -239,10 +259,11 @@ void printTrace(const Recording &recording, const Print &print) {
     add(run.span, false, label);
   }
   addCopiesBefore(~Count{0});
-  for (const Recording::MpiCall &call : recording.mpiCalls)
-    add(call.span, true,
-        PerfettoTrace::label("mpi", recording.mpiFunctions[call.function],
-                             fmt::format(R"("bytes":{})", call.bytes)));
+  if (!recording.isPredicted())
+    for (const Recording::MpiCall &call : recording.mpiCalls)
+      add(call.span, true,
+          PerfettoTrace::label("mpi", recording.mpiFunctions[call.function],
+                               fmt::format(R"("bytes":{})", call.bytes)));
   trace.finish();
 }
 
@@ -251,8 +272,9 @@ std::string describeTotals(const Recording &recording) {
     return fmt::format("{} {}", n, n == 1 ? one : many);
   };
   const std::string onGpu =
-      fmt::format("{} ({} in kernels){} {}",
+      fmt::format("{} ({}{} in kernels){} {}",
                   count(recording.kernelCount, "launch", "launches"),
+                  recording.isPredicted() ? "a predicted " : "",
                   describeTime(microseconds(recording.kernelNs)),
                   recording.mpiCallCount > 0 ? "," : " and",
                   count(recording.copyCount, "copy", "copies"));

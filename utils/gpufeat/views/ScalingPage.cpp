@@ -26,7 +26,8 @@ Plot sharesPlot(const ScalingSummary &summary) {
       "What will dominate",
       {"share of the " + summary.mainMetric + ", %"},
       {},
-      {{all.describe(all.fitter().runs()[summary.nearestPoint]) + ", measured",
+      {{all.describe(all.fitter().runs()[summary.nearestPoint]) + ", " +
+            summary.origin(),
         Style::Bars},
        {all.describe(all.fitter().target()) + ", predicted", Style::Bars}}};
   for (size_t i = 0; i < std::min(summary.callpaths.size(), kMostBars); ++i) {
@@ -91,7 +92,7 @@ Plot curvesPlot(const ScalingSummary &summary, const Projection &row) {
   for (auto &[others, series] : measured) {
     const bool isOfTarget = series.name == nameOf(target);
     if (measured.size() > kMostCurves)
-      series.name = "measured";
+      series.name = summary.origin();
     else if (!isOfTarget)
       addCurve(others, most[0]);
     plot.series.push_back(std::move(series));
@@ -132,7 +133,8 @@ std::string scalingPage(const ScalingSummary &summary) {
     }
   }
   page.addHeading("Call paths");
-  page.addText("Rings are measured, dashes are the formula, and the dot is the "
+  page.addText("Rings are " + summary.origin() +
+               ", dashes are the formula, and the dot is the "
                "prediction with its range.");
   page.addChoices(choices);
   sheet.title.clear();

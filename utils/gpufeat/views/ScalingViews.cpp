@@ -188,11 +188,19 @@ std::string ScalingSummary::modelOf(const Projection &row) const {
              : row.model;
 }
 
+std::string ScalingSummary::origin() const {
+  return extrapolation.measurements().runs.front().emulation
+             ? "predicted by gpufeat run"
+             : "measured";
+}
+
 std::string ScalingSummary::title() const {
   std::string text =
       fmt::format("{}, from {} runs",
                   extrapolation.describe(extrapolation.fitter().target()),
                   extrapolation.measurements().runs.size());
+  if (extrapolation.measurements().runs.front().emulation)
+    text += " that were " + origin();
   if (extrapolation.processes > 1)
     text += fmt::format("; {} over {} ranks", perRank ? "means" : "sums",
                         extrapolation.processes);

@@ -26,6 +26,8 @@ struct ScalingSummary {
   }
   /// In microseconds. Other tools' times are of an unknown unit.
   bool isTime(const scaling::Projection &row) const;
+  /// What the runs' values are: "measured" or "predicted by gpufeat run".
+  std::string origin() const;
   /// "n=4096 p=8, from 25 runs"
   std::string title() const;
   /// Sentences on what dominates, what the runs cost, and which one to add.

@@ -65,7 +65,9 @@ Sheet personSheet(const AnswerRow &row, const Tuning &tuning, size_t most) {
   }
   std::vector<std::string> &notes = sheet.rows.back().notes;
   notes = closingNotes(tuning, most);
-  for (std::string &note : notesOf(row.answer))
+  for (std::string &note :
+       notesOf(std::ranges::find(tuning.offers, true, &Tuning::Offer::isCurrent)
+                   ->answer))
     notes.push_back(std::move(note));
   return sheet;
 }
