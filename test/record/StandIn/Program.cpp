@@ -49,6 +49,35 @@ void calls() {
   launch({&reused, {&large}});
 }
 
+void clusters() {
+  for (const std::uint32_t cluster : {0, 4, 4, 2})
+    launchMark(1, {.grid = 8, .cluster = cluster});
+}
+
+void pointers() {
+  const Kernel copy{"_Z4copyPcS_", {8, 8}};
+  alignas(128) static char device[8192], pinned[256], managed[256];
+  allocate(device, sizeof device);
+  allocate(pinned, sizeof pinned, Memory::Pinned);
+  allocate(managed, sizeof managed, Memory::Managed);
+  for (auto [to, from] : {std::pair<char *, char *>{device, device + 4096},
+                          {device + 1024, device + 5120},
+                          {device + 132, pinned},
+                          {managed, pinned + 8}})
+    launch({&copy, {&to, &from}});
+}
+
+/// The second launch's map was not made by the driver.
+void tensors() {
+  const Kernel load{"load", {128}};
+  alignas(64) char map[128];
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  encodeTensorMap(map, reinterpret_cast<void *>(0x7f1234560000));
+  launch({&load, {map}});
+  std::ranges::fill(map, 0x11);
+  launch({&load, {map}});
+}
+
 void graph() {
   int *pointer = cells, tag = 1;
   const Launch node{&kMark, {&pointer, &tag}};
@@ -169,7 +198,8 @@ int main(int count, char **arguments) {
       {"graph", graph},       {"threads", threads}, {"forks", forks},
       {"lossy", lossy},       {"killed", killed},   {"detached", detached},
       {"sampled", sampled},   {"probes", probes},   {"sized", sized},
-      {"shuffled", shuffled}, {"steps", steps}};
+      {"shuffled", shuffled}, {"steps", steps},     {"clusters", clusters},
+      {"pointers", pointers}, {"tensors", tensors}};
   initialise();
   programs.at(arguments[1])();
   std::puts("the program ended");

@@ -30,6 +30,7 @@ struct State {
   std::uint64_t clockNs = 1000000;
   std::atomic<std::uint32_t> calls = 0;
   std::map<CUdeviceptr, std::size_t> allocations;
+  std::map<CUdeviceptr, standin::Memory> memoryOfAllocation;
   standin::Launch executable{};
 };
 State &state = *new State;
@@ -100,6 +101,8 @@ void run(const standin::Launch &launch, std::uint32_t call, const void *node) {
   record.gridX = launch.grid;
   record.blockX = launch.block;
   record.gridY = record.gridZ = record.blockY = record.blockZ = 1;
+  record.clusterX = launch.cluster;
+  record.clusterY = record.clusterZ = launch.cluster > 0;
   record.registersPerThread = 24;
   record.staticSharedMemory = 256;
   emitTimed(record, launch.durationNs);
@@ -131,6 +134,7 @@ void standin::initialise() {
   const char *path = std::getenv("CUDA_INJECTION64_PATH");
   if (void *library = path ? dlopen(path, RTLD_NOW) : nullptr)
     reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
+  const char *first = std::getenv("STANDIN_GPU");
   for (const std::uint32_t id : {0, 1})
     emit(CUpti_ActivityDevice4{.kind = CUPTI_ACTIVITY_KIND_DEVICE,
                                .l2CacheSize = 48 << 20,
@@ -140,7 +144,9 @@ void standin::initialise() {
                                .maxSharedMemoryPerMultiprocessor = 100 << 10,
                                .computeCapabilityMajor = 12,
                                .id = id,
-                               .name = id ? "Second GPU" : "First GPU",
+                               .name = id      ? "Second GPU"
+                                       : first ? first
+                                               : "First GPU",
                                .isCudaVisible = 1});
 }
 
@@ -193,8 +199,25 @@ void standin::unloadModule() {
          &data);
 }
 
-void standin::allocate(const void *data, std::size_t bytes) {
+void standin::allocate(const void *data, std::size_t bytes, Memory memory) {
   state.allocations[reinterpret_cast<CUdeviceptr>(data)] = bytes;
+  state.memoryOfAllocation[reinterpret_cast<CUdeviceptr>(data)] = memory;
+}
+
+void standin::encodeTensorMap(void *map, void *tensor) {
+  const cuuint64_t extents[] = {1024, 512}, strides[] = {4096};
+  const cuuint32_t tile[] = {64, 8}, steps[] = {1, 1};
+  const cuTensorMapEncodeTiled_params parameters{
+      static_cast<CUtensorMap *>(map),
+      CU_TENSOR_MAP_DATA_TYPE_FLOAT32,
+      2,
+      tensor,
+      extents,
+      strides,
+      tile,
+      steps};
+  call(CUPTI_DRIVER_TRACE_CBID_cuTensorMapEncodeTiled, &parameters, nullptr,
+       [&](std::uint32_t) { std::memset(map, 0xee, sizeof(CUtensorMap)); });
 }
 
 void standin::instantiateGraph(const Launch &node) {
@@ -334,6 +357,25 @@ CUresult cuMemGetAddressRange(CUdeviceptr *base, std::size_t *bytes,
       return CUDA_SUCCESS;
     }
   return CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *asked,
+                                void **answers, CUdeviceptr address) {
+  CUdeviceptr start = 0;
+  std::size_t bytes = 0;
+  if (cuMemGetAddressRange(&start, &bytes, address) != CUDA_SUCCESS)
+    return CUDA_ERROR_INVALID_VALUE;
+  const standin::Memory memory = state.memoryOfAllocation.at(start);
+  for (unsigned i = 0; i < count; ++i)
+    if (asked[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+      *static_cast<CUdeviceptr *>(answers[i]) = start;
+    else if (asked[i] == CU_POINTER_ATTRIBUTE_IS_MANAGED)
+      *static_cast<unsigned *>(answers[i]) = memory == standin::Memory::Managed;
+    else
+      *static_cast<unsigned *>(answers[i]) = memory == standin::Memory::Pinned
+                                                 ? CU_MEMORYTYPE_HOST
+                                                 : CU_MEMORYTYPE_DEVICE;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, std::size_t bytes,
