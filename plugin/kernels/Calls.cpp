@@ -265,8 +265,11 @@ Values FunctionLowering::call(const llvm::CallBase &call) {
     if (!call.doesNotReturn())
       noteUnseenCallee(b.program, callee ? callee->getName() : "");
     if (!callee || !isLinkable(*callee))
-      return lowerUnseenCall(b, operandValues(call.args()),
-                             typesOf(call.getType()));
+      return lowerUnseenCall(
+          b, callee ? callee->getName() : "", operandValues(call.args()),
+          typesOf(call.getType()),
+          callee ? std::nullopt
+                 : std::optional(scalar(call.getCalledOperand())));
   }
   const ValueId whole = b.emit(Op::Call, {}, operandValues(call.args()),
                                program.function(*callee));

@@ -111,7 +111,8 @@ void FunctionLowering::lowerArguments() {
 
 Function FunctionLowering::run() {
   if (function.isDeclaration())
-    return standInFunction(program.program, typesOf(function.getReturnType()));
+    return standInFunction(program.program, function.getName(),
+                           typesOf(function.getReturnType()));
   const llvm::DominatorTree dominators(function);
   const llvm::LoopInfo loops(dominators);
   const std::vector<BasicBlock *> order = orderBlocks(function, loops);

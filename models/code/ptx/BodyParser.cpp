@@ -17,7 +17,7 @@ void ModuleScope::parseVariables(
   do {
     const auto [entry, isNew] =
         names.try_emplace(tokens.next(), module.variables.size());
-    Variable variable = parseVariable(tokens, attributes);
+    PtxVariable variable = parseVariable(tokens, attributes);
     if (isNew)
       module.variables.push_back(std::move(variable));
     else if (!attributes.isExtern)
@@ -232,8 +232,10 @@ void BodyParser::parseTerms(const Mnemonic *name, std::vector<Term> &terms) {
         addRegisters(isPredicate ? kBit : name->types[0], 1);
     (*undeclared)[term->index] = word;
   }
-  if (!term && outer.module.routinesByName.contains(word))
+  if (!term && outer.module.routinesByName.contains(word)) {
     term = {.kind = Term::Symbol, .name = word};
+    outer.module.addressed.emplace(word);
+  }
   if (!term)
     throw Error("line {}: {:?} is not declared", tokens.line(), word);
   term->negated = negated;
@@ -241,13 +243,15 @@ void BodyParser::parseTerms(const Mnemonic *name, std::vector<Term> &terms) {
     term->number.bits = tokens.takeCount();
   if (term->kind != Term::Register)
     return terms.push_back(*term);
-  // `v.x` is an element of a vector. The video instructions' `r.b0` is no more
-  // than an operand to them.
+  // `v.x` is an element of a vector. The video instructions' `r.b0` is a part
+  // of a register.
   const std::size_t element =
       dot + 2 == word.size()
           ? std::string_view("xyzwrgba").find(word.back()) % 4
           : term->count;
   const bool whole = element >= term->count;
+  if (whole && dot != std::string_view::npos)
+    term->name = word.substr(dot + 1);
   term->index += whole ? 0 : element;
   for (std::uint32_t left = whole ? term->count : 1; left > 0;
        --left, ++term->index)

@@ -56,7 +56,12 @@ void Lowering::leave(BlockId number, const Liveness &live,
                      const Values &results) {
   const Block &block = graph.blocks[number];
   if (block.successors.empty()) {
-    b.emit(Op::Return, {}, results);
+    const Mnemonic *name = block.end ? block.end->name : nullptr;
+    const Leaving leaving = !name                ? Leaving::Return
+                            : name->is({"exit"}) ? Leaving::Exit
+                            : name->is({"trap"}) ? Leaving::Trap
+                                                 : Leaving::Return;
+    b.emit(Op::Return, {}, results, static_cast<int>(leaving));
     return;
   }
   std::uint16_t flags = 0;

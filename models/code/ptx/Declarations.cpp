@@ -8,7 +8,8 @@
 namespace gpufeat::ptx {
 namespace {
 
-constexpr std::uint64_t kMaxDeclaredBytes = 1ULL << 38;
+constexpr std::uint64_t kMaxDeclaredBytes = 1ULL << 38,
+                        kMaxContentsBytes = 1ULL << 28;
 /// CUDA's limit for all of a kernel's parameters is lower.
 constexpr std::uint64_t kMaxFormalBytes = 1 << 16;
 constexpr unsigned kMaxDimensions = 16;
@@ -35,8 +36,10 @@ std::vector<std::uint64_t> parseDimensions(Tokens &tokens,
 
 class Initialiser {
 public:
-  Initialiser(Tokens &tokens, Type type, std::vector<std::uint64_t> sizes)
-      : tokens(tokens), type(type), sizes(std::move(sizes)) {}
+  Initialiser(Tokens &tokens, Type type, std::vector<std::uint64_t> sizes,
+              PtxVariable &variable)
+      : tokens(tokens), type(type), sizes(std::move(sizes)),
+        variable(variable) {}
 
   void parse(std::size_t level) {
     if (!tokens.accept("{"))
@@ -52,31 +55,53 @@ public:
     length = std::max(length, begin + sizes[level]);
   }
 
-  std::vector<std::uint8_t> bytes; ///< As far as they are kept.
   std::uint64_t length = 0;
-  bool hasAddresses = false;
 
 private:
+  /// A number or an address. `0xff00(...)` stands for one byte of either.
   void element() {
     Number number;
-    if (tokens.atNumber())
+    unsigned firstByte = 0;
+    const bool atNumber = tokens.atNumber();
+    if (atNumber)
       number = tokens.takeNumber();
-    // Such as `generic(table) + 8`, or `0xff00(table)` for one byte of that.
-    for (; !tokens.next().empty() && tokens.next() != "," &&
-           tokens.next() != "}" && tokens.next() != ";";
-         tokens.take())
-      hasAddresses = true;
+    const bool isMasked = atNumber && tokens.accept("(");
+    if (isMasked) {
+      firstByte = std::countr_zero(number.bits) / 8 % 8;
+      number = {};
+    }
+    if (tokens.atName())
+      address(firstByte, isMasked ? 1 : bytesOf(type));
+    else if (isMasked || !atNumber)
+      number.bits = tokens.takeCount() >> 8 * firstByte & 0xff;
+    if (isMasked)
+      tokens.expect(")");
     const std::uint64_t bits = bitsAs(number, type);
     for (unsigned byte = 0; byte < bytesOf(type); ++byte, ++length)
-      if (length < kMaxInitialiserBytes) {
-        bytes.resize(length);
-        bytes.push_back(bits >> (8 * byte));
+      if (const std::uint8_t value = bits >> (8 * byte); value != 0) {
+        if (length >= kMaxContentsBytes)
+          tokens.fail("an initialiser is too large");
+        variable.contents.resize(length);
+        variable.contents.push_back(value);
       }
+  }
+
+  /// Such as `generic(table) + 8`.
+  void address(unsigned firstByte, unsigned bytes) {
+    std::string_view symbol = tokens.takeName();
+    if (tokens.accept("(")) {
+      symbol = tokens.takeName();
+      tokens.expect(")");
+    }
+    const std::int64_t addend = tokens.atNumber() ? tokens.takeCount() : 0;
+    variable.relocations.push_back(
+        {length, std::string(symbol), addend, firstByte, bytes});
   }
 
   Tokens &tokens;
   Type type;
   std::vector<std::uint64_t> sizes;
+  PtxVariable &variable;
 };
 
 } // namespace
@@ -105,8 +130,11 @@ Attributes parseAttributes(Tokens &tokens) {
       attributes.alignment = std::min(tokens.takeCount(), kMaxFormalBytes);
     } else if (word == "attribute") {
       tokens.expect("(");
-      for (unsigned open = 1; open > 0 && !tokens.next().empty(); tokens.take())
+      for (unsigned open = 1; open > 0 && !tokens.next().empty();
+           tokens.take()) {
         open += (tokens.next() == "(") - (tokens.next() == ")");
+        attributes.isManaged |= tokens.next() == ".managed";
+      }
     } else if (const auto type = ptxType(word)) {
       attributes.type = *type;
       attributes.elements *= word == "b128" ? 2 : 1;
@@ -128,7 +156,7 @@ Attributes parseAttributes(Tokens &tokens) {
   return attributes;
 }
 
-Variable parseVariable(Tokens &tokens, const Attributes &attributes) {
+PtxVariable parseVariable(Tokens &tokens, const Attributes &attributes) {
   const auto space =
       lookUp<Space>(attributes.space, {{".global", Space::Global},
                                        {".tex", Space::Global},
@@ -137,20 +165,21 @@ Variable parseVariable(Tokens &tokens, const Attributes &attributes) {
                                        {".const", Space::Constant}});
   if (!space || attributes.type.bits == 0)
     tokens.fail("expected a declaration");
-  Variable variable{std::string(tokens.takeName()), *space};
+  PtxVariable variable{
+      .name = std::string(tokens.takeName()),
+      .space = *space,
+      .alignment = std::max(attributes.alignment,
+                            bytesOf(attributes.type) * attributes.elements),
+      .isExtern = attributes.isExtern,
+      .isManaged = attributes.isManaged,
+      .isVisible = attributes.isVisible};
   const std::vector<std::uint64_t> sizes = parseDimensions(tokens, attributes);
   variable.bytes = sizes[0];
   if (!tokens.accept("="))
     return variable;
-  Initialiser initialiser(tokens, attributes.type, sizes);
+  Initialiser initialiser(tokens, attributes.type, sizes, variable);
   initialiser.parse(0);
   variable.bytes = std::max(variable.bytes, initialiser.length);
-  // Zeros are what a table holds until the host fills it.
-  if (variable.bytes <= kMaxInitialiserBytes && !initialiser.hasAddresses &&
-      std::ranges::any_of(initialiser.bytes, std::identity())) {
-    variable.contents = std::move(initialiser.bytes);
-    variable.contents.resize(variable.bytes);
-  }
   return variable;
 }
 
@@ -179,3 +208,16 @@ Types slotsOf(const Formal &formal) {
 }
 
 } // namespace gpufeat::ptx
+
+gpufeat::Variable gpufeat::PtxVariable::inProgram() const {
+  Variable variable{name, space, bytes};
+  variable.alignment = std::max(variable.alignment, alignment);
+  variable.lacksContents = !relocations.empty() ||
+                           (!contents.empty() && bytes > kMaxInitialiserBytes);
+  // Zeros are what a table holds until the host fills it.
+  if (!contents.empty() && !variable.lacksContents) {
+    variable.contents = contents;
+    variable.contents.resize(bytes);
+  }
+  return variable;
+}

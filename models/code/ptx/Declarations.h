@@ -11,14 +11,15 @@ struct Attributes {
   Type type;
   unsigned elements = 1; ///< Of a vector; 128 bits count as two.
   unsigned alignment = 0;
-  bool isPointer = false, isExtern = false, isVisible = false;
+  bool isPointer = false, isExtern = false, isVisible = false,
+       isManaged = false;
 };
 
 /// Stops before `.entry` and `.func`.
 Attributes parseAttributes(Tokens &tokens);
 
 /// From the name to the end of the initialiser, if there is one.
-Variable parseVariable(Tokens &tokens, const Attributes &attributes);
+PtxVariable parseVariable(Tokens &tokens, const Attributes &attributes);
 
 /// From the name to the end of the dimensions.
 Formal parseFormal(Tokens &tokens, const Attributes &attributes);

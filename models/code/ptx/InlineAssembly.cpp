@@ -13,8 +13,8 @@ class FragmentSurroundings : public ptx::Surroundings {
 public:
   FragmentSurroundings(Program &program, const ptx::Module &module)
       : first(program.variables.size()) {
-    program.variables.insert(program.variables.end(), module.variables.begin(),
-                             module.variables.end());
+    for (const PtxVariable &variable : module.variables)
+      program.variables.push_back(variable.inProgram());
   }
 
   std::uint32_t variable(std::uint32_t index) override { return first + index; }
@@ -22,12 +22,19 @@ public:
   Values call(Builder &b, std::string_view callee, const Values &arguments,
               const Types &results) override {
     noteUnseenCallee(b.program, callee);
-    return lowerUnseenCall(b, arguments, results);
+    return lowerUnseenCall(b, callee, arguments, results);
   }
 
 private:
   std::uint32_t first;
 };
+
+/// Neither predicted nor computed. `results` stand in for the real ones.
+Values unreadable(Builder &b, const std::string &cause, Values results) {
+  const ValueId exact = b.beginExact(cause, {}, results.size(), true);
+  b.unmodelled(cause);
+  return b.endExact(exact, std::move(results));
+}
 
 } // namespace
 
@@ -41,8 +48,8 @@ Values lowerInlineAssembly(Builder &b, std::string_view text,
   try {
     ptx::parseFragment(text, module, body, undeclared);
   } catch (const Error &) {
-    b.unmodelled("an asm statement that cannot be read on its own");
-    return {operands.begin(), operands.begin() + outputs};
+    return unreadable(b, "an asm statement that cannot be read on its own",
+                      {operands.begin(), operands.begin() + outputs});
   }
   FragmentSurroundings surroundings(b.program, module);
   ptx::Lowering lowering(b, body, surroundings);
@@ -53,7 +60,8 @@ Values lowerInlineAssembly(Builder &b, std::string_view text,
   Values results = lowering.run(written, true);
   for (const ptx::RegisterId id : lowering.undefined)
     if (const auto found = undeclared.find(id); found != undeclared.end())
-      b.unmodelled(fmt::format("{} of another asm statement", found->second));
+      unreadable(b, fmt::format("{} of another asm statement", found->second),
+                 {});
   for (unsigned at = 0; at < outputs; ++at)
     results[at] = b.cast(results[at], body.registers[at]);
   return results;

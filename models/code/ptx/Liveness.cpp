@@ -25,6 +25,10 @@ bool readsCarry(const Mnemonic &name) {
   return name.is({"addc", "subc", "madc"});
 }
 
+bool readsResults(const Mnemonic &name) {
+  return name.is({"wgmma"}) && name.has("mma_async");
+}
+
 Liveness::Liveness(const Graph &graph, const Structure &structure,
                    const std::vector<RegisterId> &results, RegisterId carry)
     : atStart(graph.blocks.size()), writers(graph.registers.size()) {
@@ -49,7 +53,8 @@ Liveness::Liveness(const Graph &graph, const Structure &structure,
       if (selects)
         read(statement->guard->index);
       for (const Operand &operand : statement->operands)
-        if (!writes || selects || &operand != statement->operands.data())
+        if (!writes || selects || (name && readsResults(*name)) ||
+            &operand != statement->operands.data())
           forEachRegister(operand, read);
       if (name && (readsCarry(*name) || (selects && name->has("cc"))))
         read(carry);

@@ -20,5 +20,7 @@ struct Liveness {
 };
 
 bool readsCarry(const Mnemonic &name);
+/// Whether it adds to the registers that it writes.
+bool readsResults(const Mnemonic &name);
 
 } // namespace gpufeat::ptx

@@ -14,7 +14,9 @@ public:
   virtual std::uint32_t variable(std::uint32_t index) = 0;
   /// The program's number for a place, or 0.
   virtual std::uint32_t location(std::uint32_t place) = 0;
-  /// Emits a call. `callee` is empty for one through a pointer.
+  /// Is told of each call through a pointer.
+  virtual void callsThroughPointer() {}
+  /// Emits a call.
   virtual Values call(Builder &builder, std::string_view callee,
                       const Values &arguments, const Types &results) = 0;
 };

@@ -71,6 +71,25 @@ void parseRoutine(Tokens &tokens, const Attributes &attributes,
   *known = std::move(routine);
 }
 
+/// Two functions may each declare a variable of one name, but a program names
+/// its variables in global and constant memory to whoever allocates them.
+void nameVariablesApart(const ModuleScope &scope) {
+  std::set<std::string_view> used;
+  for (const auto &entry : scope.variables)
+    used.insert(entry.first);
+  for (std::uint32_t index = 0; index < scope.module.variables.size();
+       ++index) {
+    PtxVariable &variable = scope.module.variables[index];
+    const auto outer = scope.variables.find(variable.name);
+    // No name in PTX has a dot.
+    if ((variable.space == Space::Global ||
+         variable.space == Space::Constant) &&
+        (outer == scope.variables.end() || outer->second != index) &&
+        !used.insert(variable.name).second)
+      variable.name += fmt::format(".{}", index);
+  }
+}
+
 } // namespace
 
 void parseModule(std::string_view text, Module &module) {
@@ -110,6 +129,11 @@ void parseModule(std::string_view text, Module &module) {
   }
   if (!module.target.starts_with("sm_"))
     throw Error("it names no .target");
+  nameVariablesApart(scope);
+  for (const PtxVariable &variable : module.variables)
+    for (const Relocation &relocation : variable.relocations)
+      if (module.routinesByName.contains(relocation.symbol))
+        module.addressed.insert(relocation.symbol);
 }
 
 void parseFragment(std::string_view text, Module &module, Body &body,

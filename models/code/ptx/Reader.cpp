@@ -43,6 +43,10 @@ registersOf(const std::vector<ptx::Formal> &formals) {
   return registers;
 }
 
+bool isGlobal(const PtxVariable &variable) {
+  return variable.space == Space::Global || variable.space == Space::Constant;
+}
+
 class KernelReader : public ptx::Surroundings {
 public:
   KernelReader(const ptx::Module &module,
@@ -74,7 +78,7 @@ public:
     const auto [entry, isNew] =
         variables.try_emplace(index, program.variables.size());
     if (isNew)
-      program.variables.push_back(module.variables[index]);
+      program.variables.push_back(module.variables[index].inProgram());
     return entry->second;
   }
 
@@ -97,25 +101,36 @@ public:
     if (!callee || !callee->body || callee->isKernel) {
       noteUnseenCallee(program, name);
       if (!callee || callee->isKernel || isRuntimeFunction(name))
-        return lowerUnseenCall(b, arguments, results);
+        return lowerUnseenCall(b, name, arguments, results);
     }
-    const std::size_t index =
-        std::ranges::find(routines, callee) - routines.begin();
-    if (index == routines.size()) {
-      routines.push_back(callee);
-      if (!callee->body)
-        program.imports.push_back(
-            {static_cast<std::uint32_t>(index), std::string(name)});
-    }
-    const ValueId whole =
-        b.emit(Op::Call, {}, arguments, static_cast<std::int64_t>(index));
+    const ValueId whole = b.emit(Op::Call, {}, arguments, numberOf(*callee));
     Values parts;
     for (const Type type : results)
       parts.push_back(b.emit(Op::Part, type, {whole}, std::ssize(parts)));
     return parts;
   }
 
+  void callsThroughPointer() override {
+    if (!program.addressed.empty())
+      return;
+    for (const std::string &name : module.addressed)
+      if (const Routine &routine = *module.routinesByName.at(name);
+          !routine.isKernel && (routine.body || !isRuntimeFunction(name)))
+        program.addressed.push_back({numberOf(routine), name});
+  }
+
 private:
+  std::uint32_t numberOf(const Routine &routine) {
+    const std::uint32_t index =
+        std::ranges::find(routines, &routine) - routines.begin();
+    if (index == routines.size()) {
+      routines.push_back(&routine);
+      if (!routine.body)
+        program.imports.push_back({index, std::string(routine.name)});
+    }
+    return index;
+  }
+
   Kernel describe() {
     std::vector<unsigned> sizes;
     for (const ptx::Formal &formal : root.parameters)
@@ -153,7 +168,8 @@ private:
       Types results;
       for (const ptx::Formal &formal : routine.results)
         std::ranges::copy(slotsOf(formal), std::back_inserter(results));
-      program.functions.push_back(standInFunction(program, results));
+      program.functions.push_back(
+          standInFunction(program, routine.name, results));
       lines.emplace_back(program.functions.back().size());
       return;
     }
@@ -176,7 +192,8 @@ private:
     verify(program);
     ptx::inferTypes(program, isPointer, isNumber);
     for (std::size_t index = 0; index < lines.size(); ++index)
-      ptx::simplify(program.functions[index], lines[index], module.isDebug);
+      ptx::simplify(program.functions[index], program.variables, lines[index],
+                    module.isDebug);
     sizeTensorCopies(program);
     verify(program);
     for (const Instruction &each : program.functions[0]) {
@@ -246,6 +263,7 @@ PtxReader::PtxReader(std::string_view text)
     ptx::parseModule(text, again);
     throw;
   }
+  places = locatePlaces(*module);
 }
 
 PtxReader::~PtxReader() = default;
@@ -258,10 +276,21 @@ bool PtxReader::hasKernels() const {
   });
 }
 
+std::vector<PtxEntry> PtxReader::entries() const {
+  std::vector<PtxEntry> all;
+  for (const Routine &routine : module->routines)
+    if (routine.isKernel && routine.body) {
+      all.push_back({std::string(routine.name)});
+      for (const ptx::Formal &formal : routine.parameters)
+        all.back().parameterAlignments.push_back(
+            std::max(formal.alignment, formal.isArray ? 1 : formal.bytes));
+    }
+  return all;
+}
+
 bool PtxReader::isDebug() const { return module->isDebug; }
 
 std::vector<PtxKernel> PtxReader::lower() const {
-  const std::vector<SourceLocation> places = locatePlaces(*module);
   std::vector<PtxKernel> kernels;
   for (const Routine &routine : module->routines)
     if (routine.body &&
@@ -271,12 +300,24 @@ std::vector<PtxKernel> PtxReader::lower() const {
   return kernels;
 }
 
+std::optional<PtxKernel> PtxReader::lower(std::string_view name) const {
+  const auto found = module->routinesByName.find(name);
+  if (found == module->routinesByName.end() || !found->second->body)
+    return std::nullopt;
+  return KernelReader(*module, places, *found->second).run();
+}
+
+std::vector<PtxVariable> PtxReader::globals() const {
+  std::vector<PtxVariable> all;
+  std::ranges::copy_if(module->variables, std::back_inserter(all), isGlobal);
+  return all;
+}
+
 std::vector<NamedBuffer> PtxReader::variables() const {
   std::vector<NamedBuffer> named;
-  for (const Variable &variable : module->variables)
-    if ((variable.space == Space::Global ||
-         variable.space == Space::Constant) &&
-        !variable.name.starts_with("__") && !variable.name.starts_with('$'))
+  for (const PtxVariable &variable : module->variables)
+    if (isGlobal(variable) && !variable.name.starts_with("__") &&
+        !variable.name.starts_with('$'))
       named.push_back(
           {.name = demangle(variable.name), .variable = variable.name});
   return named;

@@ -7,6 +7,7 @@
 #include "models/code/semantics/Builder.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gpufeat::ptx {
 namespace {
@@ -18,8 +19,56 @@ bool isMergeable(const Instruction &each) {
          (each.op == Op::Store || bytesOf(each.type) == each.size);
 }
 
+/// What an address may point into, if not a shared variable of that number.
+enum Target : std::int64_t {
+  NoTarget = -1, ///< It is an offset, for all that is known so far.
+  AnyMemory = -2,
+  OtherMemory = -3,
+  DynamicShared = -4
+};
+
+/// By value: the number of a variable, or a `Target`.
+std::vector<std::int64_t> findTargets(const Function &code,
+                                      std::span<const Variable> variables) {
+  std::vector<std::int64_t> targets(code.size(), NoTarget);
+  const auto targetOf = [&](const Instruction &each) -> std::int64_t {
+    if (each.op == Op::Variable) {
+      const Variable &variable = variables[each.immediate];
+      return variable.space != Space::Shared ? OtherMemory
+             : variable.bytes == 0           ? DynamicShared
+                                             : each.immediate;
+    }
+    if (each.op == Op::Argument)
+      return each.type == Type::pointer() ? OtherMemory : NoTarget;
+    if (each.op == Op::Load || each.op == Op::Part || each.op == Op::Parameter)
+      return each.type == Type::pointer() ? AnyMemory : NoTarget;
+    const bool chooses = each.op == Op::Phi || each.op == Op::Select;
+    if (!chooses && each.op != Op::Copy && each.op != Op::Add &&
+        each.op != Op::Index && each.op != Op::Or && each.op != Op::Xor)
+      return NoTarget;
+    std::int64_t found = NoTarget;
+    for (const ValueId operand : each.operands)
+      if (const std::int64_t own = targets[operand]; own != NoTarget)
+        found = found == NoTarget || found == own ? own : AnyMemory;
+    return found;
+  };
+  for (bool changed = true; std::exchange(changed, false);)
+    for (ValueId id = 0; id < code.size(); ++id)
+      if (const std::int64_t found = targetOf(code[id]); found != targets[id]) {
+        targets[id] = found;
+        changed = true;
+      }
+  return targets;
+}
+
+bool mayOverlap(std::int64_t left, std::int64_t right) {
+  return left == right || left == NoTarget || left == AnyMemory ||
+         right == NoTarget || right == AnyMemory;
+}
+
 /// Each group of accesses that become one, in the order of their offsets.
 std::vector<Values> findGroups(const Function &code,
+                               const std::vector<std::int64_t> &targets,
                                const std::vector<std::uint8_t> &zeros) {
   std::vector<Values> groups;
   std::map<ValueId, std::map<std::int64_t, ValueId>>
@@ -53,9 +102,27 @@ std::vector<Values> findGroups(const Function &code,
   for (ValueId id = 0; id < code.size(); ++id) {
     const Instruction &each = code[id];
     const bool mergeable = isMergeable(each);
-    const bool apart = (each.op == Op::Load || each.op == Op::Texture) &&
-                       (kind == Op::Load || !each.has(InShared));
-    if (mergeable ? each.op != kind : each.op >= Op::Load && !apart)
+    // A store that moves down must not pass an access to its own bytes.
+    const auto meetsOpenStore = [&] {
+      const ValueId base = each.operands[0];
+      return kind == Op::Store &&
+             std::ranges::any_of(open, [&](const auto &entry) {
+               if (entry.first != base)
+                 return mayOverlap(targets[entry.first], targets[base]);
+               return std::ranges::any_of(entry.second, [&](const auto &store) {
+                 return store.first < each.immediate + each.size &&
+                        each.immediate < store.first + code[store.second].size;
+               });
+             });
+    };
+    const bool apart =
+        each.op == Op::Texture ||
+        (each.op == Op::Load && !each.has(BypassL1) &&
+         (kind == Op::Load ||
+          (!each.has(InShared) && (each.has(ReadOnly) || !meetsOpenStore()))));
+    if (mergeable              ? each.op != kind || meetsOpenStore()
+        : each.op == Op::Exact ? each.size != 0
+                               : each.op >= Op::Load && !apart)
       close();
     if (mergeable) {
       kind = each.op;
@@ -67,9 +134,11 @@ std::vector<Values> findGroups(const Function &code,
 
 } // namespace
 
-void mergeSharedAccesses(Function &code, std::vector<std::uint32_t> &lines,
+void mergeSharedAccesses(Function &code, std::span<const Variable> variables,
+                         std::vector<std::uint32_t> &lines,
                          const std::vector<std::uint8_t> &zeros) {
-  const std::vector<Values> groups = findGroups(code, zeros);
+  const std::vector<Values> groups =
+      findGroups(code, findTargets(code, variables), zeros);
   std::vector<const Values *> groupOf(code.size());
   for (const Values &group : groups)
     for (const ValueId id : group)

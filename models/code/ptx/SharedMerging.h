@@ -4,11 +4,14 @@
 
 #include "models/formats/program/Program.h"
 
+#include <span>
+
 namespace gpufeat::ptx {
 
 /// `zeros` says how many low bits of each value are zero. `lines`, by
 /// instruction, is kept in step.
-void mergeSharedAccesses(Function &code, std::vector<std::uint32_t> &lines,
+void mergeSharedAccesses(Function &code, std::span<const Variable> variables,
+                         std::vector<std::uint32_t> &lines,
                          const std::vector<std::uint8_t> &zeros);
 
 } // namespace gpufeat::ptx

@@ -14,7 +14,7 @@ namespace {
 /// The value that `id` is no more than another name for, or `id` itself.
 ValueId originalOf(const Function &code, const ControlFlow &flow, ValueId id) {
   const Instruction &each = code[id];
-  if (each.op == Op::Copy) {
+  if (each.op == Op::Copy && each.exactResult == 0) {
     const ValueId source = each.operands[0];
     if (code[source].type == each.type ||
         (each.type == Type::pointer() &&
@@ -23,7 +23,7 @@ ValueId originalOf(const Function &code, const ControlFlow &flow, ValueId id) {
     // Widened for a register, and narrowed again.
     if (code[source].op == Op::Copy || code[source].op == Op::SignExtend)
       if (const ValueId first = code[source].operands[0];
-          code[first].type == each.type &&
+          code[first].type == each.type && code[source].exactResult == 0 &&
           code[source].type.bits >= each.type.bits)
         return first;
   }
@@ -58,6 +58,8 @@ std::vector<std::uint8_t> findLowZeros(const Function &code) {
     const auto of = [&](unsigned at) -> unsigned {
       return zeros[each.operands[at]];
     };
+    if (each.exactResult != 0)
+      return 0;
     unsigned least = kAll;
     switch (each.op) {
     case Op::Constant:
@@ -111,6 +113,8 @@ bool hasEffect(const Instruction &each) {
   switch (each.op) {
   case Op::Work:
     return each.size > 0 || each.isWork(WorkKind::Unmodelled);
+  case Op::Exact:
+    return each.size != 0;
   case Op::Load:
     return each.has(Async) || each.has(BypassL1);
   default:
@@ -120,15 +124,21 @@ bool hasEffect(const Instruction &each) {
 
 void removeUnused(Function &code, std::vector<std::uint32_t> &lines) {
   std::vector<ValueId> numbers(code.size(), kNone), pending;
-  for (ValueId id = 0; id < code.size(); ++id)
+  std::vector<ValueId> lastExact(code.size());
+  for (ValueId id = 0, exact = 0; id < code.size(); ++id) {
+    lastExact[id] = exact = code[id].op == Op::Exact ? id : exact;
     if (hasEffect(code[id]))
       pending.push_back(id);
+  }
   while (!pending.empty()) {
     const ValueId id = pending.back();
     pending.pop_back();
-    if (std::exchange(numbers[id], 0) == kNone)
-      pending.insert(pending.end(), code[id].operands.begin(),
-                     code[id].operands.end());
+    if (std::exchange(numbers[id], 0) != kNone)
+      continue;
+    pending.insert(pending.end(), code[id].operands.begin(),
+                   code[id].operands.end());
+    if (code[id].exactResult != 0)
+      pending.push_back(lastExact[id]);
   }
   ValueId kept = 0;
   for (ValueId id = 0; id < code.size(); ++id)
@@ -147,13 +157,13 @@ void removeUnused(Function &code, std::vector<std::uint32_t> &lines) {
 
 } // namespace
 
-void simplify(Function &function, std::vector<std::uint32_t> &lines,
-              bool isDebug) {
+void simplify(Function &function, std::span<const Variable> variables,
+              std::vector<std::uint32_t> &lines, bool isDebug) {
   forwardCopies(function);
   const std::vector<std::uint8_t> zeros = findLowZeros(function);
   restoreSums(function, zeros);
   if (!isDebug)
-    mergeSharedAccesses(function, lines, zeros);
+    mergeSharedAccesses(function, variables, lines, zeros);
   removeUnused(function, lines);
 }
 

@@ -4,11 +4,13 @@
 
 #include "models/formats/program/Program.h"
 
+#include <span>
+
 namespace gpufeat::ptx {
 
 /// `lines`, by instruction, is kept in step. `isDebug` says that ptxas will not
 /// optimise.
-void simplify(Function &function, std::vector<std::uint32_t> &lines,
-              bool isDebug);
+void simplify(Function &function, std::span<const Variable> variables,
+              std::vector<std::uint32_t> &lines, bool isDebug);
 
 } // namespace gpufeat::ptx

@@ -2,6 +2,8 @@
 // Registers hold mere bits: the instruction says how to read them.
 #include "models/code/ptx/Lowering.h"
 
+#include "models/code/semantics/UnseenCalls.h"
+
 #include <algorithm>
 
 namespace gpufeat::ptx {
@@ -15,7 +17,9 @@ constexpr Type bitsOf(Type type) { return Type::integer(type.bits); }
 /// The type that an instruction names for its operand at this position among
 /// those that it reads.
 Type typeOfOperand(const Mnemonic &name, std::size_t position) {
-  if (name.types.empty())
+  if (name.is({"vote"}))
+    return position == 0 ? kBit : kWord;
+  if (name.types.empty() || name.is({"bar", "barrier"}))
     return kWord;
   if (name.is({"slct"}) && position < 2)
     return name.types[0];
@@ -25,6 +29,29 @@ Type typeOfOperand(const Mnemonic &name, std::size_t position) {
       name.is({"mbarrier", "wmma", "tcgen05", "cp"}))
     return kWord;
   return name.types.back();
+}
+
+/// The operands of these have several types, so a literal's is its own.
+Type typeOfLiteral(const Mnemonic &name, const Number &number, Type named) {
+  if (!name.is(
+          {"mma", "wmma", "wgmma", "tex", "tld4", "suld", "sust", "sured"}))
+    return named;
+  if (number.kind == Number::Integer)
+    return number.bits + (1U << 31) < 3ULL << 31 && named != kDoubleWord
+               ? kWord
+               : kDoubleWord;
+  return Type::real(number.kind == Number::Double && name.has("f64") ? 64 : 32);
+}
+
+std::string selectorsOf(const Statement &statement) {
+  std::string words;
+  constexpr std::string_view kLetters = "dabc";
+  for (std::size_t at = 0;
+       at < std::min(statement.operands.size(), kLetters.size()); ++at)
+    for (const Term &term : statement.operands[at].terms)
+      if (term.kind == Term::Register && !term.name.empty())
+        words += fmt::format(".{}={}", kLetters[at], term.name);
+  return words;
 }
 
 } // namespace
@@ -85,8 +112,8 @@ ValueId Lowering::value(const Term &term, Type type) {
     b.store(result, 0, slots, 0);
     break;
   }
-  default: // A function's address is only ever called.
-    return b.constant(type, 1);
+  default:
+    return b.constant(type, functionAddress(term.name));
   }
   const Type own = b.typeOf(result);
   if (term.negated)
@@ -207,9 +234,11 @@ Types Lowering::resultTypes(const Statement &statement) const {
 Values Lowering::operation(const Statement &statement) {
   const Mnemonic &name = *statement.name;
   PtxOperation op{name, {}, resultTypes(statement)};
+  op.selectors = selectorsOf(statement);
   const bool moves = name.is({"mov"});
   for (const Operand &operand :
-       std::span(statement.operands).subspan(op.results.empty() ? 0 : 1)) {
+       std::span(statement.operands)
+           .subspan(op.results.empty() || readsResults(name) ? 0 : 1)) {
     Type type = typeOfOperand(name, op.widths.size());
     if (moves && operand.terms.size() > 1 && type.bits > 8 && !name.has("b128"))
       type = Type::integer(type.bits / operand.terms.size());
@@ -222,6 +251,11 @@ Values Lowering::operation(const Statement &statement) {
       const bool wide = name.has("wide") && op.widths.size() == 3;
       const Type wanted =
           wide ? Type::integer(std::min(64, 2 * type.bits)) : type;
+      if (term.kind == Term::Literal) {
+        op.operands.push_back(
+            value(term, typeOfLiteral(name, term.number, wanted)));
+        continue;
+      }
       const ValueId given = value(term, wanted);
       const Type own = b.typeOf(given);
       // A pointer stays one through integer arithmetic.
@@ -260,15 +294,27 @@ Values Lowering::call(const Statement &statement) {
       if (term.kind != Term::Slots)
         arguments.push_back(value(term, kDoubleWord));
     }
-  return surroundings.call(b, callee->terms[0].name, arguments,
-                           resultTypes(statement));
+  const Term &target = callee->terms[0];
+  if (target.kind == Term::Symbol)
+    return surroundings.call(b, target.name, arguments, resultTypes(statement));
+  noteUnseenCallee(b.program, "");
+  surroundings.callsThroughPointer();
+  return lowerUnseenCall(b, "", arguments, resultTypes(statement),
+                         value(target, kDoubleWord));
 }
 
 Values Lowering::stackOperation(const Statement &statement) {
-  if (!statement.name->is({"alloca"}) || statement.operands.size() < 2)
-    return {b.constant(kDoubleWord, 0)};
-  const auto bytes = b.constantOf(value(statement.operands[1].terms[0], kWord));
-  return {addLocal(std::min(bytes.value_or(kUsualAllocaBytes), 1UL << 20))};
+  const Mnemonic &name = *statement.name;
+  const std::size_t results = name.is({"stackrestore"}) ? 0 : 1;
+  Values operands;
+  if (statement.operands.size() > results)
+    operands = {value(statement.operands[results].terms[0], kDoubleWord)};
+  const ValueId exact =
+      b.beginExact(std::string(name.words[0]), operands, results, true);
+  if (!name.is({"alloca"}) || operands.empty())
+    return b.endExact(exact, Values(results, b.constant(kDoubleWord, 0)));
+  const auto bytes = b.constantOf(operands[0]).value_or(kUsualAllocaBytes);
+  return b.endExact(exact, {addLocal(std::min(bytes, 1UL << 20))});
 }
 
 void Lowering::lower(const Statement &statement, bool isGuarded) {

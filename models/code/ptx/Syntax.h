@@ -1,11 +1,13 @@
 // A module of PTX as it was written, with every name resolved.
 #pragma once
 
+#include "models/code/ptx/PtxVariable.h"
 #include "models/code/ptx/Tokens.h"
 #include "models/code/semantics/PtxOperation.h"
 #include "models/formats/program/ControlFlow.h"
 
 #include <deque>
+#include <set>
 #include <unordered_map>
 
 namespace gpufeat::ptx {
@@ -35,7 +37,8 @@ struct Term {
   bool negated = false;
   std::uint32_t index = 0, count = 0;
   Number number; ///< For all but a literal, an offset that is added.
-  std::string_view name;
+  std::string_view
+      name; ///< For a register, the part of it that is meant: "b0".
 };
 
 /// What stands between two commas of an instruction.
@@ -96,9 +99,11 @@ struct Place {
 struct Module {
   std::string_view target; ///< "sm_90a"
   bool isDebug = false;    ///< Compiled with -G.
-  std::vector<Variable> variables;
+  std::vector<PtxVariable> variables;
   std::deque<Routine> routines;
   std::unordered_map<std::string_view, Routine *> routinesByName;
+  /// The functions whose address an instruction or an initialiser takes.
+  std::set<std::string, std::less<>> addressed;
   std::map<std::uint32_t, std::string> files;
   std::vector<Place> places{1}; ///< The first is "unknown".
   std::unordered_map<std::string_view, Mnemonic> mnemonics;

@@ -13,6 +13,14 @@ Values addressAndValues(const PtxOperation &op) {
   return operands;
 }
 
+/// Whether it is a variable's address with offsets added, all in 64 bits.
+bool startsAtVariable(const Builder &b, ValueId address) {
+  for (; b.typeOf(address).bits == 64; address = b.code[address].operands[0])
+    if (const Op op = b.code[address].op; op != Op::Add && op != Op::Copy)
+      return op == Op::Variable;
+  return false;
+}
+
 } // namespace
 
 std::uint16_t accessFlags(const Mnemonic &name) {
@@ -96,10 +104,15 @@ Result addressSpace(Builder &b, const PtxOperation &op) {
     return just(b.apply(Op::Add, {address, b.constant(type, 0)}));
   if (!op.name.is({"cvta"}) || type.bits != 64)
     return just(b.cast(address, type));
-  const Instruction &widened = b.code[address];
   if (op.name.hasPrefix("shared") && !op.name.has("to") &&
-      widened.op == Op::Copy && b.typeOf(widened.operands[0]).bits < 64)
-    address = b.spell(Op::Add, {address, b.constant(type, kSharedAddressBit)});
+      !startsAtVariable(b, address)) {
+    const Instruction &source = b.code[address];
+    // The analysis of loops follows a sum, which is right where the bit is 0.
+    const bool isWidened =
+        source.op == Op::Copy && b.typeOf(source.operands[0]).bits < 64;
+    address = b.spell(isWidened ? Op::Add : Op::Or,
+                      {address, b.constant(type, kSharedAddressBit)});
+  }
   return just(b.cast(address, Type::pointer()));
 }
 

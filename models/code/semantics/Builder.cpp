@@ -86,6 +86,35 @@ void Builder::unmodelled(std::string_view name) {
   work(WorkKind::Unmodelled, index, {}, {});
 }
 
+ValueId Builder::beginExact(std::string name, Values operands,
+                            std::size_t results, bool touchesMemory,
+                            std::vector<unsigned> widths) {
+  if (widths.empty())
+    widths.assign(operands.size(), 1);
+  Program::ExactForm form{std::move(name), std::move(widths),
+                          static_cast<unsigned>(results)};
+  const auto index =
+      std::ranges::find(program.exact, form) - program.exact.begin();
+  if (index == std::ssize(program.exact))
+    program.exact.push_back(std::move(form));
+  return emit(Op::Exact, {}, std::move(operands), index, touchesMemory ? 1 : 0,
+              Free);
+}
+
+Values Builder::endExact(ValueId exact, Values results) {
+  for (Instruction &each : std::span(code).subspan(exact))
+    if (isAccess(each.op) || each.op == Op::Barrier)
+      each.flags |= TimingOnly;
+  for (std::size_t at = 0; at < results.size(); ++at) {
+    ValueId &result = results[at];
+    if (result < exact || isPreset(code[result]) ||
+        code[result].exactResult != 0)
+      result = spell(Op::Copy, {result});
+    code[result].exactResult = at + 1;
+  }
+  return results;
+}
+
 std::optional<std::uint64_t> Builder::constantOf(ValueId value) const {
   if (code[value].op != Op::Constant)
     return std::nullopt;
@@ -94,8 +123,9 @@ std::optional<std::uint64_t> Builder::constantOf(ValueId value) const {
 
 std::int64_t Builder::splitOffset(ValueId &address) const {
   std::uint64_t offset = 0;
-  for (; code[address].op == Op::Add && typeOf(address) == Type::pointer() &&
-         constantOf(code[address].operands[1]);
+  for (;
+       code[address].op == Op::Add && typeOf(address) == Type::pointer() &&
+       code[address].exactResult == 0 && constantOf(code[address].operands[1]);
        address = code[address].operands[0])
     offset += code[code[address].operands[1]].immediate;
   return static_cast<std::int64_t>(offset);

@@ -50,6 +50,13 @@ public:
   /// Stands for an instruction that the model does not cover. An answer names
   /// it wherever a launch reaches it.
   void unmodelled(std::string_view name);
+  /// Emits an `Op::Exact`. What follows, up to `endExact`, only stands for its
+  /// time. Empty `widths` give each operand one value.
+  ValueId beginExact(std::string name, Values operands, std::size_t results,
+                     bool touchesMemory, std::vector<unsigned> widths = {});
+  /// Marks the instructions that take the results of `exact`, in the place of
+  /// the made-up `results`, and gives them.
+  Values endExact(ValueId exact, Values results);
   /// One load, and the parts of `types` that lie one after another in it.
   Values load(ValueId address, std::int64_t offset, std::span<const Type> types,
               std::uint16_t moreFlags);

@@ -58,12 +58,22 @@ ValueId lowBits(Builder &b, ValueId count, Type type) {
   return b.cast(b.spell(Op::Sub, {b.spell(Op::Shl, {one, count}), one}), type);
 }
 
+/// The bits of a position or a length that the instruction looks at.
+ValueId keepBits(Builder &b, ValueId count, std::uint32_t mask) {
+  const auto known = b.constantOf(count);
+  return known ? b.word(*known & mask)
+               : b.spell(Op::And, {count, b.word(mask)});
+}
+
 /// Keeps the low `count` bits, and extends them.
 ValueId extendField(Builder &b, ValueId value, ValueId count, bool isSigned) {
   const Type type = b.typeOf(value);
   if (!isSigned)
     return b.apply(Op::And, {value, lowBits(b, count, type)});
-  const ValueId spare = b.spell(Op::Sub, {b.word(type.bits), count});
+  const ValueId all = b.word(type.bits);
+  if (b.constantOf(count).value_or(~0U) > type.bits)
+    count = b.spell(Op::UMin, {count, all});
+  const ValueId spare = b.spell(Op::Sub, {all, count});
   return b.apply(Op::AShr, {b.spell(Op::Shl, {value, spare}), spare});
 }
 
@@ -122,11 +132,17 @@ Result integer(Builder &b, const PtxOperation &op) {
 
 Result bitField(Builder &b, const PtxOperation &op) {
   const Mnemonic &name = op.name;
-  const Values &in = op.operands;
+  Values in = op.operands;
   const Type type = op.results[0];
+  // Positions and lengths are the last operands.
+  const bool wraps = name.is({"szext", "bmsk"}) && name.has("wrap");
+  if (in.size() > 1 && (wraps || name.is({"bfe", "bfi"})))
+    for (ValueId &count : std::span(in).last(name.is({"szext"}) ? 1 : 2))
+      count = keepBits(b, count, wraps ? 31 : 0xff);
   if (name.is({"bfe"}) && in.size() == 3)
-    return just(extendField(b, b.apply(Op::LShr, {in[0], in[1]}), in[2],
-                            name.isSigned()));
+    return just(extendField(
+        b, b.apply(name.isSigned() ? Op::AShr : Op::LShr, {in[0], in[1]}),
+        in[2], name.isSigned()));
   if (name.is({"szext"}) && in.size() == 2)
     return just(extendField(b, in[0], in[1], name.isSigned()));
   if (name.is({"bmsk"}) && in.size() == 2)

@@ -61,7 +61,11 @@ Result product(Builder &b, const PtxOperation &op) {
   flops *= bits == 64 ? kFp64Slowdown : 1;
   flops /= name.has("sp") || name.hasPrefix("sp::") ? 2 : 1;
   flops /= name.is({"wgmma"}) ? kWarpsInGroup : 1;
-  return just(b.work(WorkKind::Tensor, flops, firstResult(op), op.operands));
+  // The products of a warp group queue up, so none waits for its accumulators.
+  const std::size_t skipped =
+      name.is({"wgmma"}) && !op.widths.empty() ? op.widths[0] : 0;
+  return just(b.work(WorkKind::Tensor, flops, firstResult(op),
+                     {op.operands.begin() + skipped, op.operands.end()}));
 }
 
 /// A fragment moves as tiles of eight rows, four lanes to a row.

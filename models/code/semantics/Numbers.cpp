@@ -15,6 +15,16 @@ bool isHalf(const Mnemonic &name) {
   return name.hasAny({"f16", "f16x2", "bf16", "bf16x2"});
 }
 
+std::uint16_t flushing(const Mnemonic &name) {
+  return name.has("ftz") ? Flushing : 0;
+}
+
+/// Gives the instruction just emitted the rounding that `name` has.
+ValueId withRounding(Builder &b, const Mnemonic &name, ValueId value) {
+  b.code[value].size = static_cast<std::uint32_t>(name.rounding());
+  return value;
+}
+
 std::optional<MathFunction> mathFunction(std::string_view word) {
   using enum MathFunction;
   return lookUp<MathFunction>(word, {{"neg", Negate},
@@ -41,13 +51,13 @@ std::optional<ValueId> floatArithmetic(Builder &b, const Mnemonic &name,
   const bool fusible =
       name.is({"add", "sub", "mul"}) && !name.hasAny({"rn", "rz", "rm", "rp"});
   const std::uint16_t flags =
-      (name.hasAny({"approx", "full"}) ? Approximate : 0) |
-      (name.has("ftz") ? Flushing : 0) | (fusible ? Contractible : 0);
+      (name.hasAny({"approx", "full"}) ? Approximate : 0) | flushing(name) |
+      (fusible ? Contractible : 0);
   const auto function = mathFunction(name.words[0]);
   if (function && in.size() == 1)
-    return b.math(*function, in[0], flags);
+    return withRounding(b, name, b.math(*function, in[0], flags));
   if (name.is({"fma", "mad"}) && in.size() == 3)
-    return b.apply(Op::Fma, in);
+    return withRounding(b, name, b.apply(Op::Fma, in, flushing(name)));
   const auto binary = lookUp<Op>(name.words[0], {{"add", Op::FAdd},
                                                  {"sub", Op::FSub},
                                                  {"mul", Op::FMul},
@@ -58,8 +68,11 @@ std::optional<ValueId> floatArithmetic(Builder &b, const Mnemonic &name,
                                                  {"fmax", Op::FMax}});
   if (!binary || in.size() < 2)
     return std::nullopt;
-  const ValueId result = b.apply(*binary, {in[0], in[1]}, flags);
-  return in.size() == 2 ? result : b.spell(*binary, {result, in[2]});
+  const ValueId result =
+      withRounding(b, name, b.apply(*binary, {in[0], in[1]}, flags));
+  return in.size() == 2
+             ? result
+             : b.apply(*binary, {result, in[2]}, Free | flushing(name));
 }
 
 /// Two floats in each operand. They take the FP32 pipe as long as two
@@ -78,53 +91,51 @@ Result pairArithmetic(Builder &b, const PtxOperation &op) {
                      : std::nullopt;
 }
 
+/// Brings an integer into the range of another type.
+ValueId clampInteger(Builder &b, ValueId value, bool signedSource, Type to,
+                     bool signedResult) {
+  const Type from = b.typeOf(value);
+  const std::uint64_t most = to.mask() >> (signedResult ? 1 : 0);
+  if (most < from.mask() >> (signedSource ? 1 : 0))
+    value = b.apply(signedSource ? Op::SMin : Op::UMin,
+                    {value, b.constant(from, most)});
+  if (signedSource && (!signedResult || to.bits < from.bits))
+    value =
+        b.spell(Op::SMax, {value, b.constant(from, signedResult ? ~most : 0)});
+  return value;
+}
+
 ValueId convert(Builder &b, const PtxOperation &op, bool signedResult,
                 bool signedSource) {
+  const Mnemonic &name = op.name;
   const Type to = op.results[0];
   ValueId value = op.operands[0];
   const Type from = b.typeOf(value);
-  if (from.kind != Type::Float && to.kind != Type::Float) {
-    if (op.name.has("sat") && to.bits < from.bits) {
-      const std::uint64_t most = to.mask() >> (signedResult ? 1 : 0);
-      value = b.apply(signedSource ? Op::SMin : Op::UMin,
-                      {value, b.constant(from, most)});
-      if (signedSource)
-        value = b.spell(Op::SMax,
-                        {value, b.constant(from, signedResult ? ~most : 0)});
-    }
-    return b.cast(value, to, signedSource);
-  }
   const bool toInteger = to.kind != Type::Float;
+  if (from.kind != Type::Float && toInteger)
+    return b.cast(name.has("sat")
+                      ? clampInteger(b, value, signedSource, to, signedResult)
+                      : value,
+                  to, signedSource);
+  const std::uint16_t flush = flushing(name);
   if (from.kind == Type::Float)
     for (const auto &[word, function] : {std::pair{"rn", MathFunction::Nearest},
                                          {"rm", MathFunction::Floor},
                                          {"rp", MathFunction::Ceiling},
                                          {"rz", MathFunction::Truncate}})
-      if ((toInteger && op.name.has(word)) ||
-          op.name.has(std::string(word) + "i"))
-        value = b.math(function, value, toInteger ? Free : 0);
-  if (from == to)
-    return op.name.has("sat") ? b.math(MathFunction::Saturate, value) : value;
-  return b.emit(Op::Convert, to, {value}, 0, 0,
-                (toInteger ? signedResult : signedSource) ? Signed : 0);
-}
-
-unsigned relationOf(std::string_view word) {
-  const bool unordered = word.size() == 3 && word.ends_with('u');
-  word.remove_suffix(unordered ? 1 : 0);
-  return (unordered ? Unordered : 0) |
-         lookUp<unsigned>(word, {{"eq", Equal},
-                                 {"ne", Less | Greater},
-                                 {"lt", Less},
-                                 {"lo", Less},
-                                 {"le", Less | Equal},
-                                 {"ls", Less | Equal},
-                                 {"gt", Greater},
-                                 {"hi", Greater},
-                                 {"ge", Greater | Equal},
-                                 {"hs", Greater | Equal},
-                                 {"nan", Unordered}})
-             .value_or(Less | Equal | Greater);
+      if ((toInteger && name.has(word)) || name.has(std::string(word) + "i"))
+        value = b.math(function, value, flush | (toInteger ? Free : 0));
+  if (from != to)
+    value = b.emit(
+        Op::Convert, to, {value}, 0,
+        toInteger ? 0 : static_cast<std::uint32_t>(name.rounding()),
+        flush | ((toInteger ? signedResult : signedSource) ? Signed : 0));
+  if (name.has("sat") && !toInteger)
+    return b.math(MathFunction::Saturate, value,
+                  flush | (from == to ? 0 : Free));
+  if (flush != 0 && value == op.operands[0])
+    return b.apply(Op::FMax, {value, value}, Flushing | Free);
+  return value;
 }
 
 } // namespace
@@ -155,9 +166,9 @@ Result comparison(Builder &b, const PtxOperation &op) {
     return just(b.work(WorkKind::Half, 1, op.results[0], op.operands));
   if (name.words.size() < 2)
     return std::nullopt;
-  const ValueId holds =
-      b.compare(op.operands[0], relationOf(name.words[1]), op.operands[1],
-                isSignedWord(name.words.back()) ? Signed : 0);
+  const ValueId holds = b.compare(
+      op.operands[0], name.relation(), op.operands[1],
+      (isSignedWord(name.words.back()) ? Signed : 0) | flushing(name));
   const Op combine = name.has("or")    ? Op::Or
                      : name.has("xor") ? Op::Xor
                                        : Op::And;
@@ -180,7 +191,8 @@ Result selection(Builder &b, const PtxOperation &op) {
   ValueId condition = op.operands[2];
   if (op.name.is({"slct"}))
     condition = b.compare(condition, Greater | Equal,
-                          b.constant(b.typeOf(condition), 0), Signed);
+                          b.constant(b.typeOf(condition), 0),
+                          Signed | flushing(op.name));
   return just(b.emit(Op::Select, op.results[0],
                      {condition, op.operands[0], op.operands[1]}));
 }

@@ -1,10 +1,13 @@
 // The list of PTX's instructions, in the order of the PTX ISA's chapter 9.7.
+#include "models/base/Lookup.h"
 #include "models/base/Text.h"
+#include "models/code/semantics/Exactness.h"
 #include "models/code/semantics/Meanings.h"
 
 #include <algorithm>
 #include <charconv>
 #include <unordered_map>
+#include <utility>
 
 namespace gpufeat {
 namespace {
@@ -122,7 +125,8 @@ std::optional<Type> ptxType(std::string_view word) {
   return word[0] == 'f' ? Type::real(bits) : Type::integer(bits);
 }
 
-Mnemonic::Mnemonic(std::string_view text) : words(splitWords(text, ".")) {
+Mnemonic::Mnemonic(std::string_view text)
+    : text(text), words(splitWords(text, ".")) {
   if (words.empty())
     words.push_back(text);
   for (const std::string_view word : words)
@@ -151,13 +155,57 @@ bool Mnemonic::isSigned() const {
   return hasAny({"s8", "s16", "s32", "s64", "s", "i", "ll"});
 }
 
+bool Mnemonic::hasSmallFloat() const {
+  return std::ranges::any_of(words, [](std::string_view word) {
+    return word.starts_with("f16") || word.starts_with("bf16") ||
+           word == "tf32" ||
+           ((word.starts_with('e') || word.starts_with("ue")) && ptxType(word));
+  });
+}
+
+Rounding Mnemonic::rounding() const {
+  return hasAny({"rz", "rzi"})   ? Rounding::TowardZero
+         : hasAny({"rm", "rmi"}) ? Rounding::Down
+         : hasAny({"rp", "rpi"}) ? Rounding::Up
+                                 : Rounding::Nearest;
+}
+
+unsigned Mnemonic::relation() const {
+  std::string_view word = words.size() > 1 ? words[1] : "";
+  const bool unordered = word.size() == 3 && word.ends_with('u');
+  word.remove_suffix(unordered ? 1 : 0);
+  return (unordered ? Unordered : 0) |
+         lookUp<unsigned>(word, {{"eq", Equal},
+                                 {"ne", Less | Greater},
+                                 {"lt", Less},
+                                 {"lo", Less},
+                                 {"le", Less | Equal},
+                                 {"ls", Less | Equal},
+                                 {"gt", Greater},
+                                 {"hi", Greater},
+                                 {"ge", Greater | Equal},
+                                 {"hs", Greater | Equal},
+                                 {"nan", Unordered}})
+             .value_or(Less | Equal | Greater);
+}
+
 Values lowerPtxOperation(Builder &b, const PtxOperation &op) {
+  Exactness exactness = exactnessOf(b, op);
+  const auto beginExact = [&] {
+    ExactCall call = exactCallOf(b, op);
+    return b.beginExact(std::move(call.name), std::move(call.operands),
+                        op.results.size(), exactness == Exactness::Memory,
+                        std::move(call.widths));
+  };
+  ValueId exact = exactness == Exactness::SpelledOut ? 0 : beginExact();
   const Family *family = familyOf(op.name.words[0]);
   meaning::Result lowered;
   if (family && op.operands.size() >= family->operands &&
       op.results.size() >= family->results)
     lowered = family->lower(b, op);
   if (!lowered) {
+    if (std::exchange(exactness, Exactness::Memory) == Exactness::SpelledOut)
+      exact = beginExact();
     b.unmodelled(headingOf(op.name));
     // A made-up integer could be taken for a trip count of billions.
     lowered.emplace();
@@ -174,7 +222,12 @@ Values lowerPtxOperation(Builder &b, const PtxOperation &op) {
     results.push_back(
         b.work(WorkKind::Integer, 0, op.results[results.size()], source));
   results.resize(op.results.size());
-  return results;
+  if (exactness == Exactness::SpelledOut)
+    return results;
+  for (std::size_t at = 0; at < results.size(); ++at)
+    if (b.typeOf(results[at]).bits != op.results[at].bits)
+      results[at] = b.cast(results[at], op.results[at]);
+  return b.endExact(exact, std::move(results));
 }
 
 } // namespace gpufeat

@@ -14,6 +14,7 @@ std::optional<Type> ptxType(std::string_view word);
 
 /// An instruction's name, taken apart at its dots: "ld", "global", "f32".
 struct Mnemonic {
+  std::string_view text;
   std::vector<std::string_view> words;
   Types types; ///< Those that the words name, in their order.
 
@@ -27,23 +28,33 @@ struct Mnemonic {
   /// Whether the first word is one of these.
   bool is(std::initializer_list<std::string_view> names) const;
   bool isSigned() const;
+  /// Whether it names a float of fewer than 32 bits, or tf32.
+  bool hasSmallFloat() const;
+  Rounding rounding() const;
+  /// Of a comparison: the `Relation` bits that its second word stands for.
+  unsigned relation() const;
 };
 
 struct PtxOperation {
   const Mnemonic &name;
   /// Vectors are spread out. An address is one value; that of a texture or a
-  /// tensor is followed by its coordinates. The carry flag comes last.
+  /// tensor is followed by its coordinates. The carry flag comes last. The
+  /// accumulators of wgmma, which it also reads, come first.
   Values operands;
   Types results;
   /// By operand: how many values it was spread into. Empty for an intrinsic,
   /// whose operands may also stand in another order than the instruction's.
   std::vector<unsigned> widths;
+  /// The parts of registers that a video instruction names, as further words of
+  /// its name: ".d=h1.a=b0".
+  std::string selectors;
 
   bool isIntrinsic() const { return widths.empty() && !operands.empty(); }
 };
 
 /// Gives one value for each result. What the model does not cover is marked as
-/// unmodelled, under the instruction's name.
+/// unmodelled, under the instruction's name. What is not spelled out exactly
+/// comes behind an `Op::Exact`.
 Values lowerPtxOperation(Builder &builder, const PtxOperation &operation);
 
 /// The special register of this name ("tid.x"). One whose value the model does

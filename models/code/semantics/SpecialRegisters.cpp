@@ -2,6 +2,8 @@
 #include "models/base/Lookup.h"
 #include "models/code/semantics/PtxOperation.h"
 
+#include <algorithm>
+
 namespace gpufeat {
 namespace {
 
@@ -107,6 +109,14 @@ std::optional<ValueId> modelledRegister(Builder &b, std::string_view name) {
   return std::nullopt;
 }
 
+/// Whether `modelledRegister` only gives a stand-in for its value.
+bool isFaked(std::string_view name) {
+  return std::ranges::any_of(
+      std::array{"clock", "globaltimer", "envreg", "smid", "nsmid", "gridid",
+                 "reserved_smem"},
+      [&](std::string_view stem) { return name.starts_with(stem); });
+}
+
 } // namespace
 
 bool isPtxRegister(std::string_view name) {
@@ -120,10 +130,18 @@ bool isPtxRegister(std::string_view name) {
 }
 
 ValueId lowerPtxRegister(Builder &b, std::string_view name) {
-  if (const auto value = modelledRegister(b, name))
-    return *value;
-  b.unmodelled("%" + std::string(name));
-  return b.word(0);
+  const std::string spelling = "%" + std::string(name);
+  if (!isFaked(name))
+    if (const auto value = modelledRegister(b, name))
+      return *value;
+  const ValueId exact = b.beginExact(spelling, {}, 1, false);
+  const auto value = modelledRegister(b, name);
+  if (!value)
+    b.unmodelled(spelling);
+  const bool isWide =
+      name == "clock64" || name == "globaltimer" || name == "gridid";
+  return b.endExact(exact, {b.cast(value ? *value : b.word(0),
+                                   isWide ? kDoubleWord : kWord)})[0];
 }
 
 } // namespace gpufeat

@@ -21,8 +21,15 @@ void noteUnseenCallee(Program &program, std::string_view symbol) {
     program.unseenCallees.push_back(std::move(name));
 }
 
-Values lowerUnseenCall(Builder &b, const Values &operands,
-                       const Types &results) {
+Values lowerUnseenCall(Builder &b, std::string_view symbol,
+                       const Values &operands, const Types &results,
+                       std::optional<ValueId> pointer) {
+  Values all = operands;
+  if (pointer)
+    all.insert(all.begin(), *pointer);
+  const ValueId exact =
+      b.beginExact(pointer ? "call" : "call." + std::string(symbol),
+                   std::move(all), results.size(), true);
   b.work(WorkKind::External, 1, {}, operands);
   // A made-up integer could be taken for a trip count of billions.
   Values values;
@@ -30,12 +37,13 @@ Values lowerUnseenCall(Builder &b, const Values &operands,
     values.push_back(type.kind == Type::Integer
                          ? b.constant(type, 0)
                          : b.work(WorkKind::External, 0, type, operands));
-  return values;
+  return b.endExact(exact, std::move(values));
 }
 
-Function standInFunction(Program &program, const Types &results) {
+Function standInFunction(Program &program, std::string_view symbol,
+                         const Types &results) {
   Builder b(program);
-  b.emit(Op::Return, {}, lowerUnseenCall(b, {}, results));
+  b.emit(Op::Return, {}, lowerUnseenCall(b, symbol, {}, results));
   return std::move(b.code);
 }
 

@@ -3,6 +3,8 @@
 
 #include "models/code/semantics/Builder.h"
 
+#include <optional>
+
 namespace gpufeat {
 
 /// Whether CUDA itself supplies the function, so that no report will.
@@ -12,11 +14,14 @@ bool isRuntimeFunction(std::string_view symbol);
 /// a call through a pointer.
 void noteUnseenCallee(Program &program, std::string_view symbol);
 
-/// Emits what stands for such a call, and gives its made-up results.
-Values lowerUnseenCall(Builder &builder, const Values &operands,
-                       const Types &results);
+/// Emits what stands for a call of `symbol`, or through `pointer`, and gives
+/// its results. Only a run on real data works them out.
+Values lowerUnseenCall(Builder &builder, std::string_view symbol,
+                       const Values &operands, const Types &results,
+                       std::optional<ValueId> pointer = {});
 
 /// The body of a function that another file may define.
-Function standInFunction(Program &program, const Types &results);
+Function standInFunction(Program &program, std::string_view symbol,
+                         const Types &results);
 
 } // namespace gpufeat

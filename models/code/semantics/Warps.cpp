@@ -30,6 +30,28 @@ ValueId peersOf(Builder &b, ValueId value) {
   return peers;
 }
 
+/// Whether the lane that a shuffle names is in range. `control` has the last
+/// lane of a segment, and above that the bits that number the segments.
+ValueId isInRange(Builder &b, ShuffleMode mode, ValueId operand,
+                  ValueId control) {
+  const ValueId lane = laneNumber(b), all = b.word(kLastLane);
+  const ValueId offset = b.spell(Op::And, {operand, all});
+  const ValueId segment = b.spell(Op::LShr, {control, b.word(8)});
+  const auto inSegment = [&](ValueId place) {
+    const ValueId changed = b.spell(Op::Xor, {lane, place});
+    const ValueId kept = b.spell(Op::And, {changed, segment});
+    return b.spell(Op::And, {b.spell(Op::Xor, {place, kept}), all});
+  };
+  const ValueId source = mode == ShuffleMode::Index
+                             ? inSegment(offset)
+                             : b.spell(mode == ShuffleMode::Up     ? Op::Sub
+                                       : mode == ShuffleMode::Down ? Op::Add
+                                                                   : Op::Xor,
+                                       {lane, offset});
+  return b.compare(source, Equal | (mode == ShuffleMode::Up ? Greater : Less),
+                   inSegment(control), Signed | Free);
+}
+
 } // namespace
 
 Result shuffle(Builder &b, const PtxOperation &op) {
@@ -38,20 +60,15 @@ Result shuffle(Builder &b, const PtxOperation &op) {
   const unsigned first = name.has("sync") && op.isIntrinsic() ? 1 : 0;
   if (op.operands.size() < first + 3)
     return std::nullopt;
-  Values in(op.operands.begin() + first, op.operands.begin() + first + 3);
-  const auto mode = static_cast<int>(name.has("up")     ? ShuffleMode::Up
-                                     : name.has("down") ? ShuffleMode::Down
-                                     : name.has("bfly") ? ShuffleMode::Butterfly
-                                                        : ShuffleMode::Index);
-  Values results{b.emit(Op::Shuffle, op.results[0], in, mode)};
-  // The second result says whether the source lane was in range.
-  if (op.results.size() > 1) {
-    const ValueId lane = in[0] = laneNumber(b);
-    const ValueId source = b.emit(Op::Shuffle, kWord, in, mode, 0, Free);
-    results.push_back(name.has("idx")
-                          ? b.constant(kBit, 1)
-                          : b.compare(source, Less | Greater, lane, Free));
-  }
+  const Values in(op.operands.begin() + first, op.operands.begin() + first + 3);
+  const ShuffleMode mode = name.has("up")     ? ShuffleMode::Up
+                           : name.has("down") ? ShuffleMode::Down
+                           : name.has("bfly") ? ShuffleMode::Butterfly
+                                              : ShuffleMode::Index;
+  Values results{
+      b.emit(Op::Shuffle, op.results[0], in, static_cast<int>(mode))};
+  if (op.results.size() > 1)
+    results.push_back(isInRange(b, mode, in[1], in[2]));
   return results;
 }
 
@@ -60,12 +77,21 @@ Result vote(Builder &b, const PtxOperation &op) {
       op.operands, kBit, [&](ValueId value) { return b.typeOf(value); });
   if (predicate == op.operands.end())
     return just(activeLanes(b, 0));
-  const ValueId votes = b.emit(Op::Ballot, kWord, {*predicate});
+  const auto ofMembers = [&](ValueId lanes) {
+    if (op.operands.size() < 2)
+      return lanes;
+    const ValueId members =
+        op.operands[predicate == op.operands.begin() ? 1 : 0];
+    return b.constantOf(members) == ~0U ? lanes
+                                        : b.spell(Op::And, {lanes, members});
+  };
+  const ValueId votes = ofMembers(b.emit(Op::Ballot, kWord, {*predicate}));
   if (op.results[0] != kBit)
     return just(votes);
   if (op.name.has("any"))
     return just(b.compare(votes, Greater, b.word(0), Free));
-  const ValueId all = b.compare(votes, Equal, activeLanes(b, Free), Free);
+  const ValueId all =
+      b.compare(votes, Equal, ofMembers(activeLanes(b, Free)), Free);
   return just(
       op.name.has("uni")
           ? b.spell(Op::Or, {all, b.compare(votes, Equal, b.word(0), Free)})
@@ -92,7 +118,7 @@ Result match(Builder &b, const PtxOperation &op) {
   return Values{b.select(all, members, b.word(0), Free), all};
 }
 
-/// Exact where the members are an aligned group of 2, 4, ... 32 lanes.
+/// Right where the members are an aligned group of 2, 4, ... 32 lanes.
 Result reduction(Builder &b, const PtxOperation &op) {
   const Mnemonic &name = op.name;
   const bool real = op.results[0].kind == Type::Float,

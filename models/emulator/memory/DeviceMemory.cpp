@@ -57,13 +57,39 @@ bool DeviceMemory::release(std::uint64_t address) {
   const auto node = allocations.extract(address);
   if (!node)
     return false;
-  const Allocation &gone = *node.mapped();
+  Allocation &gone = *released.emplace_back(std::move(node.mapped()));
   totals[static_cast<int>(gone.placement)] -= gone.bytes;
   if (gone.isOwned && gone.bytes < kMappedBytes)
     std::free(gone.data());
   else if (gone.isOwned)
     munmap(gone.data(), roomFor(gone.bytes));
+  gone.bytes = 0;
   return true;
+}
+
+void DeviceMemory::forgetReleased() {
+  const std::unique_lock lock(mutex);
+  released.clear();
+}
+
+std::uint64_t DeviceMemory::allocateOnHeap(std::uint64_t bytes) {
+  const std::scoped_lock lock(heapMutex);
+  std::uint64_t address = 0;
+  if (const auto spare = heapSpare.extract(bytes))
+    address = spare.mapped();
+  else if (const Allocation *fresh = allocate(bytes, Placement::Device))
+    address = fresh->address;
+  if (address != 0)
+    heapInUse[address] = bytes;
+  return address;
+}
+
+bool DeviceMemory::freeOnHeap(std::uint64_t address) {
+  const std::scoped_lock lock(heapMutex);
+  const auto given = heapInUse.extract(address);
+  if (given)
+    heapSpare.emplace(given.mapped(), address);
+  return !given.empty();
 }
 
 Allocation *DeviceMemory::findBelow(std::uint64_t address) const {

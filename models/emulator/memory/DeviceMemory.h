@@ -7,6 +7,7 @@
 #include <atomic>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <shared_mutex>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@ struct Allocation {
   std::uint64_t version = 0;
   /// A launch that was not computed may have written it.
   bool isStale = false;
+  bool isConstant = false; ///< It is a variable in constant memory.
 
   bool holds(std::uint64_t first, std::uint64_t length) const {
     return first - address <= bytes && length <= bytes - (first - address);
@@ -42,8 +44,16 @@ public:
   /// Lets kernels reach memory that the program has. Null where it overlaps an
   /// allocation.
   Allocation *adopt(void *start, std::uint64_t bytes, Placement placement);
-  /// False where no allocation starts there.
+  /// False where no allocation starts there. Its record stays, with no bytes,
+  /// until `forgetReleased`: a kernel may free what another block has touched.
   bool release(std::uint64_t address);
+  void forgetReleased();
+
+  /// A kernel's `malloc`: the address, or 0.
+  std::uint64_t allocateOnHeap(std::uint64_t bytes);
+  /// A kernel's `free`. The allocation stays, to be given out again, since
+  /// running thread blocks refer to it. False where it was not given out.
+  bool freeOnHeap(std::uint64_t address);
 
   /// The one that holds this byte, or null.
   Allocation *find(std::uint64_t address) const;
@@ -58,8 +68,12 @@ private:
 
   mutable std::shared_mutex mutex;
   std::map<std::uint64_t, std::unique_ptr<Allocation>> allocations;
+  std::vector<std::unique_ptr<Allocation>> released;
   std::array<std::atomic<std::uint64_t>, 3> totals{}; ///< By placement.
   std::atomic<std::uint64_t> versions = 0;
+  std::mutex heapMutex;
+  std::map<std::uint64_t, std::uint64_t> heapInUse;      ///< Bytes by address.
+  std::multimap<std::uint64_t, std::uint64_t> heapSpare; ///< The reverse.
 };
 
 } // namespace gpufeat::emulator

@@ -1,5 +1,6 @@
 #include "models/kernel/execute/Arithmetic.h"
 
+#include <cfenv>
 #include <cmath>
 #include <cstring>
 
@@ -55,8 +56,11 @@ Word wideQuotient(Word a, Word b, bool isSigned) {
 Word permute(Word low, Word high, Word selector) {
   const Word bytes = high << 32 | low;
   Word result = 0;
-  for (unsigned i = 0; i < 4; ++i)
-    result |= (bytes >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
+  for (unsigned i = 0; i < 4; ++i, selector >>= 4) {
+    const Word byte = bytes >> 8 * (selector & 7) & 0xff;
+    // A selector's top bit asks for the byte's sign.
+    result |= ((selector & 8) != 0 ? (byte >> 7) * 0xff : byte) << 8 * i;
+  }
   return result;
 }
 
@@ -171,107 +175,155 @@ GPUFEAT_VECTORISED void computeInteger(const Instruction &each,
   }
 }
 
-template <class Real> GPUFEAT_INLINE inline Real get(Word word) {
-  return static_cast<Real>(toReal(word, 8 * sizeof(Real)));
-}
-template <class Real> GPUFEAT_INLINE inline Word put(Real value) {
-  return fromReal(value, 8 * sizeof(Real));
-}
+/// Reads and writes floats of one width.
+template <class Number, bool kFlushes = false> struct Format {
+  using Real = Number;
+  static constexpr unsigned kBits = 8 * sizeof(Real);
 
-template <class Real>
+  GPUFEAT_INLINE static Word flush(Word word) {
+    return kFlushes && (word & 0x7f800000) == 0 ? word & 0x80000000 : word;
+  }
+  GPUFEAT_INLINE static Real get(Word word) {
+    return static_cast<Real>(toReal(flush(word), kBits));
+  }
+  GPUFEAT_INLINE static Word put(Real value) {
+    return flush(fromReal(value, kBits));
+  }
+  /// A NaN yields to a number, and -0 is less than +0.
+  template <bool kLeast> GPUFEAT_INLINE static Word extreme(Word a, Word b) {
+    const Real left = get(a), right = get(b);
+    return left == right ? (kLeast ? flush(a) | flush(b) : flush(a) & flush(b))
+           : (kLeast ? left < right : left > right) || std::isnan(right)
+               ? flush(a)
+               : flush(b);
+  }
+};
+
+template <class F>
 GPUFEAT_INLINE inline void computeMath(MathFunction function,
                                        const Mapper &map) {
   using enum MathFunction;
   switch (function) {
   case Negate:
-    return LANEWISE(put(-get<Real>(a)));
+    return LANEWISE(F::put(-F::get(a)));
   case Absolute:
-    return LANEWISE(put(std::abs(get<Real>(a))));
+    return LANEWISE(F::put(std::abs(F::get(a))));
   case Saturate:
-    return LANEWISE(put(std::clamp<Real>(get<Real>(a), 0, 1)));
+    return LANEWISE(F::get(a) > 1 ? F::put(1) : F::get(a) > 0 ? a : 0);
   case Floor:
-    return LANEWISE(put(std::floor(get<Real>(a))));
+    return LANEWISE(F::put(std::floor(F::get(a))));
   case Ceiling:
-    return LANEWISE(put(std::ceil(get<Real>(a))));
+    return LANEWISE(F::put(std::ceil(F::get(a))));
   case Truncate:
-    return LANEWISE(put(std::trunc(get<Real>(a))));
+    return LANEWISE(F::put(std::trunc(F::get(a))));
   case Round:
-    return LANEWISE(put(std::round(get<Real>(a))));
+    return LANEWISE(F::put(std::round(F::get(a))));
   case Nearest:
-    return LANEWISE(put(std::nearbyint(get<Real>(a))));
+    return LANEWISE(F::put(std::nearbyint(F::get(a))));
   case Reciprocal:
-    return LANEWISE(put(1 / get<Real>(a)));
+    return LANEWISE(F::put(1 / F::get(a)));
   case Root:
-    return LANEWISE(put(std::sqrt(get<Real>(a))));
+    return LANEWISE(F::put(std::sqrt(F::get(a))));
   case ReciprocalRoot:
-    return LANEWISE(put(1 / std::sqrt(get<Real>(a))));
+    return LANEWISE(F::put(1 / std::sqrt(F::get(a))));
   case Exp2:
-    return LANEWISE(put(std::exp2(get<Real>(a))));
+    return LANEWISE(F::put(std::exp2(F::get(a))));
   case Log2:
-    return LANEWISE(put(std::log2(get<Real>(a))));
+    return LANEWISE(F::put(std::log2(F::get(a))));
   case Sine:
-    return LANEWISE(put(std::sin(get<Real>(a))));
+    return LANEWISE(F::put(std::sin(F::get(a))));
   case Cosine:
-    return LANEWISE(put(std::cos(get<Real>(a))));
+    return LANEWISE(F::put(std::cos(F::get(a))));
   default:
-    return LANEWISE(put(std::tanh(get<Real>(a))));
+    return LANEWISE(F::put(std::tanh(F::get(a))));
   }
 }
 
-template <class Real>
+template <class F>
+GPUFEAT_INLINE inline void convertReal(const Instruction &each,
+                                       const Mapper &map) {
+  if (each.type == Type::real(64))
+    return LANEWISE(fromReal(F::get(a), 64));
+  if (each.type.kind == Type::Float && each.has(Flushing))
+    return LANEWISE((Format<float, true>::flush(fromReal(F::get(a), 32))));
+  if (each.type.kind == Type::Float)
+    return LANEWISE(fromReal(F::get(a), 32));
+  // The hardware saturates. A NaN gives the top bit where either side has 64
+  // bits, and else zero.
+  const Word all = each.type.mask(), most = all >> (each.has(Signed) ? 1 : 0);
+  const Word forNan = F::kBits == 64 || each.type.bits == 64 ? all / 2 + 1 : 0;
+  const double high = static_cast<double>(most);
+  const double low = each.has(Signed) ? -high - 1 : 0;
+  LANEWISE(F::get(a) >= high ? most
+           : F::get(a) >= 0  ? static_cast<Word>(F::get(a))
+           : F::get(a) < 0   ? static_cast<Word>(static_cast<Signed64>(
+                                   std::max<double>(F::get(a), low)))
+                             : forNan);
+}
+
+template <class F>
 GPUFEAT_INLINE inline void computeReal(const Instruction &each,
                                        const Mapper &map) {
   const Word relations = each.immediate;
-  const unsigned to = each.type.bits;
   switch (each.op) {
   case Op::FAdd:
-    return LANEWISE(put(get<Real>(a) + get<Real>(b)));
+    return LANEWISE(F::put(F::get(a) + F::get(b)));
   case Op::FSub:
-    return LANEWISE(put(get<Real>(a) - get<Real>(b)));
+    return LANEWISE(F::put(F::get(a) - F::get(b)));
   case Op::FMul:
-    return LANEWISE(put(get<Real>(a) * get<Real>(b)));
+    return LANEWISE(F::put(F::get(a) * F::get(b)));
   case Op::FDiv:
-    return LANEWISE(put(get<Real>(a) / get<Real>(b)));
+    return LANEWISE(F::put(F::get(a) / F::get(b)));
   case Op::Fma:
-    return LANEWISE(put(std::fma(get<Real>(a), get<Real>(b), get<Real>(c))));
+    return LANEWISE(F::put(std::fma(F::get(a), F::get(b), F::get(c))));
   case Op::FMin:
-    return LANEWISE(
-        get<Real>(a) < get<Real>(b) || std::isnan(get<Real>(b)) ? a : b);
+    return LANEWISE(F::template extreme<true>(a, b));
   case Op::FMax:
-    return LANEWISE(
-        get<Real>(a) > get<Real>(b) || std::isnan(get<Real>(b)) ? a : b);
+    return LANEWISE(F::template extreme<false>(a, b));
   case Op::Compare:
-    return LANEWISE(related(get<Real>(a), get<Real>(b), relations));
+    return LANEWISE(related(F::get(a), F::get(b), relations));
   case Op::Math:
-    return computeMath<Real>(static_cast<MathFunction>(each.immediate), map);
+    return computeMath<F>(static_cast<MathFunction>(each.immediate), map);
   default:
-    break;
+    return convertReal<F>(each, map);
   }
-  if (each.type.kind == Type::Float)
-    return LANEWISE(fromReal(get<Real>(a), to));
-  // The hardware saturates, and turns what is not a number into zero.
-  const Word most = each.type.mask() >> (each.has(Signed) ? 1 : 0);
-  const double high = static_cast<double>(most);
-  const double low = each.has(Signed) ? -high - 1 : 0;
-  LANEWISE(get<Real>(a) >= high ? most
-           : get<Real>(a) >= 0  ? static_cast<Word>(get<Real>(a))
-           : get<Real>(a) < 0   ? static_cast<Word>(static_cast<Signed64>(
-                                      std::max<double>(get<Real>(a), low)))
-                                : 0);
+}
+
+template <class F>
+GPUFEAT_INLINE inline void convertInteger(const Instruction &each,
+                                          const Mapper &map) {
+  using Real = F::Real;
+  const unsigned from = map.in.first.bits;
+  if (each.has(Signed))
+    return LANEWISE(F::put(static_cast<Real>(signExtend(a, from))));
+  // The compiler's way to convert gives -0 for 0 when rounding down.
+  LANEWISE(a == 0 ? 0 : F::put(static_cast<Real>(a)));
 }
 
 GPUFEAT_VECTORISED void computeFloat(const Instruction &each,
                                      const Mapper &map) {
-  const Type from = map.in.first, to = each.type;
-  if (from.kind != Type::Float && each.has(Signed)) {
-    LANEWISE(fromReal(static_cast<double>(signExtend(a, from.bits)), to.bits));
-  } else if (from.kind != Type::Float) {
-    LANEWISE(fromReal(static_cast<double>(a), to.bits));
-  } else if (from.bits == 64) {
-    computeReal<double>(each, map);
-  } else {
-    computeReal<float>(each, map);
-  }
+  const Type from = map.in.first;
+  if (from.kind != Type::Float && each.type.bits == 64)
+    convertInteger<Format<double>>(each, map);
+  else if (from.kind != Type::Float)
+    convertInteger<Format<float>>(each, map);
+  else if (from.bits == 64)
+    computeReal<Format<double>>(each, map);
+  else if (each.has(Flushing))
+    computeReal<Format<float, true>>(each, map);
+  else
+    computeReal<Format<float>>(each, map);
+}
+
+/// The call is opaque, so that no arithmetic moves past the changes of mode.
+void computeRounded(const Instruction &each, const Mapper &map) {
+  constexpr std::array kModes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD,
+                              FE_UPWARD};
+  void (*const volatile opaque)(const Instruction &, const Mapper &) =
+      computeFloat;
+  std::fesetround(kModes[each.size % kModes.size()]);
+  opaque(each, map);
+  std::fesetround(FE_TONEAREST);
 }
 
 void shuffle(const Instruction &each, Lanes &result, const Operands &in,
@@ -280,9 +332,10 @@ void shuffle(const Instruction &each, Lanes &result, const Operands &in,
   result.shape = std::max({in.a->shape, in.b->shape, in.c->shape});
   for (const unsigned warp : result.distinct(mask)) {
     const Word *values = in.a->warp(warp), *offsets = in.b->warp(warp);
-    const Word control = in.c->warp(warp)[0];
-    const int segment = static_cast<int>(control >> 8 & 31);
+    const Word *controls = in.c->warp(warp);
     for (int lane = 0; lane < static_cast<int>(kWarpSize); ++lane) {
+      const Word control = controls[lane];
+      const int segment = static_cast<int>(control >> 8 & 31);
       const int offset = static_cast<int>(offsets[lane] & 31);
       const int first = lane & segment;
       const int edge = first | (static_cast<int>(control & 31) & ~segment);
@@ -347,6 +400,8 @@ void compute(const Instruction &each, Lanes &result, const Operands &in,
     vote(each, result, *in.a, mask);
   else if (real && (in.first == Type::real(16) || each.type == Type::real(16)))
     computeInteger({.op = Op::Work, .type = each.type}, map);
+  else if (real && each.size != 0)
+    computeRounded(each, map);
   else if (real)
     computeFloat(each, map);
   else
