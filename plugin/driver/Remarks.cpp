@@ -75,6 +75,7 @@ std::vector<Message> remarksFor(Report report, const Options &options) {
   std::vector<Message> remarks;
   std::vector<Advice> advice;
   std::vector<Answer> atLastSettings;
+  std::optional<size_t> firstOnData;
   for (const Subject &subject : answerer.subjects()) {
     const size_t first = remarks.size();
     const Names names = answerer.settableNames(subject);
@@ -88,6 +89,8 @@ std::vector<Message> remarksFor(Report report, const Options &options) {
                     [&](auto &set) { return !names.contains(set.first); });
       Message remark{.location = subject.location(),
                      .text = describe(subject.name(), answer, sweep)};
+      if (!firstOnData && answer.prediction && answer.prediction->dataDependent)
+        firstOnData = remarks.size();
       if (std::none_of(remarks.begin() + first, remarks.end(),
                        [&](const Message &m) { return m.text == remark.text; }))
         remarks.push_back(std::move(remark));
@@ -99,6 +102,8 @@ std::vector<Message> remarksFor(Report report, const Options &options) {
         atLastSettings.push_back(std::move(answer));
     }
   }
+  if (firstOnData && *firstOnData < remarks.size())
+    remarks[*firstOnData].text += "; gpufeat run would use the real data";
   std::vector<const Answer *> sites;
   for (const Answer &answer : atLastSettings)
     sites.push_back(&answer);

@@ -2,6 +2,8 @@
 // features.
 #include "models/analyses/roofline/Roofline.h"
 
+#include "models/launches/answer/RunAnswer.h"
+
 #include "models/kernel/execute/Trace.h"
 #include "models/kernel/predict/Model.h"
 
@@ -62,9 +64,11 @@ RooflinePoint placeOnRoofline(const Answer &answer) {
       kSectorBytes *
           (f.globalLoadSectors + f.globalStoreSectors + f.atomicSectors) +
       kLineBytes * (f.sharedPasses + f.localLines + f.textureRequests);
+  // A run's mean says more than the time of one launch on guessed data.
+  const bool takesOne =
+      answer.launchesDiffer && !(answer.run && hasGuessedCauses(answer));
   RooflinePoint point{
-      .timeUs = answer.launchesDiffer ? one.timeUs.value
-                                      : answer.prediction->timeUs.value,
+      .timeUs = takesOne ? one.timeUs.value : answer.prediction->timeUs.value,
       .bytes = {std::max(l1Bytes, l2Bytes), l2Bytes,
                 dramBytes(f, question.cache, one.limits.missShare)},
       .operationsByPipe = {f.fp32Flops, f.fp64Flops, f.halfFlops, f.tensorFlops,

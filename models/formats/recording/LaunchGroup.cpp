@@ -83,8 +83,10 @@ std::vector<LaunchGroup> groupLaunches(const Recording &recording, GroupBy by) {
   for (const Recording::KernelRun &run : recording.runs) {
     size_t place = run.launch;
     if (by != GroupBy::Launch) {
-      const unsigned limit =
-          by == GroupBy::Kernel ? 0 : recording.outcomes[run.outcome].limit;
+      const process_file::Outcome &outcome = recording.outcomes[run.outcome];
+      const bool isWhole = by == GroupBy::Kernel ||
+                           outcome.data != process_file::Outcome::Data::None;
+      const unsigned limit = isWhole ? 0 : outcome.limit;
       place = places
                   .try_emplace({recording.launches[run.launch].build,
                                 recording.texts[limit]},

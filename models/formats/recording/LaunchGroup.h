@@ -26,6 +26,8 @@ struct LaunchGroup {
   std::string_view data() const;
 };
 
+/// Launches that depend on data are not split by their limits, since only a few
+/// keep their data to stand for the others.
 enum class GroupBy : std::uint8_t { Launch, KernelAndLimit, Kernel };
 
 /// They borrow from the recording. Launches come by their first starts, and

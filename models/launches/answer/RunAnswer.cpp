@@ -29,12 +29,12 @@ std::vector<std::string> notesOnRun(const Answer &answer, bool isAsRun) {
     notes.push_back(fmt::format("the run had to guess the data of {} of {} "
                                 "launches, since it was never computed",
                                 group.onGuessedData, group.count));
-  else if (group.onRealData > 0)
-    notes.emplace_back("the run predicted it from its real data");
+  else if (group.onRealData > 0 && !hasGuessedCauses(answer))
+    notes.emplace_back("predicted from the run's real data");
   if (group.onRealData > 0 && hasGuessedCauses(answer))
     notes.push_back(fmt::format(
-        "that data was not kept, so all but the run's {} rests on guessed data",
-        isAsRun ? "time and limit" : "own time"));
+        "the run's {} from real data, but the rest from guessed data",
+        isAsRun ? "time and limit are" : "own time is"));
   if (!isAsRun)
     notes.push_back(
         fmt::format("{:.2f} times the run's own time, as the model scales it",

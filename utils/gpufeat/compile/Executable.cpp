@@ -25,8 +25,9 @@ CudaUse findCudaUse(const std::filesystem::path &executable) {
         imports.find("cuModuleLoad") == imports.npos &&
         imports.find("cuLibraryLoad") == imports.npos;
     for (const DeviceUnit &unit : findDeviceCode(bytes))
-      for (const DeviceImage &ptx : unit.ptx)
-        use.architecture = std::max(use.architecture, ptx.architecture);
+      for (const auto *images : {&unit.ptx, &unit.cubins})
+        for (const DeviceImage &image : *images)
+          use.architecture = std::max(use.architecture, image.architecture);
   } catch (const Error &) {
     return use; // Running it will tell what is wrong.
   }

@@ -1,8 +1,6 @@
 // Declares the options that several subcommands take.
 #include "utils/gpufeat/options/SharedOptions.h"
 
-#include "models/formats/recording/Manifest.h"
-
 namespace gpufeat {
 
 CLI::App &addSubcommand(CLI::App &app, const std::string &name,
@@ -122,10 +120,7 @@ void addLaunchOptions(CLI::App &command, LaunchOptions &options) {
                            ->type_name("TABLE");
   // A run brings the reports of its own kernels.
   if (CLI::Option *reports = command.get_option_no_throw("REPORT"))
-    table->each([reports](const std::string &path) {
-      if (reports->empty() && isEmulatedRun(path))
-        reports->add_result(path)->run_callback();
-    });
+    reports->required(false);
   CLI::Option *kernel =
       command
           .add_option("--kernel", options.kernel, "Readable or mangled name")

@@ -133,9 +133,13 @@ void keepForChecks(Answers &part, Answers &kept) {
 
 } // namespace
 
-Query::Query(const std::vector<std::string> &reportPaths,
-             QuestionOptions options, const std::string &launches)
+Query::Query(std::vector<std::string> reportPaths, QuestionOptions options,
+             const std::string &launches)
     : settings(parseSettings(options.assignments)) {
+  if (reportPaths.empty() && !isEmulatedRun(launches))
+    throw Error("REPORT is required (see --help)");
+  if (reportPaths.empty())
+    reportPaths.push_back(launches);
   if (reportPaths.size() == 1 && isEmulatedRun(reportPaths.front()))
     ownRun = reportPaths.front();
   if (const std::string &path = isEmulatedRun(launches) ? launches : ownRun;

@@ -43,8 +43,8 @@ class Query {
 public:
   /// Throws for a bad option, and where no report can be read. Where
   /// `launches` or the only path is a `gpufeat run`, its GPU and model are the
-  /// defaults.
-  Query(const std::vector<std::string> &reportPaths, QuestionOptions options,
+  /// defaults, and without paths so are its reports.
+  Query(std::vector<std::string> reportPaths, QuestionOptions options,
         const std::string &launches = "");
   Query(const Query &) = delete;
   Query &operator=(const Query &) = delete;

@@ -2,6 +2,7 @@
 #include "utils/gpufeat/views/ChangeViews.h"
 
 #include "models/launches/answer/Describe.h"
+#include "models/launches/answer/RunAnswer.h"
 #include "utils/gpufeat/views/Sarif.h"
 
 #include <fmt/ranges.h>
@@ -72,6 +73,19 @@ std::string summarise(const std::vector<Change> &changes, Gate gate,
   return text;
 }
 
+std::string describeData(const Change &change) {
+  std::string text = "depends on data";
+  if (!change.after->answer.run || !change.before->answer.run)
+    return text;
+  const Answer &was = change.before->answer, &is = change.after->answer;
+  if (was.run->launches->onGuessedData + is.run->launches->onGuessedData > 0)
+    return text + ", some of which a run had to guess";
+  return text +
+         (hasGuessedCauses(was) || hasGuessedCauses(is)
+              ? ", which is real for the times but guessed for the causes"
+              : ", which is real");
+}
+
 Sheet personSheet(const std::vector<Change> &changes, Gate gate,
                   const BuildTotals &totals) {
   Sheet sheet{.title = summarise(changes, gate, totals),
@@ -86,7 +100,7 @@ Sheet personSheet(const std::vector<Change> &changes, Gate gate,
       continue;
     if (change.growth && predictionOf(change.after) &&
         predictionOf(change.after)->dataDependent)
-      notes.emplace_back("depends on data");
+      notes.emplace_back(describeData(change));
     sheet.rows.push_back(
         {{describeGrowth(change) + (change.fails ? " FAILS" : ""),
           timeText(change.before), timeText(change.after),

@@ -3,6 +3,7 @@
 #include "utils/gpufeat/views/RooflineViews.h"
 
 #include "models/launches/answer/Describe.h"
+#include "models/launches/answer/RunAnswer.h"
 
 #include <fmt/format.h>
 
@@ -137,9 +138,12 @@ Sheet rooflineSheet(const Answers &answers, Format format) {
   for (size_t i = 0; !forPrograms && i < sheet.rows.size(); ++i)
     if (const Answer &answer = answers.rows[i].answer;
         answer.prediction && answer.launchesDiffer)
-      sheet.rows[i].notes.front() =
-          "its launches differ: the figures are of the one that contributes "
-          "most time, and the geometry is the first one's";
+      sheet.rows[i].notes.front() = fmt::format(
+          "its launches differ: {}",
+          hasGuessedCauses(answer) && answer.run ? "the time is their mean"
+          : answer.run ? "the figures are of the weightiest"
+                       : "the figures are of the one that contributes "
+                         "most time, and the geometry is the first one's");
   return sheet;
 }
 

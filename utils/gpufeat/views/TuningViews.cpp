@@ -8,8 +8,13 @@
 namespace gpufeat {
 namespace {
 
-double speedUpOf(const AnswerRow &row, const Tuning::Offer &offer) {
-  return row.answer.prediction->timeUs.value /
+const Answer &currentOf(const Tuning &tuning) {
+  return std::ranges::find(tuning.offers, true, &Tuning::Offer::isCurrent)
+      ->answer;
+}
+
+double speedUpOf(const Tuning &tuning, const Tuning::Offer &offer) {
+  return currentOf(tuning).prediction->timeUs.value /
          offer.answer.prediction->timeUs.value;
 }
 
@@ -56,7 +61,7 @@ Sheet personSheet(const AnswerRow &row, const Tuning &tuning, size_t most) {
     sheet.rows.push_back(
         {{describeDimensions(launch.block), describeDimensions(launch.grid),
           launch.dynamicSharedBytes, describeTime(prediction.timeUs.value),
-          fmt::format("{:.2f}x", speedUpOf(row, offer)),
+          fmt::format("{:.2f}x", speedUpOf(tuning, offer)),
           std::string(limitOf(prediction)),
           fmt::format("{:.0f}%", prediction.features.occupancy),
           offer.isCurrent           ? "now"
@@ -65,9 +70,7 @@ Sheet personSheet(const AnswerRow &row, const Tuning &tuning, size_t most) {
   }
   std::vector<std::string> &notes = sheet.rows.back().notes;
   notes = closingNotes(tuning, most);
-  for (std::string &note :
-       notesOf(std::ranges::find(tuning.offers, true, &Tuning::Offer::isCurrent)
-                   ->answer))
+  for (std::string &note : notesOf(currentOf(tuning)))
     notes.push_back(std::move(note));
   return sheet;
 }
@@ -94,7 +97,7 @@ Sheet programSheet(const Answers &answers, const std::vector<Tuning> &tunings,
     std::uint64_t rank = 0;
     for (const Tuning::Offer &offer : tunings[i].offers)
       add(offer.answer,
-          {++rank, speedUpOf(asked, offer), offer.isCurrent,
+          {++rank, speedUpOf(tunings[i], offer), offer.isCurrent,
            offer.condition.empty() ? Cell() : Cell(offer.condition)});
   }
   std::vector<AnswerColumn> columns = timeColumns(format);
