@@ -4,11 +4,19 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <sched.h>
 #include <system_error>
 #include <thread>
 #include <vector>
 
 namespace gpufeat {
+
+unsigned availableCores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0
+             ? CPU_COUNT(&allowed)
+             : std::thread::hardware_concurrency();
+}
 
 void parallelFor(std::size_t count,
                  const std::function<void(std::size_t)> &body,
@@ -27,7 +35,7 @@ void parallelFor(std::size_t count,
     }
   };
   if (threads == 0)
-    threads = std::thread::hardware_concurrency();
+    threads = availableCores();
   {
     std::vector<std::jthread> helpers;
     for (std::size_t i = 1; i < std::min<std::size_t>(threads, count); ++i)

@@ -8,7 +8,7 @@
 #include "models/emulator/memory/DeviceMemory.h"
 #include "models/emulator/memory/Fault.h"
 #include "models/formats/program/Program.h"
-#include "models/kernel/execute/Lanes.h"
+#include "models/kernel/execute/Trace.h"
 
 #include <span>
 
@@ -16,7 +16,7 @@ namespace gpufeat::emulator {
 
 enum class Use : std::uint8_t { Read, Write, Update };
 
-constexpr unsigned kRankShift = 24;
+constexpr unsigned kRankShift = 24, kMaxRanks = 256;
 
 /// The generic address for the operand of an instruction that names shared
 /// memory.
@@ -31,8 +31,20 @@ constexpr Word inBlock(Word address, Word rank) {
 /// What the thread blocks of one host thread have touched of an allocation.
 struct Touched {
   Allocation *allocation = nullptr;
-  bool isRead = false, isChanged = false;
-  Word low = ~Word{0}, high = 0;
+  Extent read, written;
+  bool isChanged = false;
+};
+using TouchedAllocations = std::map<Allocation *, Touched>;
+
+/// Thrown where a kernel reads what was not computed.
+struct StaleRead {};
+
+/// A plain load or store of one number for each lane.
+struct ScalarAccess {
+  Word offset = 0; ///< Added to each address.
+  unsigned bytes = 0, alignment = 0;
+  bool isShared = false;
+  Touched *recent = nullptr; ///< Where it last lay.
 };
 
 class BlockMemory {
@@ -44,28 +56,31 @@ public:
   void read(Word address, std::span<std::uint8_t> to, unsigned thread);
   void write(Word address, std::span<const std::uint8_t> from, unsigned thread);
 
-  /// A warp's plain load or store of up to 8 bytes a lane, at `addresses` plus
-  /// `offset`. `recent` is where the instruction's last access lay.
-  void load(const Word *addresses, Word offset, bool isShared, unsigned bytes,
-            unsigned warp, std::uint32_t lanes, Touched *&recent, Word *to);
-  void store(const Word *addresses, Word offset, bool isShared, unsigned bytes,
-             unsigned warp, std::uint32_t lanes, Touched *&recent,
-             const Word *from);
+  void load(ScalarAccess &access, const Word *addresses, unsigned warp,
+            std::uint32_t lanes, Word *to);
+  void store(ScalarAccess &access, const Word *addresses, unsigned warp,
+             std::uint32_t lanes, const Word *from);
   /// Gives each thread at least so much local memory.
   void growLocal(Word bytes);
 
   DeviceMemory *device = nullptr;
-  std::map<Word, Touched> *touched = nullptr; ///< By the allocation's address.
+  Allocation *parameters = nullptr; ///< The kernel's, which `device` lacks.
+  TouchedAllocations *touched = nullptr;
   /// The shared memory of the cluster's blocks, one after another.
   std::span<std::uint8_t> shared;
-  Word sharedBytes = 0; ///< Of each.
-  unsigned rank = 0, threads = 0;
+  Word sharedBytes = 0;   ///< Of each.
+  Word reservedBytes = 0; ///< At its start, for the driver.
+  unsigned rank = 0;
+  unsigned threads = 0; ///< Of the block, in whole warps.
 
 private:
-  Touched &touch(Word address, Word bytes, Use use);
-  template <class Cell, bool kStores, class Values>
-  void move(const Word *addresses, Word offset, bool isShared, unsigned warp,
-            std::uint32_t lanes, Touched *&recent, Values values);
+  /// These give null where the bytes do not all lie in one allocation, or in
+  /// one block's shared memory.
+  Touched *find(Word address, Word bytes);
+  std::uint8_t *findShared(Word address, Word bytes) const;
+  template <class Values>
+  void move(ScalarAccess &access, const Word *addresses, unsigned warp,
+            std::uint32_t lanes, Values values);
 
   Touched *last = nullptr;
   std::vector<Word> local; ///< Word by word, and within that by thread.

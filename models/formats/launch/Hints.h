@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,8 @@ struct Contents {
   /// For a struct: which of `bytes` are known. They do not repeat, and may hold
   /// `Pointer`s.
   std::vector<bool> known;
+  /// In place of `bytes`: memory that outlives the prediction.
+  std::span<const std::uint8_t> borrowed;
 };
 
 struct BufferHint {

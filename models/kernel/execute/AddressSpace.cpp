@@ -26,12 +26,10 @@ bool holdsPointerArray(const Plan &plan, unsigned parameter) {
 } // namespace
 
 std::uint32_t Memory::addRegion(Space space, Word offset) {
-  // The base lies mid-region, so that negative offsets stay inside.
   const Word base = (space == Space::Shared  ? kSharedAddressBit
                      : space == Space::Local ? kLocalAddressBit
                                              : 0) |
-                    Word{regions.size()} << kRegionBits |
-                    Word{1} << (kRegionBits - 1);
+                    baseOfRegion(regions.size());
   regions.push_back({space, base + offset});
   return regions.size() - 1;
 }
@@ -135,8 +133,7 @@ void Memory::placeContents() {
     if (!regions[index].hint)
       continue;
     const Contents &contents = regions[index].hint->contents;
-    regions[index].bytes =
-        contents.bytes ? *contents.bytes : std::span<const std::uint8_t>();
+    regions[index].bytes = contents.bytes ? *contents.bytes : contents.borrowed;
     if (contents.known.empty())
       continue;
     std::vector<std::uint8_t> &bytes = structs.emplace_back(*contents.bytes);

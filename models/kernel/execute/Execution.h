@@ -47,6 +47,8 @@ struct Execution {
   std::vector<bool> hintedLoops, hintedBranches;
   double indexRange = 0, rowLength = 0;
   bool truncated = false;
+  /// Every block ran, on the launch's real data.
+  bool isObserved = false;
 
   /// A thread block that was run, and counts `weight` times.
   struct BlockSample {

@@ -16,21 +16,6 @@ constexpr unsigned kStepsPerInstruction = 2, kStepsPerRequest = 3;
 /// The log of one thread block stops here; its start tells enough.
 constexpr std::size_t kMaxTouches = 1 << 18;
 
-/// Texels lie in tiles of 8 by 4, a line each, and a sector is 4 by 2 of them.
-Word texelOffset(Word x, Word y) {
-  constexpr Word kTilesInRow = 1 << 12;
-  return (y / 4 * kTilesInRow + x / 8) * kLineBytes +
-         (y / 2 % 2 * 2 + x / 4 % 2) * kSectorBytes + (y % 2 * 4 + x % 4) * 4;
-}
-
-bool countsByOne(const Dataflow &data, const Instruction &access) {
-  if (!access.has(Counting) || access.operands.size() != 2)
-    return false;
-  const Instruction &amount = data.code[access.operands[1]];
-  return amount.op == Op::Constant && amount.type == Type::integer(32) &&
-         amount.immediate == 1;
-}
-
 } // namespace
 
 Executor::Executor(const Kernel &kernel, const Plan &plan, const Launch &launch,
@@ -39,43 +24,16 @@ Executor::Executor(const Kernel &kernel, const Plan &plan, const Launch &launch,
       estimatedLengths(plan.loops.size()), skippedOutcomes(plan.loops.size()),
       coarseLoops(plan.loops.size()),
       probabilities(plan.data.flow.blocks.size(), -1), plan(plan),
-      launch(launch), effort(effort),
-      warps((launch.block.volume() + kWarpSize - 1) / kWarpSize),
-      cluster(clusterOf(kernel, launch)), sortedLoops(plan.loops.size()) {
-  Dim3 id{0, 0, 0};
-  for (auto &axis : threadIds)
-    axis.reserve(std::size_t{warps} * kWarpSize);
-  for (unsigned thread = 0; thread < warps * kWarpSize; ++thread) {
-    threadIds[0].push_back(id.x);
-    threadIds[1].push_back(id.y);
-    threadIds[2].push_back(id.z);
-    ++id.x;
-    if (id.x == launch.block.x)
-      id = {0, id.y + 1, id.z};
-    if (id.y == launch.block.y)
-      id = {0, 0, id.z + 1};
-  }
-}
+      launch(launch), effort(effort), places(kernel, launch),
+      warps(places.warps), sortedLoops(plan.loops.size()) {}
 
 Trace Executor::run(const Dim3 &block) {
-  const std::size_t blocks = plan.data.flow.blocks.size();
   blockId = block;
-  Mask all;
-  for (unsigned warp = 0; warp < warps; ++warp) {
-    const std::uint64_t rest =
-        launch.block.volume() - std::uint64_t{warp} * kWarpSize;
-    all.add(warp, rest >= kWarpSize ? kAllLanes : (1U << rest) - 1);
-  }
   // A loop that proves endless gets an assumed length, and the block reruns.
   constexpr int kMaxRuns = 3;
   for (int runs = 1;; ++runs) {
-    trace = {.executions = std::vector<double>(blocks * warps),
-             .lanes = std::vector<double>(blocks),
-             .divergent = std::vector<double>(blocks),
-             .accesses = std::vector<AccessCounts>(plan.steps.accesses.size()),
-             .read = std::vector<Extent>(memory.regionCount()),
-             .written = std::vector<Extent>(memory.regionCount()),
-             .onChip = std::vector<Extent>(memory.regionCount())};
+    trace = Trace::blank(plan.data.flow.blocks.size(), warps,
+                         plan.steps.accesses.size(), memory.regionCount());
     trace.events.reserve(usualEvents);
     trace.touches.reserve(usualTouches);
     stepsBefore = steps;
@@ -84,7 +42,7 @@ Trace Executor::run(const Dim3 &block) {
     memory.startBlock(block.x +
                       launch.grid.x * (block.y + launch.grid.y * block.z));
     recursion.clear();
-    runFunction(0, kNone, all);
+    runFunction(0, kNone, places.all);
     assert(depth == 0 && !loopRun && weight == 1 && "a run leaves no state");
     usualEvents = trace.events.size();
     usualTouches = trace.touches.size();
@@ -99,29 +57,18 @@ bool Executor::overBudget() {
   return over;
 }
 
-Executor::Frame &Executor::openFrame(std::uint32_t function) {
+Frame &Executor::openFrame(std::uint32_t function) {
   if (depth == frames.size())
     frames.emplace_back();
   Frame &opened = frames[depth++];
   if (opened.function == function)
     return opened;
   const Steps::Frame &layout = plan.steps.frames[function];
-  const std::size_t words =
-      std::size_t{layout.wide} * (warps - 1) + layout.slots;
-  if (depth * words * sizeof(WarpWords) > kMaxFrameBytes)
+  if (depth * Frame::bytesFor(layout, warps) > kMaxFrameBytes)
     throw Error("the kernel holds more values at once than fit the limit of "
                 "{} bytes",
                 kMaxFrameBytes);
-  opened.function = function;
-  opened.entry = plan.data.entries[function];
-  opened.pending.assign(plan.data.entries[function + 1] - opened.entry, {});
-  opened.storage.assign(words, {});
-  opened.slots.resize(layout.slots);
-  WarpWords *next = opened.storage.data();
-  for (std::uint32_t slot = 0; slot < layout.slots; ++slot) {
-    opened.slots[slot] = {next->data()};
-    next += slot < layout.wide ? warps : 1;
-  }
+  opened.layOut(plan.data, plan.steps, function, warps);
   for (const ValueId id : layout.presets)
     if (plan.data.code[id].op < Op::Register)
       opened.slots[plan.steps.slots[id]].fill(
@@ -131,34 +78,10 @@ Executor::Frame &Executor::openFrame(std::uint32_t function) {
 }
 
 void Executor::setRegister(SpecialRegister name, Lanes &result) {
-  using enum SpecialRegister;
-  const auto axisOf = [&](const Dim3 &size) {
-    return std::array{size.x, size.y, size.z}[static_cast<int>(name) % 3];
-  };
-  if (name <= ThreadZ && axisOf(launch.block) > 1) {
-    const bool repeats = name == ThreadX && kWarpSize % launch.block.x == 0;
-    result.shape = repeats ? Lanes::SameInEachWarp : Lanes::Varying;
-    std::copy_n(threadIds[static_cast<int>(name)].begin(),
-                (repeats ? 1 : warps) * kWarpSize, result.data);
-  } else if (name >= ClusterSizeX) {
-    result.fill(name == ClusterSizeX   ? cluster.x
-                : name == ClusterSizeY ? cluster.y
-                                       : cluster.z);
-  } else if (name == Lane) {
-    result.shape = Lanes::SameInEachWarp;
-    std::iota(result.data, result.data + kWarpSize, 0);
-  } else if (name == Warp) {
-    result.shape = Lanes::Varying;
-    for (unsigned warp = 0; warp < warps; ++warp)
-      std::fill_n(result.warp(warp), kWarpSize, warp);
-  } else {
-    result.fill(name <= ThreadZ      ? 0
-                : name <= BlockSizeZ ? axisOf(launch.block)
-                : name <= BlockZ     ? axisOf(blockId)
-                : name <= GridSizeZ  ? axisOf(launch.grid)
-                : name == Clock      ? memory.counters.back()
-                                     : launch.dynamicSharedBytes);
-  }
+  if (name == SpecialRegister::Clock)
+    result.fill(memory.counters.back());
+  else
+    places.read(name, blockId, result);
 }
 
 Interval Executor::rangeOfPreset(ValueId id, const Cuboid &blocks) {
@@ -211,11 +134,10 @@ void Executor::setPreset(ValueId id, const Mask &mask) {
   if (each.op != Op::Parameter)
     return;
   const auto position = static_cast<std::size_t>(each.immediate);
-  if (!frame->caller || position >= plan.data.code[frame->call].operands.size())
+  if (!caller() || position >= plan.data.code[frame->call].operands.size())
     return value(id).fill(0);
   const ValueId given = plan.data.code[frame->call].operands[position];
-  move(value(id), frame->caller->slots[plan.steps.slots[given]], mask, false,
-       warps);
+  move(value(id), caller()->slots[plan.steps.slots[given]], mask, false, warps);
 }
 
 void Executor::runFunction(std::uint32_t function, ValueId call,
@@ -223,16 +145,15 @@ void Executor::runFunction(std::uint32_t function, ValueId call,
   trace.truncated |= depth == kMaxCallDepth;
   if (depth == kMaxCallDepth || overBudget())
     return;
-  Frame *const caller = std::exchange(frame, &openFrame(function));
+  Frame *const outer = std::exchange(frame, &openFrame(function));
   LoopRun *const around = std::exchange(loopRun, nullptr);
-  frame->caller = caller;
   frame->call = call;
   frame->returned = false;
   for (const ValueId id : plan.steps.frames[function].presets)
     setPreset(id, mask);
   pending(frame->entry) = mask;
   runBlocks(frame->entry, plan.data.entries[function + 1] - 1, false);
-  frame = caller;
+  frame = outer;
   loopRun = around;
   --depth;
 }
@@ -279,12 +200,7 @@ void Executor::runBlock(BlockId block) {
   const Mask mask = pending(block);
   assert(!mask.empty() && "only a block that threads reach is run");
   pending(block).warps = 0;
-  unsigned lanes = 0;
-  for (const unsigned warp : SetBits{mask.warps}) {
-    trace.executions[std::size_t{block} * warps + warp] += weight;
-    lanes += countLanes(mask.lanes[warp]);
-  }
-  trace.lanes[block] += weight * lanes;
+  trace.count(block, warps, mask, weight);
   memory.counters.back() += static_cast<Word>(plan.costs.blocks[block].cycles);
   steps += kStepsPerInstruction + std::popcount(mask.warps);
   ++visits;
@@ -301,7 +217,7 @@ void Executor::runInstruction(ValueId id, const Mask &mask) {
   if (isAccess(each.op) || each.op == Op::Part)
     return each.has(Sized) ? runSized(id, mask) : runAccess(id, mask);
   if (each.isWork(WorkKind::Sleep))
-    return sleep(value(each.operands[0]), mask);
+    return trace.sleep(value(each.operands[0]), mask, weight);
   if (each.op == Op::Call)
     return runCall(id, mask);
   Lanes &result = value(id);
@@ -339,18 +255,6 @@ Space Executor::spaceOf(ValueId access, const Lanes &address,
   return found == Space::Unknown ? Space::Global : found;
 }
 
-/// PTX promises between none and twice the time, up to a millisecond.
-void Executor::sleep(const Lanes &nanoseconds, const Mask &mask) {
-  constexpr Word kLongestSleepNs = 1'000'000;
-  for (const unsigned warp : SetBits{mask.warps}) {
-    Word longest = 0;
-    for (const unsigned lane : SetBits{mask.lanes[warp]})
-      longest = std::max(longest, nanoseconds.warp(warp)[lane]);
-    trace.sleptNs[warp] +=
-        weight * static_cast<double>(std::min(longest, kLongestSleepNs));
-  }
-}
-
 void Executor::record(ValueId id, Space space, const Lanes &address,
                       const Mask &mask) {
   const Instruction &each = plan.data.code[id];
@@ -358,7 +262,7 @@ void Executor::record(ValueId id, Space space, const Lanes &address,
   recordRequests({each, plan.steps.accessNumbers[id], space, address, mask,
                   weight, countsByOne(plan.data, each),
                   logging && touches < kMaxTouches ? visits : 0},
-                 memory, patterns, trace);
+                 patterns, trace);
   steps += (trace.touches.size() - touches) / 2;
 }
 
@@ -367,29 +271,10 @@ void Executor::runAccess(ValueId id, const Mask &mask) {
   const ValueId access = each.op == Op::Part ? each.operands[0] : id;
   const Instruction &whole = plan.data.code[access];
   Lanes address = value(whole.operands[0]);
-  if (each.op == Op::Texture) {
-    texels.resize(std::size_t{warps} * kWarpSize);
-    address = {texels.data(), Lanes::Varying};
-    const auto coordinate = [&](std::size_t axis, unsigned warp,
-                                unsigned lane) -> Word {
-      if (axis >= each.operands.size())
-        return 0;
-      const Type type = plan.data.code[each.operands[axis]].type;
-      const Word bits = value(each.operands[axis]).warp(warp)[lane];
-      const double real = toReal(bits, type.bits);
-      return type.kind != Type::Float    ? bits & 0xfffffff
-             : real > 0 && real < 0x1p28 ? static_cast<Word>(real)
-                                         : 0;
-    };
-    for (const unsigned warp : SetBits{mask.warps})
-      for (unsigned lane = 0; lane < kWarpSize; ++lane)
-        address.warp(warp)[lane] =
-            memory.region(memory.imageOf(id)).base +
-            (each.operands.size() == 2
-                 ? 4 * coordinate(1, warp, lane)
-                 : texelOffset(coordinate(1, warp, lane),
-                               coordinate(2, warp, lane) % (1 << 16)));
-  }
+  if (each.op == Op::Texture)
+    address =
+        texelAddresses(plan.data, plan.steps, *frame, each,
+                       memory.region(memory.imageOf(id)).base, mask, texels);
   const Space space = spaceOf(access, address, mask);
   steps += std::uint64_t{kStepsPerRequest} * std::popcount(mask.warps);
   if (each.op != Op::Part)
@@ -418,19 +303,8 @@ void Executor::leaveBlock(BlockId block, const Mask &mask) {
   if (last.op == Op::Jump)
     return follow(block, 0, mask);
   if (last.op == Op::Return) {
-    if (!frame->caller)
-      return;
-    // The parts of a call's result stand right after it.
-    for (ValueId part = frame->call + 1;
-         plan.data.code[part].op == Op::Part &&
-         plan.data.code[part].operands[0] == frame->call;
-         ++part)
-      if (const auto position =
-              static_cast<std::size_t>(plan.data.code[part].immediate);
-          plan.dependence.inSlice[part] && position < last.operands.size())
-        move(frame->caller->slots[plan.steps.slots[part]],
-             value(last.operands[position]), mask, frame->returned, warps);
-    frame->returned = true;
+    if (caller())
+      frame->giveResults(plan.data, plan.steps, last, mask, *caller(), warps);
     return;
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/kernel/execute/Effort.h"
+#include "models/kernel/execute/Frame.h"
 #include "models/kernel/execute/Requests.h"
 #include "models/kernel/execute/Strata.h"
 #include "models/kernel/execute/Tensors.h"
@@ -39,16 +40,6 @@ public:
   Lanes &value(ValueId id) { return frame->slots[plan.steps.slots[id]]; }
 
 private:
-  struct Frame {
-    std::vector<WarpWords> storage;
-    std::vector<Lanes> slots;
-    std::vector<Mask> pending; ///< By block, from the function's entry.
-    std::uint32_t function = kNone;
-    BlockId entry = 0;
-    Frame *caller = nullptr;
-    ValueId call = kNone;
-    bool returned = false;
-  };
   /// The weight of the recursive calls at one depth, and of those not yet run.
   struct Level {
     double calls = 0, waiting = 0;
@@ -76,10 +67,10 @@ private:
   void runInstruction(ValueId id, const Mask &mask);
   void runAccess(ValueId id, const Mask &mask);
   void record(ValueId id, Space space, const Lanes &address, const Mask &mask);
-  void sleep(const Lanes &nanoseconds, const Mask &mask);
   void leaveBlock(BlockId block, const Mask &mask);
   void follow(BlockId block, unsigned side, const Mask &mask);
-  Mask &pending(BlockId block) { return frame->pending[block - frame->entry]; }
+  Mask &pending(BlockId block) { return frame->pending(block); }
+  Frame *caller() { return depth > 1 ? &frames[depth - 2] : nullptr; }
   bool overThorough() const {
     return steps - stepsBefore > effort.thoroughSteps;
   }
@@ -119,14 +110,14 @@ private:
   const Plan &plan;
   const Launch &launch;
   Effort effort;
+  ThreadPlaces places;
   unsigned warps;
-  std::array<std::vector<Word>, 3> threadIds;
   std::vector<Word> texels;
   std::deque<Frame> frames;
   std::size_t depth = 0;
   Frame *frame = nullptr;
   LoopRun *loopRun = nullptr;
-  Dim3 blockId, cluster;
+  Dim3 blockId;
   PatternCache patterns;
   Trace trace;
   std::size_t usualEvents = 0, usualTouches = 0; ///< As in the last run.

@@ -9,6 +9,7 @@
 // neighbours, which a smooth trend, as in a triangular matrix, hardly adds to.
 #include "models/kernel/execute/GridSample.h"
 
+#include "models/kernel/execute/Totals.h"
 #include "models/kernel/execute/Unreached.h"
 
 #include <numeric>
@@ -68,12 +69,7 @@ GridSample::Block &GridSample::visit(std::uint64_t index) {
   if (!isNew)
     return block;
   const Trace &trace = block.trace = executor.run(position(index));
-  const std::size_t warps = trace.executions.size() / trace.lanes.size();
-  for (std::size_t basic = 0; basic < trace.lanes.size(); ++basic)
-    if (trace.lanes[basic] > 0)
-      block.work += plan.costs.blocks[basic].mix.total() *
-                    std::reduce(&trace.executions[basic * warps],
-                                &trace.executions[basic * warps] + warps);
+  block.work = instructionsOf(plan, trace);
   for (const AccessCounts &access : trace.accesses)
     block.work += access.sectors;
   return block;

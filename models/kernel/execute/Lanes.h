@@ -49,6 +49,23 @@ struct Mask {
     lanes[warp] = of(warp) | more;
     warps |= more != 0 ? 1U << warp : 0;
   }
+  void remove(const Mask &other) {
+    for (const unsigned warp : SetBits{warps & other.warps})
+      if ((lanes[warp] &= ~other.lanes[warp]) == 0)
+        warps ^= 1U << warp;
+  }
+  Mask operator&(const Mask &other) const {
+    Mask both;
+    for (const unsigned warp : SetBits{warps & other.warps})
+      both.add(warp, lanes[warp] & other.lanes[warp]);
+    return both;
+  }
+  bool operator==(const Mask &other) const {
+    bool same = warps == other.warps;
+    for (const unsigned warp : SetBits{same ? warps : 0})
+      same &= lanes[warp] == other.lanes[warp];
+    return same;
+  }
   void add(const Mask &other) {
     for (const unsigned warp : SetBits{other.warps})
       add(warp, other.lanes[warp]);

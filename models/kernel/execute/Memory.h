@@ -12,6 +12,19 @@
 
 namespace gpufeat {
 
+constexpr unsigned kRegionBits = 40;
+
+/// It lies mid-region, so that negative offsets stay inside.
+constexpr Word baseOfRegion(Word region) {
+  return region << kRegionBits | Word{1} << (kRegionBits - 1);
+}
+/// Region 0 takes every address that lies in no other.
+constexpr std::uint32_t regionAmong(std::size_t regions, Word address) {
+  const Word region =
+      (address & ~(kSharedAddressBit | kLocalAddressBit)) >> kRegionBits;
+  return region < regions ? region : 0;
+}
+
 /// Each buffer and variable has a region of addresses to itself.
 struct MemoryRegion {
   Space space = Space::Global;
@@ -30,11 +43,8 @@ class Memory {
 public:
   Memory(const Kernel &kernel, const Plan &plan, const Launch &launch);
 
-  /// Region 0 takes every address that lies in no other.
   std::uint32_t regionOf(Word address) const {
-    const Word region =
-        (address & ~(kSharedAddressBit | kLocalAddressBit)) >> kRegionBits;
-    return region < regions.size() ? region : 0;
+    return regionAmong(regions.size(), address);
   }
   const MemoryRegion &region(std::uint32_t index) const {
     return regions[index];
@@ -79,7 +89,6 @@ public:
   std::vector<Word> counters;
 
 private:
-  static constexpr unsigned kRegionBits = 40;
   struct Cell {
     Word key = 0, value = 0;
   };

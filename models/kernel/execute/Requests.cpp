@@ -7,6 +7,13 @@ namespace {
 
 constexpr unsigned kBanks = 32, kBankBytes = 4;
 
+/// Texels lie in tiles of 8 by 4, a line each, and a sector is 4 by 2 of them.
+Word texelOffset(Word x, Word y) {
+  constexpr Word kTilesInRow = 1 << 12;
+  return (y / 4 * kTilesInRow + x / 8) * kLineBytes +
+         (y / 2 % 2 * 2 + x / 4 % 2) * kSectorBytes + (y % 2 * 4 + x % 4) * 4;
+}
+
 /// What one warp's request costs, and the lines it touches.
 struct RequestPattern {
   unsigned sectors = 0, lines = 0, wavefronts = 0, collisions = 0,
@@ -287,8 +294,42 @@ void AccessCounts::add(const AccessCounts &other, double times) {
   }
 }
 
-void recordRequests(const Request &request, const Memory &memory,
-                    PatternCache &cache, Trace &trace) {
+bool countsByOne(const Dataflow &data, const Instruction &access) {
+  if (!access.has(Counting) || access.operands.size() != 2)
+    return false;
+  const Instruction &amount = data.code[access.operands[1]];
+  return amount.op == Op::Constant && amount.type == Type::integer(32) &&
+         amount.immediate == 1;
+}
+
+Lanes texelAddresses(const Dataflow &data, const Steps &steps,
+                     const Frame &frame, const Instruction &fetch, Word base,
+                     const Mask &mask, std::vector<Word> &room) {
+  room.resize(std::size_t{kMaxWarps} * kWarpSize);
+  const Lanes address{room.data(), Lanes::Varying};
+  const auto coordinate = [&](std::size_t axis, unsigned warp,
+                              unsigned lane) -> Word {
+    if (axis >= fetch.operands.size())
+      return 0;
+    const ValueId given = fetch.operands[axis];
+    const Type type = data.code[given].type;
+    const Word bits = frame.slots[steps.slots[given]].warp(warp)[lane];
+    const double real = toReal(bits, type.bits);
+    return type.kind != Type::Float    ? bits & 0xfffffff
+           : real > 0 && real < 0x1p28 ? static_cast<Word>(real)
+                                       : 0;
+  };
+  for (const unsigned warp : SetBits{mask.warps})
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      address.warp(warp)[lane] =
+          base + (fetch.operands.size() == 2
+                      ? 4 * coordinate(1, warp, lane)
+                      : texelOffset(coordinate(1, warp, lane),
+                                    coordinate(2, warp, lane) % (1 << 16)));
+  return address;
+}
+
+void recordRequests(const Request &request, PatternCache &cache, Trace &trace) {
   const bool global = request.space == Space::Global;
   const Word period =
       global ? kLineBytes
@@ -323,14 +364,14 @@ void recordRequests(const Request &request, const Memory &memory,
     if (request.space == Space::Constant || request.space == Space::Local) {
       const Word address =
           addresses[*SetBits{lanes}] + request.access.immediate;
-      region = memory.regionOf(address);
+      region = regionAmong(trace.read.size(), address);
       trace.onChip[region].add({address, address});
     }
     if (!global)
       continue;
     const Extent extent{pattern.extent.low + shift,
                         pattern.extent.high + shift};
-    region = memory.regionOf(extent.low);
+    region = regionAmong(trace.read.size(), extent.low);
     (request.access.op == Op::Store ? trace.written : trace.read)[region].add(
         extent);
     if (request.access.op == Op::Atomic)

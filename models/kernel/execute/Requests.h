@@ -1,6 +1,7 @@
 // How a warp's addresses fall into sectors, lines and banks.
 #pragma once
 
+#include "models/kernel/execute/Frame.h"
 #include "models/kernel/execute/Memory.h"
 #include "models/kernel/execute/Trace.h"
 
@@ -35,7 +36,14 @@ private:
   std::array<std::unique_ptr<Entry>, 256> entries;
 };
 
-void recordRequests(const Request &request, const Memory &memory,
-                    PatternCache &cache, Trace &trace);
+void recordRequests(const Request &request, PatternCache &cache, Trace &trace);
+
+/// For `Request::counts`.
+bool countsByOne(const Dataflow &data, const Instruction &access);
+
+/// Where a fetch's texels lie in an image at `base`. `room` holds the result.
+Lanes texelAddresses(const Dataflow &data, const Steps &steps,
+                     const Frame &frame, const Instruction &fetch, Word base,
+                     const Mask &mask, std::vector<Word> &room);
 
 } // namespace gpufeat

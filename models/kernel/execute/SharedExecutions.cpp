@@ -26,10 +26,12 @@ auto fieldsOf(const BufferHint &hint) {
   const auto &[parameter, offset, variable, contents, origin, ofAllocation] =
       hint;
   const auto &[pattern, low, high, step, bytes, jitter, width, period, starts,
-               known] = contents;
-  return std::tie(parameter, offset, variable, ofAllocation, pattern, low, high,
-                  step, bytes ? *bytes : none, jitter, width, period, starts,
-                  known);
+               known, borrowed] = contents;
+  return std::tuple_cat(std::tie(parameter, offset, variable, ofAllocation,
+                                 pattern, low, high, step,
+                                 bytes ? *bytes : none, jitter, width, period,
+                                 starts, known),
+                        std::tuple(borrowed.data(), borrowed.size()));
 }
 
 template <class Hint>

@@ -81,6 +81,38 @@ struct Trace {
   std::map<std::uint32_t, LoopSample> loopSamples; ///< By loop, if asked for.
   /// The budget ran out, so some loops or calls were cut short.
   bool truncated = false;
+
+  static Trace blank(std::size_t blocks, unsigned warps, std::size_t accesses,
+                     std::size_t regions) {
+    return {.executions = std::vector<double>(blocks * warps),
+            .lanes = std::vector<double>(blocks),
+            .divergent = std::vector<double>(blocks),
+            .accesses = std::vector<AccessCounts>(accesses),
+            .read = std::vector<Extent>(regions),
+            .written = std::vector<Extent>(regions),
+            .onChip = std::vector<Extent>(regions)};
+  }
+
+  void count(BlockId block, unsigned warps, const Mask &mask, double weight) {
+    unsigned threads = 0;
+    for (const unsigned warp : SetBits{mask.warps}) {
+      executions[std::size_t{block} * warps + warp] += weight;
+      threads += countLanes(mask.lanes[warp]);
+    }
+    lanes[block] += weight * threads;
+  }
+
+  /// PTX promises between none and twice the time, up to a millisecond.
+  void sleep(const Lanes &nanoseconds, const Mask &mask, double weight) {
+    constexpr Word kLongestSleepNs = 1'000'000;
+    for (const unsigned warp : SetBits{mask.warps}) {
+      Word longest = 0;
+      for (const unsigned lane : SetBits{mask.lanes[warp]})
+        longest = std::max(longest, nanoseconds.warp(warp)[lane]);
+      sleptNs[warp] +=
+          weight * static_cast<double>(std::min(longest, kLongestSleepNs));
+    }
+  }
 };
 
 } // namespace gpufeat

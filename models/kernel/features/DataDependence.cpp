@@ -50,7 +50,8 @@ public:
     std::ranges::stable_sort(sorted, std::greater(),
                              [](const auto &found) { return found.first; });
     for (auto &[weight, assumption] : sorted)
-      if (dependence.flagged && dependence.assumptions.size() < kMaxAssumptions)
+      if (dependence.flagged && !execution.isObserved &&
+          dependence.assumptions.size() < kMaxAssumptions)
         dependence.assumptions.push_back(std::move(assumption));
     for (std::size_t loop = 0; loop < plan.loops.size(); ++loop)
       if (execution.estimatedLengths[loop] &&

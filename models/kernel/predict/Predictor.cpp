@@ -75,7 +75,7 @@ std::vector<Bound> largestFirst(const Limits &limits) {
 
 Prediction predict(const Kernel &kernel, const Plan &plan, const Launch &given,
                    const Device &device, const Model *model, Cache cache,
-                   const Effort &effort) {
+                   const Effort &effort, Execution *observed) {
   assert(kernel.program &&
          plan.data.entries.size() == kernel.program->functions.size() + 1 &&
          "the plan is of this kernel");
@@ -89,7 +89,9 @@ Prediction predict(const Kernel &kernel, const Plan &plan, const Launch &given,
     return prediction;
 
   // Execute a sample of its blocks and iterations.
-  evidence->execution = SharedExecutions::obtain(kernel, plan, launch, effort);
+  evidence->execution =
+      observed ? std::move(*observed)
+               : SharedExecutions::obtain(kernel, plan, launch, effort);
   assert(evidence->execution.accesses.size() == plan.steps.accesses.size());
   for (std::size_t loop = 0; loop < plan.loops.size(); ++loop)
     if (plan.loops[loop].waits &&
@@ -129,9 +131,10 @@ Prediction predict(const Kernel &kernel, const Plan &plan, const Launch &given,
         identityOf(kernel, given, device, prediction.dataDependent);
     noteRecordings(*model, prediction);
   }
-  const auto [time, low, high] = prediction.timeUs =
-      correct(*model, limits, features, device,
-              {cache, prediction.dataDependent, prediction.provenance});
+  const auto [time, low, high] = prediction.timeUs = correct(
+      *model, limits, features, device,
+      {cache, prediction.dataDependent && !evidence->execution.isObserved,
+       prediction.provenance});
   if (!(low > 0 && low <= time && time <= high && high < INFINITY))
     throw Error("no finite time follows from this kernel, device and model");
   if (prediction.isLowerBound)

@@ -14,6 +14,7 @@
 namespace gpufeat {
 
 struct Evidence;
+struct Execution;
 struct Plan;
 
 /// The model that is compiled in.
@@ -52,9 +53,11 @@ struct Prediction {
 /// features, and leaves the time and the bounds empty.
 ///
 /// `plan` is that of the kernel's program. Safe to call from several threads.
-/// Throws for a launch that the GPU would refuse.
+/// Throws for a launch that the GPU would refuse. What the launch was
+/// `observed` to do is moved from, and takes the place of a sample.
 Prediction predict(const Kernel &kernel, const Plan &plan, const Launch &launch,
                    const Device &device, const Model *model,
-                   Cache cache = Cache::Warm, const Effort &effort = {});
+                   Cache cache = Cache::Warm, const Effort &effort = {},
+                   Execution *observed = nullptr);
 
 } // namespace gpufeat
