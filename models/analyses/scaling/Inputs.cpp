@@ -245,6 +245,9 @@ std::vector<Run> runsOf(const Source &source, const InputOptions &options,
       std::make_shared<const Recording>(readRecording(source.path));
   if (!recording->errors.empty())
     throw Error("{}", recording->errors.front());
+  if (!recording->stops.empty())
+    throw Error("{} is only part of a run, since its program was stopped",
+                source.path.string());
   for (const std::string &gap : recording->gaps)
     inputs.warnings.push_back(source.path.string() + ": " + gap);
   std::vector<Run> runs = {

@@ -50,8 +50,7 @@ LaunchGroup sumUp(const Recording &recording, Runs runs) {
     auto &[observedNs, totalUs] = weightOfLaunch[run->launch];
     totalUs += us;
     if (const auto observed = recording.observations.find(run->launch);
-        observed != recording.observations.end() &&
-        outcome.data != Outcome::Data::None)
+        observed != recording.observations.end())
       observedNs = observed->second.durationNs;
     group.dataDependent |= (outcome.flags & Outcome::DataDependent) != 0;
     group.notComputed += (outcome.flags & Outcome::NotComputed) != 0;

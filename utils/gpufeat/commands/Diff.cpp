@@ -1,7 +1,7 @@
 // gpufeat diff: what changed between two builds, why, and whether that passes.
 #include "models/base/Error.h"
 #include "models/base/Text.h"
-#include "models/formats/recording/Recording.h"
+#include "models/formats/recording/Manifest.h"
 #include "utils/gpufeat/commands/Commands.h"
 #include "utils/gpufeat/views/ChangeViews.h"
 
@@ -31,13 +31,6 @@ Gate parseGate(std::string_view threshold) {
 
 void runDiff(const DiffArguments &options) {
   const Gate gate = parseGate(options.threshold);
-  for (const std::string &path : {options.before, options.after})
-    if (isEmulatedRun(path) &&
-        !summariseProcesses(path + '/', readManifest(path)).stops.empty())
-      fmt::print(stderr,
-                 "gpufeat: warning: {} holds only the launches until "
-                 "its program was stopped\n",
-                 path);
   if (options.launch.empty() &&
       isEmulatedRun(options.before) != isEmulatedRun(options.after))
     throw Error("give two runs or two builds; for a build on a run's launches, "

@@ -39,8 +39,7 @@ void exportRuns(const ExportArguments &options) {
     return options.output.write(jsonLinesOf(options.paths, {}));
   if (options.paths.size() > 1)
     throw Error("only --format jsonl takes several runs");
-  const Recording recording = readRecording(options.paths.front());
-  reportGapsAndErrors(recording);
+  const Recording recording = openRecording(options.paths.front());
   writeOutput(options.output.file, [&](const Print &print) {
     printRecording(recording, options, print);
   });

@@ -60,10 +60,9 @@ void showReport(const AskingOptions &options) {
       !(asked.device + asked.model + asked.cache).empty() ||
       !asked.assignments.empty() || !asked.hints.empty())
     return showTimes(options);
-  Recording recording = readRecording(options.reports.front());
-  reportGapsAndErrors(recording);
-  options.output.write(renderRun(options.reports.front(), std::move(recording),
-                                 options.silence, options.output.format()));
+  const std::string &path = options.reports.front();
+  options.output.write(renderRun(path, openRecording(path), options.silence,
+                                 options.output.format()));
 }
 
 } // namespace

@@ -44,8 +44,17 @@ Answer EmulatedRun::answer(const std::shared_ptr<const LaunchGroup> &group,
   const std::string &name = recording.buildOf(group->launch).kernel;
   const FoundKernel found = asked.findKernel(name, ""),
                     own = asRun.answerer().findKernel(name, "");
-  // Where one side must guess the data, both do, or their ratio would be wrong.
-  const bool usesData = isSameCode(*found.kernel, *own.kernel);
+  // What the user says about the data or the cache replaces what the run found.
+  const Question &question = asked.question;
+  const bool isOverruled =
+      (question.cache == Cache::Cold && !group->dataDependent) ||
+      std::ranges::any_of(question.hints, [&](const UserHint &hint) {
+        return hint.appliesTo(found, asked.reports.plans());
+      });
+  // What was observed holds for the run's code and arguments. Where one side
+  // must guess the data, both do, or their ratio would be wrong.
+  const bool usesData = !isOverruled && settings.empty() &&
+                        isSameCode(*found.kernel, *own.kernel);
   const auto launchOf = [&](const Kernel &kernel) {
     Launch launch = recordedLaunch(recording.launches[group->launch], kernel);
     if (const auto observed = recording.observations.find(group->launch);
@@ -57,15 +66,9 @@ Answer EmulatedRun::answer(const std::shared_ptr<const LaunchGroup> &group,
     return asked.answer({.found = found}, settings);
   Answer answer = asked.launch(found, launchOf(*found.kernel), settings);
   answer.count = group->count;
-  // What the user says about the data or the cache replaces what the run found.
-  const Question &question = asked.question;
-  if (std::ranges::any_of(question.hints,
-                          [&](const UserHint &hint) {
-                            return hint.appliesTo(found, asked.reports.plans());
-                          }) ||
-      (question.cache == Cache::Cold && !group->dataDependent))
+  if (isOverruled)
     return answer;
-  const Answer before = asRun.answerer().launch(own, launchOf(*own.kernel), {});
+  Answer before = asRun.answerer().launch(own, launchOf(*own.kernel), {});
   if (!before.prediction)
     return before;
   anchorToRun(answer, {group, before.prediction->timeUs});

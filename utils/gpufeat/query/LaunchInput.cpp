@@ -59,8 +59,7 @@ void LaunchInput::readInParts(const std::string &path, size_t rows,
     return readTableInParts(
         path, requiredLaunchColumns(), rows,
         [&](Table part) { use(LaunchInput(std::move(part))); });
-  const Recording recording = readRecording(path);
-  reportGapsAndErrors(recording);
+  const Recording recording = openRecording(path);
   const DistinctLaunches launches(recording);
   const size_t count = recording.launches.size();
   for (size_t first = 0; first == 0 || first < count; first += rows) {

@@ -142,4 +142,15 @@ void reportGapsAndErrors(const Recording &recording) {
     reportFailure(error);
 }
 
+Recording openRecording(const std::string &path) {
+  Recording recording = readRecording(path);
+  reportGapsAndErrors(recording);
+  if (!recording.stops.empty())
+    fmt::print(stderr,
+               "gpufeat: warning: {} holds only the launches until its program "
+               "was stopped\n",
+               path);
+  return recording;
+}
+
 } // namespace gpufeat

@@ -46,5 +46,7 @@ private:
 
 /// Gaps go to standard error as warnings, and errors as failures.
 void reportGapsAndErrors(const Recording &recording);
+/// Reads it, reports those, and warns where its program was stopped.
+Recording openRecording(const std::string &path);
 
 } // namespace gpufeat

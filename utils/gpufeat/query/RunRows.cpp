@@ -7,11 +7,8 @@
 namespace gpufeat {
 
 const EmulatedRun &Query::runAt(const std::string &path) {
-  if (!run || run->path != path) {
-    Recording recording = readRecording(path);
-    reportGapsAndErrors(recording);
-    run = std::make_shared<const EmulatedRun>(path, std::move(recording));
-  }
+  if (!run || run->path != path)
+    run = std::make_shared<const EmulatedRun>(path, openRecording(path));
   return *run;
 }
 
