@@ -163,7 +163,15 @@ Values FunctionLowering::nvvmIntrinsic(const llvm::CallBase &call,
   if (name.consume_front("read.ptx.sreg.") || name == "is_explicit_cluster")
     return {b.cast(lowerPtxRegister(b, name), types[0])};
   const Mnemonic mnemonic(name);
-  return lowerPtxOperation(b, {mnemonic, operandValues(call.args()), types});
+  // Only these keep their halves apart.
+  if (mnemonic.is({"ldg", "ldu"}))
+    return lowerPtxOperation(b, {mnemonic, operandValues(call.args()), types});
+  Values operands;
+  for (const llvm::Use &operand : call.args())
+    append(operands, regroup(b, values(operand),
+                             registersOf(typesOf(operand->getType()))));
+  return regroup(
+      b, lowerPtxOperation(b, {mnemonic, operands, registersOf(types)}), types);
 }
 
 Values FunctionLowering::intrinsic(const llvm::CallBase &call) {
@@ -177,10 +185,19 @@ Values FunctionLowering::intrinsic(const llvm::CallBase &call) {
     return {};
 
   llvm::StringRef name = call.getCalledFunction()->getName();
+  // The `unreachable` behind these ends the thread.
+  if (id == intrinsics::trap || name == "llvm.nvvm.exit")
+    return opaque(call, WorkKind::Integer, 1);
+  if (id == intrinsics::stacksave || id == intrinsics::stackrestore) {
+    const ValueId exact =
+        b.beginExact(types.empty() ? "stackrestore" : "stacksave",
+                     operandValues(call.args()), types.size(), true);
+    return b.endExact(exact, opaque(call, WorkKind::Integer, 1));
+  }
   if (name.consume_front("llvm.nvvm."))
     return nvvmIntrinsic(call, name);
   if (call.getType()->isVectorTy() || types.empty() || call.arg_empty())
-    return opaque(call, WorkKind::Integer, 1);
+    return unsupported(call, WorkKind::Integer, 1);
   if (llvm::isa<llvm::BinaryOpIntrinsic>(call) &&
       !call.getArgOperand(0)->getType()->isVectorTy())
     return checkedArithmetic(call);
@@ -214,14 +231,17 @@ Values FunctionLowering::intrinsic(const llvm::CallBase &call) {
   case intrinsics::copysign:
     return lowerPtxOperation(b, {Mnemonic("copysign"), {in[1], in[0]}, types});
   case intrinsics::is_fpclass: {
-    // Ordinary numbers are what the evaluator supplies.
+    // Ordinary numbers are what a prediction supplies.
     const auto &classes = cast<llvm::ConstantInt>(*call.getArgOperand(1));
-    return {b.constant(types[0],
-                       (classes.getZExtValue() & llvm::fcPosNormal) != 0)};
+    const ValueId exact = b.beginExact(
+        "testp.class." + ptxNameOf(*call.getArgOperand(0)->getType()), in, 1,
+        false);
+    return b.endExact(exact, {b.constant(types[0], (classes.getZExtValue() &
+                                                    llvm::fcPosNormal) != 0)});
   }
   default:
     b.unmodelled(intrinsics::getBaseName(id));
-    return opaque(call, WorkKind::Integer, 0);
+    return unsupported(call, WorkKind::Integer, 0);
   }
 }
 
@@ -264,6 +284,8 @@ Values FunctionLowering::call(const llvm::CallBase &call) {
   if (!callee || callee->isDeclaration() || callee->hasKernelCallingConv()) {
     if (!call.doesNotReturn())
       noteUnseenCallee(b.program, callee ? callee->getName() : "");
+    if (!callee)
+      program.addAddressed(*function.getParent());
     if (!callee || !isLinkable(*callee))
       return lowerUnseenCall(
           b, callee ? callee->getName() : "", operandValues(call.args()),

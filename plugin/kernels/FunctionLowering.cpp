@@ -41,6 +41,15 @@ bool forbidsUnrolling(const llvm::Loop &loop) {
   return llvm::getBooleanLoopAttribute(&loop, "llvm.loop.unroll.disable");
 }
 
+Leaving leavingAt(const llvm::Instruction &last) {
+  if (!llvm::isa<llvm::UnreachableInst>(last))
+    return Leaving::Return;
+  const auto *call = dyn_cast_or_null<llvm::CallBase>(last.getPrevNode());
+  return call && call->getCalledOperand()->getName() == "llvm.nvvm.exit"
+             ? Leaving::Exit
+             : Leaving::Trap;
+}
+
 } // namespace
 
 Types FunctionLowering::typesOf(llvm::Type *type) const {
@@ -73,6 +82,10 @@ Values FunctionLowering::constant(const llvm::Constant &constant) {
                         program.variable(constant))};
     return address;
   }
+  if (const auto *alias = dyn_cast<llvm::GlobalAlias>(&constant))
+    return values(alias->getAliasee());
+  if (llvm::isa<llvm::Function>(constant))
+    return {b.constant(Type::pointer(), functionAddress(constant.getName()))};
   if (llvm::isa<llvm::ConstantExpr>(constant))
     return instruction(constant);
   Values all;
@@ -88,8 +101,10 @@ Values FunctionLowering::constant(const llvm::Constant &constant) {
     bits = integer->getValue();
   else if (const auto *real = dyn_cast<llvm::ConstantFP>(&constant))
     bits = real->getValueAPF().bitcastToAPInt();
-  for (const Type type : typesOf(constant.getType()))
+  for (const Type type : typesOf(constant.getType())) {
     all.push_back(b.constant(type, bits.zextOrTrunc(64).getZExtValue()));
+    bits.lshrInPlace(std::min(64U, bits.getBitWidth()));
+  }
   return all;
 }
 
@@ -151,7 +166,8 @@ Function FunctionLowering::run() {
     if (!branch) {
       if (last->getNumSuccessors() != 0)
         throw Error("it has a '{}' instruction", last->getOpcodeName());
-      b.emit(Op::Return, {}, operandValues(last->operands()));
+      b.emit(Op::Return, {}, operandValues(last->operands()),
+             static_cast<int>(leavingAt(*last)));
       continue;
     }
     std::uint16_t flags = 0;

@@ -58,8 +58,11 @@ void expandCopy(llvm::MemIntrinsic &copy, const llvm::TargetMachine &machine) {
       builder.CreateStore(value, at(copy.getRawDest(), offset));
   } else if (auto *fill = dyn_cast<llvm::MemSetInst>(&copy)) {
     llvm::expandMemSetAsLoop(fill);
-  } else {
-    // A memmove costs what a memcpy does, and has the same operands.
+  } else if (auto *move = dyn_cast<llvm::MemMoveInst>(&copy);
+             !move ||
+             !llvm::expandMemMoveAsLoop(
+                 move, machine.getTargetTransformInfo(*copy.getFunction()))) {
+    // A memmove that is left is between address spaces, which cannot overlap.
     llvm::createMemCpyLoopUnknownSize(
         &copy, transfer->getRawSource(), copy.getRawDest(), copy.getLength(),
         transfer->getSourceAlign().valueOrOne(),
@@ -71,16 +74,28 @@ void expandCopy(llvm::MemIntrinsic &copy, const llvm::TargetMachine &machine) {
 
 /// A thread that writes to a struct parameter works on a copy of its own.
 void copyIfWritten(llvm::Argument &parameter) {
-  llvm::Function &kernel = *parameter.getParent();
-  const auto writes = [&](const llvm::Instruction &instruction) {
-    const auto *store = dyn_cast<llvm::StoreInst>(&instruction);
-    return store &&
-           llvm::getUnderlyingObject(store->getPointerOperand()) == &parameter;
+  llvm::Function &function = *parameter.getParent();
+  const auto isInside = [&](const llvm::Value *pointer) {
+    llvm::SmallVector<const llvm::Value *> objects;
+    if (pointer->getType()->isPointerTy())
+      llvm::getUnderlyingObjects(pointer, objects);
+    return llvm::is_contained(objects, &parameter);
   };
-  if (!parameter.hasByValAttr() ||
-      llvm::none_of(llvm::instructions(kernel), writes))
+  const auto writes = [&](const llvm::Instruction &instruction) {
+    if (const auto *store = dyn_cast<llvm::StoreInst>(&instruction))
+      return isInside(store->getPointerOperand());
+    const auto *call = dyn_cast<llvm::CallBase>(&instruction);
+    return call && !call->isInlineAsm() &&
+           !llvm::isa<llvm::IntrinsicInst>(call) &&
+           llvm::any_of(call->args(), [&](const llvm::Use &argument) {
+             return isInside(argument) &&
+                    !call->onlyReadsMemory(argument.getOperandNo());
+           });
+  };
+  if (!parameter.hasByValAttr() || parameter.onlyReadsMemory() ||
+      llvm::none_of(llvm::instructions(function), writes))
     return;
-  llvm::IRBuilder<> builder(&kernel.front().front());
+  llvm::IRBuilder<> builder(&function.front().front());
   llvm::Type *type = parameter.getParamByValType();
   llvm::Value *copy = builder.CreateAlloca(type);
   parameter.replaceAllUsesWith(copy);
@@ -94,8 +109,10 @@ void unmask(llvm::IntrinsicInst &call) {
     call.replaceAllUsesWith(builder.CreateAlignedLoad(
         call.getType(), call.getArgOperand(0), call.getParamAlign(0)));
   else if (call.getIntrinsicID() == llvm::Intrinsic::masked_store)
-    builder.CreateAlignedStore(call.getArgOperand(0), call.getArgOperand(1),
-                               call.getParamAlign(1));
+    builder
+        .CreateAlignedStore(call.getArgOperand(0), call.getArgOperand(1),
+                            call.getParamAlign(1))
+        ->setMetadata(kWritesGaps, llvm::MDNode::get(call.getContext(), {}));
   else
     return;
   call.eraseFromParent();
@@ -176,7 +193,7 @@ void bringToLateForm(llvm::Module &module, bool optimised) {
   for (llvm::MemIntrinsic *copy : copies)
     expandCopy(*copy, *machine);
   for (llvm::Function &function : module)
-    if (function.hasKernelCallingConv() && !function.isDeclaration())
+    if (!function.isDeclaration())
       llvm::for_each(function.args(), copyIfWritten);
   optimiser.run(module, kLatePasses);
   for (llvm::Function &function : module)

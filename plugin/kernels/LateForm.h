@@ -23,6 +23,10 @@ private:
   std::unique_ptr<Managers> managers;
 };
 
+/// The metadata of a store that stands for a masked one: it takes as long, but
+/// also writes the gaps.
+constexpr const char *kWritesGaps = "gpufeat.writes.gaps";
+
 /// Optimises `module` where the build did not, resolves address spaces, merges
 /// adjacent accesses, and leaves plain branches and loops in LCSSA form.
 void bringToLateForm(llvm::Module &module, bool optimised);

@@ -39,6 +39,8 @@ public:
   Program finish();
 
   std::uint32_t function(llvm::Function &callee);
+  /// Adds the functions that a call through a pointer may reach.
+  void addAddressed(llvm::Module &module);
   std::uint32_t variable(const llvm::Value &globalOrAlloca);
   std::uint32_t location(const llvm::DILocation *location);
 
@@ -61,6 +63,24 @@ struct Leaf {
 llvm::SmallVector<Leaf, 2> leavesOf(llvm::Type *type,
                                     const llvm::DataLayout &layout);
 
+/// Its `Relation` bits.
+unsigned relationOf(llvm::CmpInst::Predicate predicate);
+
+/// Whether it computes with integers of more than 64 bits, which are cut in
+/// two.
+bool isWideArithmetic(const llvm::User &user);
+
+/// The PTX that carries out one element of an operation on floats, where the
+/// kernel program's own operation does not. Else it is empty.
+std::string exactNameOf(const llvm::User &user, Op op, std::int64_t immediate,
+                        bool isSigned);
+/// As PTX names a scalar or the elements of a vector: "bf16", "s32".
+std::string ptxNameOf(const llvm::Type &type, bool isSigned = false);
+/// PTX keeps the 16-bit floats of a vector two to a register.
+Types registersOf(const Types &types);
+/// `Builder::repack`, at no cost, and only where the types differ.
+Values regroup(Builder &builder, const Values &values, const Types &types);
+
 class FunctionLowering {
 public:
   FunctionLowering(ProgramLowering &program, llvm::Function &function,
@@ -82,10 +102,20 @@ private:
   Values instruction(const llvm::User &user);
   Values elementwise(const llvm::User &user, Op op, std::int64_t immediate = 0,
                      std::uint16_t flags = 0);
+  /// So much work, with made-up results.
   Values opaque(const llvm::User &user, WorkKind kind, unsigned count);
+  /// The same, for what cannot be computed either.
+  Values unsupported(const llvm::User &user, WorkKind kind, unsigned count);
   Values address(const llvm::User &user);
   Values rearrange(const llvm::User &user);
+
+  // Accesses.cpp
   Values access(const llvm::Instruction &instruction);
+  Values atomic(const llvm::Instruction &instruction);
+  Values allocation(const llvm::AllocaInst &alloca);
+
+  // WideIntegers.cpp
+  Values wideInteger(const llvm::User &user);
 
   // Calls.cpp
   Values call(const llvm::CallBase &call);

@@ -13,17 +13,19 @@
 namespace gpufeat {
 namespace {
 
-std::vector<std::uint8_t> contentsOf(const llvm::GlobalVariable &global,
-                                     std::uint64_t bytes) {
-  // Zeros are what a table holds until the host fills it.
-  if (!global.hasInitializer() || bytes > kMaxInitialiserBytes ||
-      global.getInitializer()->isNullValue() ||
-      llvm::isa<llvm::UndefValue>(global.getInitializer()))
-    return {};
-  auto *initializer = const_cast<llvm::Constant *>(global.getInitializer());
-  if (const auto *data = dyn_cast<llvm::ConstantDataSequential>(initializer))
-    return {data->getRawDataValues().begin(), data->getRawDataValues().end()};
+/// Gives nothing for an initialiser that is too large, or that holds addresses.
+std::optional<std::vector<std::uint8_t>>
+contentsOf(const llvm::GlobalVariable &global, std::uint64_t bytes) {
   std::vector<std::uint8_t> contents;
+  // Zeros are what a table holds until the host fills it.
+  if (!global.hasInitializer() || global.getInitializer()->isNullValue() ||
+      llvm::isa<llvm::UndefValue>(global.getInitializer()))
+    return contents;
+  auto *initializer = const_cast<llvm::Constant *>(global.getInitializer());
+  if (bytes > kMaxInitialiserBytes || initializer->needsRelocation())
+    return std::nullopt;
+  if (const auto *data = dyn_cast<llvm::ConstantDataSequential>(initializer))
+    return {{data->getRawDataValues().begin(), data->getRawDataValues().end()}};
   for (std::uint64_t at = 0; at < bytes; ++at) {
     const auto *byte =
         dyn_cast_or_null<llvm::ConstantInt>(llvm::ConstantFoldLoadFromConst(
@@ -52,11 +54,14 @@ void addLeaves(llvm::Type *type, const llvm::DataLayout &layout,
     repeat(type->getArrayElementType(), type->getArrayNumElements());
   } else if (type->isPointerTy()) {
     leaves.push_back({Type::pointer(), offset});
-  } else if (type->isFloatingPointTy() || type->isIntegerTy()) {
-    // A wider integer is represented by its low half.
-    const unsigned bits = std::min(64U, type->getScalarSizeInBits());
+  } else if (type->isFloatingPointTy()) {
     leaves.push_back(
-        {type->isIntegerTy() ? Type::integer(bits) : Type::real(bits), offset});
+        {Type::real(std::min(64U, type->getScalarSizeInBits())), offset});
+  } else if (type->isIntegerTy()) {
+    for (unsigned low = 0; low < type->getScalarSizeInBits(); low += 64)
+      leaves.push_back(
+          {Type::integer(std::min(64U, type->getScalarSizeInBits() - low)),
+           offset + low / 8});
   }
 }
 
@@ -129,6 +134,16 @@ std::uint32_t ProgramLowering::function(llvm::Function &callee) {
   return index;
 }
 
+void ProgramLowering::addAddressed(llvm::Module &module) {
+  if (!program.addressed.empty())
+    return;
+  for (llvm::Function &each : module)
+    if (!each.hasKernelCallingConv() &&
+        (!each.isDeclaration() || isLinkable(each)) &&
+        each.hasAddressTaken(nullptr, false, true, true))
+      program.addressed.push_back({function(each), each.getName().str()});
+}
+
 std::uint32_t ProgramLowering::variable(const llvm::Value &value) {
   const auto [entry, isNew] =
       variables.try_emplace(&value, program.variables.size());
@@ -138,6 +153,8 @@ std::uint32_t ProgramLowering::variable(const llvm::Value &value) {
   variable.name = value.getName();
   if (const auto *alloca = dyn_cast<llvm::AllocaInst>(&value)) {
     variable.space = Space::Local;
+    variable.alignment =
+        std::max<unsigned>(variable.alignment, alloca->getAlign().value());
     variable.bytes = alloca->getAllocationSize(layout).value_or(
         layout.getTypeAllocSize(alloca->getAllocatedType()));
     return entry->second;
@@ -150,7 +167,12 @@ std::uint32_t ProgramLowering::variable(const llvm::Value &value) {
                        : Space::Global;
   if (global.getValueType()->isSized())
     variable.bytes = layout.getTypeAllocSize(global.getValueType());
-  variable.contents = contentsOf(global, variable.bytes);
+  variable.alignment = std::max<unsigned>(
+      variable.alignment, global.getAlign().valueOrOne().value());
+  if (auto contents = contentsOf(global, variable.bytes))
+    variable.contents = std::move(*contents);
+  else
+    variable.lacksContents = true;
   return entry->second;
 }
 

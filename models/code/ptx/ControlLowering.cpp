@@ -122,7 +122,7 @@ Values Lowering::run(const std::vector<RegisterId> &results, bool isFragment) {
   }
   moveTo(nullptr);
   // No thread comes to the end of a fragment that always exits.
-  if (!graph.blocks.back().isLast) {
+  if (isFragment && !graph.blocks.back().isLast) {
     last.clear();
     for (const RegisterId id : results)
       last.push_back(b.constant(graph.registers[id], 0));

@@ -240,7 +240,8 @@ Values Lowering::operation(const Statement &statement) {
        std::span(statement.operands)
            .subspan(op.results.empty() || readsResults(name) ? 0 : 1)) {
     Type type = typeOfOperand(name, op.widths.size());
-    if (moves && operand.terms.size() > 1 && type.bits > 8 && !name.has("b128"))
+    if (moves && operand.terms.size() > 1 && type.bits > 8 &&
+        !name.hasAny({"b128", "v2", "v4"}))
       type = Type::integer(type.bits / operand.terms.size());
     op.widths.push_back(operand.terms.size());
     for (const Term &term : operand.terms) {

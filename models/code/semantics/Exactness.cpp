@@ -47,7 +47,8 @@ bool needsValues(const PtxOperation &op) {
          name.is({"mma", "wmma", "movmatrix", "tex", "tld4", "mapa",
                   "getctarank", "redux", "match", "fns", "dp4a", "dp2a",
                   "idp4a", "idp2a"}) ||
-         name.hasAny({"s16x2", "u16x2", "pack", "NaN", "xorsign"}) ||
+         name.hasAny(
+             {"s16x2", "u16x2", "s8x4", "u8x4", "pack", "NaN", "xorsign"}) ||
          (name.is({"fmin", "fmax"}) && name.has("nan")) ||
          (name.is({"min", "max"}) && name.has("abs")) ||
          (name.is({"testp"}) && name.hasAny({"normal", "subnormal"})) ||
@@ -64,12 +65,6 @@ Exactness exactnessOf(const Builder &b, const PtxOperation &op) {
          : needsMemory(b, op)      ? Exactness::Memory
          : needsValues(op)         ? Exactness::Pure
                                    : Exactness::SpelledOut;
-}
-
-ExactCall exactCallOf(Builder &, const PtxOperation &op) {
-  return {(op.isIntrinsic() ? "llvm.nvvm." : "") + std::string(op.name.text) +
-              op.selectors,
-          op.operands, op.widths};
 }
 
 } // namespace gpufeat

@@ -1,4 +1,4 @@
-// Which instructions of PTX need an `Op::Exact`, and what it holds.
+// Which instructions of PTX need an `Op::Exact`.
 #pragma once
 
 #include "models/code/semantics/PtxOperation.h"
@@ -12,15 +12,5 @@ enum class Exactness : std::uint8_t {
 };
 
 Exactness exactnessOf(const Builder &builder, const PtxOperation &operation);
-
-struct ExactCall {
-  std::string name;
-  Values operands;
-  std::vector<unsigned> widths;
-};
-
-/// An intrinsic gets the name and the order of operands that its instruction
-/// has. One whose instruction is not known keeps a name that nothing decodes.
-ExactCall exactCallOf(Builder &builder, const PtxOperation &operation);
 
 } // namespace gpufeat

@@ -2,6 +2,7 @@
 #include "models/base/Lookup.h"
 #include "models/base/Text.h"
 #include "models/code/semantics/Exactness.h"
+#include "models/code/semantics/Intrinsics.h"
 #include "models/code/semantics/Meanings.h"
 
 #include <algorithm>
@@ -171,28 +172,33 @@ Rounding Mnemonic::rounding() const {
 }
 
 unsigned Mnemonic::relation() const {
-  std::string_view word = words.size() > 1 ? words[1] : "";
-  const bool unordered = word.size() == 3 && word.ends_with('u');
-  word.remove_suffix(unordered ? 1 : 0);
-  return (unordered ? Unordered : 0) |
-         lookUp<unsigned>(word, {{"eq", Equal},
-                                 {"ne", Less | Greater},
-                                 {"lt", Less},
-                                 {"lo", Less},
-                                 {"le", Less | Equal},
-                                 {"ls", Less | Equal},
-                                 {"gt", Greater},
-                                 {"hi", Greater},
-                                 {"ge", Greater | Equal},
-                                 {"hs", Greater | Equal},
-                                 {"nan", Unordered}})
-             .value_or(Less | Equal | Greater);
+  for (std::string_view word : words) {
+    const bool unordered = word.size() == 3 && word.ends_with('u');
+    word.remove_suffix(unordered ? 1 : 0);
+    if (const auto found = lookUp<unsigned>(word, {{"eq", Equal},
+                                                   {"ne", Less | Greater},
+                                                   {"lt", Less},
+                                                   {"lo", Less},
+                                                   {"le", Less | Equal},
+                                                   {"ls", Less | Equal},
+                                                   {"gt", Greater},
+                                                   {"hi", Greater},
+                                                   {"ge", Greater | Equal},
+                                                   {"hs", Greater | Equal},
+                                                   {"nan", Unordered}}))
+      return *found | (unordered ? Unordered : 0);
+  }
+  return Less | Equal | Greater;
 }
 
 Values lowerPtxOperation(Builder &b, const PtxOperation &op) {
   Exactness exactness = exactnessOf(b, op);
   const auto beginExact = [&] {
-    ExactCall call = exactCallOf(b, op);
+    WrittenInstruction call =
+        op.isIntrinsic()
+            ? instructionOf(b, op)
+            : WrittenInstruction{std::string(op.name.text) + op.selectors,
+                                 op.operands, op.widths};
     return b.beginExact(std::move(call.name), std::move(call.operands),
                         op.results.size(), exactness == Exactness::Memory,
                         std::move(call.widths));

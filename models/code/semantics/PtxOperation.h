@@ -31,7 +31,7 @@ struct Mnemonic {
   /// Whether it names a float of fewer than 32 bits, or tf32.
   bool hasSmallFloat() const;
   Rounding rounding() const;
-  /// Of a comparison: the `Relation` bits that its second word stands for.
+  /// Of a comparison: the `Relation` bits that it names.
   unsigned relation() const;
 };
 

@@ -182,16 +182,26 @@ Decoded decodeComparison(const Program::ExactForm &form,
 Decoded decodeFloatClass(const Program::ExactForm &form,
                          std::span<const Type> operands) {
   const Mnemonic name(form.name);
-  const auto types = numberTypes(name, "normal subnormal");
-  if (types.empty() || operands.size() != 1 || form.results != 1)
+  const auto types = numberTypes(name, "normal subnormal class");
+  if (types.empty() || operands.size() != (name.has("class") ? 2 : 1) ||
+      form.results != 1)
     return {};
-  return lanewise([bits = types[0].bits,
-                   normal = name.has("normal")](Word a, Word, Word) -> Word {
-    const double size = std::abs(toReal(a, bits));
-    const bool isSubnormal =
-        size > 0 && size < (bits == 64 ? 0x1p-1022 : 0x1p-126);
-    // Zero counts as normal.
-    return normal ? std::isfinite(size) && !isSubnormal : isSubnormal;
+  // A bit for each class, as in LLVM: two for NaN, then from -infinity up.
+  constexpr Word kSubnormal = 0b0010010000, kNormalOrZero = 0b0101101000;
+  const Word named = name.has("normal") ? kNormalOrZero : kSubnormal;
+  return lanewise([type = types[0], named,
+                   isGiven = name.has("class")](Word a, Word given, Word) {
+    const double value = type.kind == NumberType::Small
+                             ? fromSmall(type.format, a)
+                             : toReal(a, type.bits);
+    const unsigned size = value == 0                             ? 0
+                          : std::abs(value) < type.leastNormal() ? 1
+                          : std::isfinite(value)                 ? 2
+                                                                 : 3;
+    const unsigned found = std::isnan(value)     ? 1
+                           : std::signbit(value) ? 5 - size
+                                                 : 6 + size;
+    return (isGiven ? given : named) >> found & 1;
   });
 }
 

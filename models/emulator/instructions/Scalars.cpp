@@ -36,13 +36,6 @@ std::optional<NumberType> numberType(std::string_view word) {
   return type;
 }
 
-/// Of the normal numbers.
-double leastOf(NumberType type) {
-  return type.kind == NumberType::Float || type.format == SmallFloat::Bf16
-             ? 0x1p-126
-             : 0x1p-14;
-}
-
 /// Drops the bits that a double has no room for, but for whether any is set.
 double withStickyBit(Word magnitude) {
   constexpr Word kSpare = 0x7ff;
@@ -126,7 +119,7 @@ Reals widen(NumberType type, const Word *values, unsigned element,
                         ? -withStickyBit(-static_cast<Word>(value))
                         : withStickyBit(value);
     }
-  if (const double least = leastOf(type); flushes)
+  if (const double least = type.leastNormal(); flushes)
     for (double &value : reals)
       value = std::abs(value) < least ? std::copysign(0, value) : value;
   return reals;

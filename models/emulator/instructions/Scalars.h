@@ -20,6 +20,12 @@ struct NumberType {
 
   bool isInteger() const { return kind <= Signed; }
   Word mask() const { return Type::integer(bits).mask(); }
+  /// Of a float of 16 bits or more.
+  double leastNormal() const {
+    return bits == 64                                 ? 0x1p-1022
+           : bits == 32 || format == SmallFloat::Bf16 ? 0x1p-126
+                                                      : 0x1p-14;
+  }
   /// Of an integer: the element at `index` in `word`.
   std::int64_t element(Word word, unsigned index = 0) const {
     word >>= index * bits;

@@ -117,22 +117,19 @@ Decoded decodeVideo(const Program::ExactForm &form,
   std::string_view stem = name.words[0].substr(1);
   const unsigned count = stem.ends_with('4') ? 4 : stem.ends_with('2') ? 2 : 1;
   stem.remove_suffix(count > 1 ? 1 : 0);
-  // A comparison names no type for its result, and has its relation third.
-  const bool compares = stem == "set" && name.words.size() > 3;
-  if (compares)
+  // A comparison names no type for its result.
+  if (stem == "set")
     types.insert(types.begin(), NumberType{});
   if (types.size() != 3 || videoOp(stem) == VideoOp::None ||
       operands.size() < 2 || form.results != 1)
     return {};
-  const std::string comparison =
-      compares ? "set." + std::string(name.words[3]) : "";
   const VideoInstruction video{
       .first = videoOp(stem),
       .second = videoOp(Mnemonic(bare).words.back()),
       .d = videoParts(name, "d=", types[0], count, 0),
       .a = videoParts(name, "a=", types[1], count, 0),
       .b = videoParts(name, "b=", types[2], count, count > 1 ? count : 0),
-      .relations = Mnemonic(comparison).relation(),
+      .relations = name.relation(),
       .isSimd = count > 1,
       .saturates = name.has("sat"),
       .wraps = name.has("wrap")};
