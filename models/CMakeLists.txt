@@ -9,7 +9,7 @@ gpufeat_layer(formats USES base STYLE hot FOLDERS
   formats/recording)
 
 gpufeat_layer(code USES formats STYLE hot FOLDERS
-  code/semantics code/ptx code/source code/binary)
+  code/semantics code/ptx code/source code/binary code/assembly)
 foreach(library elf:gelf.h lz4:lz4.h zstd:zstd.h)
   string(REPLACE ":" ";" library ${library})
   list(POP_FRONT library name header)

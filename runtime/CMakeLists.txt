@@ -14,18 +14,26 @@ set_source_files_properties(mpi/Functions.cpp PROPERTIES
   COMPILE_OPTIONS -fno-exceptions)
 install(TARGETS gpufeat_mpi LIBRARY DESTINATION lib)
 
+if(GPUFEAT_CUDA_DIR AND EXISTS ${GPUFEAT_CUDA_DIR}/include/cuda.h)
+  file(STRINGS ${GPUFEAT_CUDA_DIR}/include/cuda.h version
+    REGEX "^#define CUDA_VERSION ")
+  string(REGEX MATCH "[0-9]+" version "${version}")
+endif()
+if(version GREATER_EQUAL 13000 AND NOT GPUFEAT_FUZZ)
+  include(StandIn.cmake)
+elseif(NOT GPUFEAT_FUZZ)
+  message(WARNING "`gpufeat run` needs the headers of CUDA 13 to be built, and "
+    "then runs programs of CUDA 12 too. Set GPUFEAT_CUDA_DIR to such a toolkit.")
+endif()
+
 # The recorder, which the driver loads into a user's program. It needs the
 # CUPTI of CUDA 12.4 or later; everything else is built without it.
 find_path(GPUFEAT_CUPTI_INCLUDE_DIR cupti.h
   HINTS ${GPUFEAT_CUDA_DIR}/include ${GPUFEAT_CUDA_DIR}/extras/CUPTI/include)
 find_library(GPUFEAT_CUPTI_LIBRARY cupti PATH_SUFFIXES lib64 lib
   HINTS ${GPUFEAT_CUDA_DIR} ${GPUFEAT_CUDA_DIR}/extras/CUPTI)
-if(GPUFEAT_CUDA_DIR AND GPUFEAT_CUPTI_INCLUDE_DIR AND GPUFEAT_CUPTI_LIBRARY)
-  file(STRINGS ${GPUFEAT_CUDA_DIR}/include/cuda.h version
-    REGEX "^#define CUDA_VERSION ")
-  string(REGEX MATCH "[0-9]+" version "${version}")
-endif()
-if(NOT version GREATER_EQUAL 12040)
+if(NOT (GPUFEAT_CUPTI_INCLUDE_DIR AND GPUFEAT_CUPTI_LIBRARY AND
+        version GREATER_EQUAL 12040))
   message(WARNING "No CUPTI of CUDA 12.4 or later was found, so the recorder is "
     "not built. Set GPUFEAT_CUDA_DIR to a toolkit that has it.")
   return()

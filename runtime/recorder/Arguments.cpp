@@ -2,37 +2,20 @@
 // later. With an older one the arguments are recorded as unknown.
 #include "runtime/recorder/Arguments.h"
 
-#include "models/formats/launch/Pointer.h"
-#include "runtime/log/Log.h"
+#include "runtime/log/LaunchArguments.h"
 #include "runtime/recorder/Driver.h"
 
 namespace gpufeat::recorder {
 namespace {
 
-/// Room for most kernels' arguments in one allocation.
-constexpr std::size_t kUsualBytes = 256;
 /// A program that makes more of them makes them anew for each launch.
 constexpr std::size_t kMaxTensorMaps = 1 << 16;
 
 using GetParameter = CUresult(CUfunction, std::size_t, std::size_t *,
                               std::size_t *);
 
-/// The block of arguments that a launch's `extra` options name.
-std::string_view packedArguments(void **extra) {
-  const char *block = nullptr;
-  std::size_t bytes = 0;
-  for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
-    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
-      block = static_cast<const char *>(extra[1]);
-    else if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE && extra[1])
-      bytes = *static_cast<const std::size_t *>(extra[1]);
-  }
-  return {block, block ? bytes : 0};
-}
-
-/// Appends a `Pointee` for an address that needs one.
-void describePointee(std::string &out, std::uint32_t parameter,
-                     const void *value) {
+/// Says what the last argument points into, should it be a pointer.
+void describePointee(ArgumentTail &tail, const void *value) {
   // Most numbers are far from any address, and asking the driver takes time.
   constexpr CUdeviceptr kLowest = 1ULL << 32, kHighest = 1ULL << 56;
   CUdeviceptr address = 0, start = 0;
@@ -50,9 +33,7 @@ void describePointee(std::string &out, std::uint32_t parameter,
   const Placement placement = managed != 0                 ? Placement::Managed
                               : type == CU_MEMORYTYPE_HOST ? Placement::Host
                                                            : Placement::Device;
-  if (start != address || placement != Placement::Device)
-    appendBytes(out, file::Pointee{start, parameter,
-                                   static_cast<std::uint32_t>(placement)});
+  tail.addPointee(address, start, placement);
 }
 
 } // namespace
@@ -86,29 +67,22 @@ std::string ArgumentReader::read(const LaunchArguments &launch) {
   const std::shared_ptr<const Layout> layout = layoutOf(launch.function);
   if (!layout)
     return std::string(file::kUnknownArguments);
-  std::string out, pointees;
-  out.reserve(kUsualBytes);
+  ArgumentTail tail;
   const std::string_view packed = packedArguments(launch.extra);
   void **pointer = launch.pointers;
-  for (std::uint32_t index = 0; index < layout->size(); ++index) {
-    const auto [offset, bytes] = (*layout)[index];
+  for (const auto [offset, bytes] : *layout) {
     const void *value = pointer                           ? *pointer++
                         : offset + bytes <= packed.size() ? &packed[offset]
                                                           : nullptr;
     if (!value)
       return std::string(file::kUnknownArguments);
-    appendBytes(out, static_cast<std::uint16_t>(bytes));
-    out.append(static_cast<const char *>(value), bytes);
+    const std::span<char> copy = tail.add(value, bytes);
     if (bytes == sizeof(CUdeviceptr))
-      describePointee(pointees, index, value);
+      describePointee(tail, value);
     else if (bytes >= TensorMap::kBytes)
-      describeTensorMaps(std::span(out).last(bytes));
+      describeTensorMaps(copy);
   }
-  if (!pointees.empty()) {
-    appendBytes(out, std::uint16_t{0});
-    out += pointees;
-  }
-  return out;
+  return tail.finish();
 }
 
 void ArgumentReader::addTensorMap(const CUtensorMap &encoded,

@@ -27,7 +27,7 @@ using Units = std::vector<DeviceUnit>;
 using std::uint32_t;
 using std::uint64_t;
 
-constexpr uint32_t kFatbinMagic = 0xBA55ED50, kOffloadMagic = 0xAD10FF10;
+constexpr uint32_t kOffloadMagic = 0xAD10FF10;
 constexpr uint64_t kMaxImageBytes = 1 << 30;
 
 std::string unpack(std::string_view header, std::string_view payload) {

@@ -1,10 +1,14 @@
 // Finds the PTX and the cubins in the containers that they come in.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace gpufeat {
+
+/// A fatbin begins with this.
+constexpr std::uint32_t kFatbinMagic = 0xBA55ED50;
 
 struct DeviceImage {
   unsigned architecture = 0; ///< 90 for sm_90; 0 where the container has none.

@@ -100,9 +100,11 @@ std::vector<const Kernel *> kernelsFor(const Report &report,
   return kernels;
 }
 
-ReportSet::ReportSet(std::vector<Report> reports) : all(std::move(reports)) {
+ReportSet::ReportSet(std::vector<Report> reports, Initialisers kept)
+    : all(std::move(reports)) {
   linkDeviceFunctions(all);
-  forgetStaleInitialisers(all);
+  if (kept == Initialisers::Lasting)
+    forgetStaleInitialisers(all);
   for (const Report &report : all)
     for (const Kernel &kernel : report.kernels) {
       const std::array keys = keysOf(kernel);
@@ -112,7 +114,7 @@ ReportSet::ReportSet(std::vector<Report> reports) : all(std::move(reports)) {
 }
 
 ReportSet ReportSet::load(const std::vector<fs::path> &paths,
-                          std::vector<std::string> &errors) {
+                          std::vector<std::string> &errors, Initialisers kept) {
   std::vector<fs::path> files;
   std::set<fs::path> seen;
   for (const fs::path &path : paths)
@@ -138,7 +140,7 @@ ReportSet ReportSet::load(const std::vector<fs::path> &paths,
       reports.push_back(std::move(loaded[i]));
     else
       errors.push_back(causes[i]);
-  return ReportSet(std::move(reports));
+  return ReportSet(std::move(reports), kept);
 }
 
 FoundKernel ReportSet::find(std::string_view name, std::string_view source,

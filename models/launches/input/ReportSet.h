@@ -18,14 +18,20 @@ struct FoundKernel {
 
 class ReportSet {
 public:
-  explicit ReportSet(std::vector<Report> reports);
+  /// A prediction cannot trust the initialiser of a variable that may be
+  /// written. A run from the program's start needs them all.
+  enum class Initialisers : std::uint8_t { Lasting, All };
+
+  explicit ReportSet(std::vector<Report> reports,
+                     Initialisers kept = Initialisers::Lasting);
   ReportSet(ReportSet &&) = default;
   ReportSet &operator=(ReportSet &&) = default;
 
   /// Loads files, and every `*.gpufeat.json` below folders. A bad one adds its
   /// cause to `errors` and is left out.
   static ReportSet load(const std::vector<std::filesystem::path> &paths,
-                        std::vector<std::string> &errors);
+                        std::vector<std::string> &errors,
+                        Initialisers kept = Initialisers::Lasting);
 
   const std::vector<Report> &reports() const { return all; }
 

@@ -4,12 +4,13 @@
 #include "models/base/Files.h"
 #include "models/base/Parallel.h"
 #include "models/base/Text.h"
+#include "models/code/assembly/Assembly.h"
 #include "models/code/binary/Cubin.h"
 #include "models/code/binary/ElfFile.h"
 #include "models/code/source/Statements.h"
 #include "models/formats/program/Signature.h"
 #include "models/launches/input/Linking.h"
-#include "utils/gpufeat/compile/Assembly.h"
+#include "utils/gpufeat/compile/Toolchain.h"
 
 #include <fstream>
 #include <set>

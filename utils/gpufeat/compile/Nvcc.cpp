@@ -4,9 +4,9 @@
 
 #include "models/base/Error.h"
 #include "models/base/Files.h"
+#include "models/base/Process.h"
+#include "models/code/assembly/Assembly.h"
 #include "models/code/source/Statements.h"
-#include "utils/gpufeat/compile/Assembly.h"
-#include "utils/gpufeat/compile/Process.h"
 
 namespace gpufeat {
 namespace {

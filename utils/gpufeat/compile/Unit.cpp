@@ -5,13 +5,13 @@
 
 #include "models/base/Error.h"
 #include "models/base/Files.h"
+#include "models/base/Process.h"
 #include "models/base/Text.h"
 #include "models/code/source/JoinSource.h"
 #include "models/launches/input/Completion.h"
 #include "utils/gpufeat/compile/Languages.h"
 #include "utils/gpufeat/compile/Nvcc.h"
 #include "utils/gpufeat/compile/OpenAccFlags.h"
-#include "utils/gpufeat/compile/Process.h"
 #include "utils/gpufeat/compile/SourceFixes.h"
 
 #include <fmt/ranges.h>

@@ -3,9 +3,9 @@
 
 #include "models/base/Error.h"
 #include "models/base/Files.h"
+#include "models/base/Process.h"
 #include "models/base/Text.h"
 #include "utils/gpufeat/compile/CompileCommand.h"
-#include "utils/gpufeat/compile/Process.h"
 #include "utils/gpufeat/compile/Toolchain.h"
 #include "utils/gpufeat/learn/Learn.h"
 

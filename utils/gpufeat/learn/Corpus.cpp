@@ -2,8 +2,8 @@
 
 #include "models/base/Error.h"
 #include "models/base/Files.h"
+#include "models/base/Process.h"
 #include "models/base/Quantile.h"
-#include "utils/gpufeat/compile/Process.h"
 #include "utils/gpufeat/compile/Toolchain.h"
 #include "utils/gpufeat/query/RecordedLaunches.h"
 

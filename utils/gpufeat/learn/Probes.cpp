@@ -4,7 +4,7 @@
 
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
-#include "utils/gpufeat/compile/Process.h"
+#include "models/base/Process.h"
 #include "utils/gpufeat/compile/Toolchain.h"
 #include "utils/gpufeat/learn/Corpus.h"
 #include "utils/gpufeat/learn/Learn.h"
