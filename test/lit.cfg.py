@@ -11,7 +11,8 @@ config.test_format = lit.formats.ShTest()
 config.suffixes = [".cu", ".c", ".ll", ".ptx", ".test"]
 config.excludes = ["Inputs", "unit"]
 config.test_source_root = f"{config.source_dir}/test"
-config.test_exec_root = f"{config.build_dir}/test"
+# Apart, since the script build/test/run has the name of a folder of tests.
+config.test_exec_root = f"{config.build_dir}/test/output"
 
 config.environment["PATH"] = os.pathsep.join(
     [
