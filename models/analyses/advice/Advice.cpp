@@ -18,6 +18,9 @@ struct Check {
 
 Finding findTinySite(const Inspection &at) {
   const Answer &answer = at.answer;
+  // The advice on a whole run knows which launches are already in graphs.
+  if (answer.run)
+    return {};
   return findTinyLaunches(placeOfLaunch(answer),
                           static_cast<double>(answer.count.value_or(1)),
                           answer.prediction->timeUs.value, at.device);

@@ -56,8 +56,8 @@ unsigned LaunchIndex::find(const process_file::Kernel &run,
   }
   std::vector<process_file::Pointee> pointees(argumentBytes.size() /
                                               sizeof(process_file::Pointee));
-  std::copy_n(argumentBytes.data(), std::span(pointees).size_bytes(),
-              reinterpret_cast<char *>(pointees.data()));
+  argumentBytes.copy(reinterpret_cast<char *>(pointees.data()),
+                     std::span(pointees).size_bytes());
   const Symbol &symbol =
       symbols.try_emplace({name, sizes}, name, sizes).first->second;
   const auto [build, isNewBuild] =

@@ -119,15 +119,14 @@ void installStandIn(const RunArguments &options) {
 }
 
 /// The cause, and how to go on.
-std::string describeStop(const Recording::Stop &stop,
-                         const Manifest::Emulation &run) {
+std::string describeStop(const Recording::Stop &stop) {
   using Reason = process_file::Stopped::Reason;
   constexpr std::string_view kRegardless =
       "--timing-only to go on with wrong results";
   if (stop.reason == Reason::Budget)
-    return fmt::format("{}; give it a larger --budget than {:g} s or a smaller "
-                       "input, or use {}",
-                       stop.cause, run.budgetSeconds, kRegardless);
+    return fmt::format(
+        "{}; give it a larger --budget or a smaller input, or use {}",
+        stop.cause, kRegardless);
   return stop.reason == Reason::NotComputed
              ? fmt::format("{}; use {}", stop.cause, kRegardless)
              : stop.cause;
@@ -158,8 +157,7 @@ bool showResult(const RunArguments &options, const std::string &prefix) {
   }
   for (const Recording::Stop &stop : own.stops)
     say(fmt::format("stopped after {} launch{}: {}", own.kernelCount,
-                    own.kernelCount == 1 ? "" : "es",
-                    describeStop(stop, options.emulation)));
+                    own.kernelCount == 1 ? "" : "es", describeStop(stop)));
   return !own.stops.empty();
 }
 

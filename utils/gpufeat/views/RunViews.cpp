@@ -22,6 +22,16 @@ struct CopyTotal {
   double timeUs = 0;
 };
 
+std::string headlineOf(const Advice &advice) {
+  std::string text = "saves " + describeTime(advice.savedUs);
+  if (advice.kernel)
+    text += fmt::format(": {}, {}", shortName(advice.kernel->name),
+                        describeSpeedUp(advice.speedUp));
+  if (advice.location.line != 0)
+    text += ", at " + fileAndLine(advice.location);
+  return fmt::format("{} [{}]", text, advice.id);
+}
+
 class RunSummary {
 public:
   /// Without a launch there is no `run`.
@@ -49,13 +59,7 @@ public:
       lacking.rows.push_back({{line}});
     for (const Advice &each :
          std::span(advice).first(std::min(advice.size(), kAdviceOnScreen)))
-      best.rows.push_back(
-          {{fmt::format(
-               "saves {}: {}{} at {} [{}]", describeTime(each.savedUs),
-               each.kernel ? shortName(each.kernel->name) : "the program",
-               each.kernel ? ", " + describeSpeedUp(each.speedUp) + "," : "",
-               fileAndLine(each.location), each.id)},
-           {describeAdvice(each)}});
+      best.rows.push_back({{headlineOf(each)}, {describeAdvice(each)}});
     text += printer.print(lacking);
     return best.rows.empty() ? text : text + printer.print(best);
   }
