@@ -1,5 +1,6 @@
 # How lit runs the tests. They see what `utils/dev exec` gives a user, and
 # FileCheck, not, count and split-file. Folders named Inputs hold no tests.
+import glob
 import os
 import shutil
 import sys
@@ -54,6 +55,18 @@ if shutil.which("nvdisasm", path=config.environment["PATH"]):
 
 if os.path.exists("/dev/nvidiactl"):
     config.available_features.add("gpu")
+
+# MPICH, kept to shared memory and loopback. Its ranks share the cores.
+if shutil.which("mpichversion", path=config.environment["PATH"]):
+    config.available_features.add("mpi")
+config.environment.update(HYDRA_IFACE="lo", UCX_TLS="self,sm", FI_PROVIDER="shm")
+config.environment["MPIR_CVAR_ENABLE_HEAVY_YIELD"] = "1"
+
+if os.path.exists(f"{config.cuda_dir}/lib64/libcublas.so"):
+    config.available_features.add("cublas")
+
+if os.path.exists("/usr/bin/gfortran") and glob.glob("/usr/lib*/gcc/*/*/accel/nvptx-none"):
+    config.available_features.add("gcc-offload")
 
 # It opens only local files, and can resolve no host.
 if chromium := shutil.which("chromium") or shutil.which("google-chrome"):

@@ -81,7 +81,10 @@ void Journal::addLaunch(const CudaFunction &function, const Launch &launch,
   const auto idOfList = [&](const std::vector<std::string> &items) {
     return idOf(fmt::to_string(fmt::join(items, "\n")));
   };
-  log.add(file::Arguments{call}, describeArguments(launch));
+  if (node == 0)
+    log.add(file::Arguments{call}, describeArguments(launch));
+  else
+    log.add(file::NodeArguments{node, call}, describeArguments(launch));
   const double highUs = outcome.timeUs.high;
   log.add(file::Outcome{
       .lowNs = toNanoseconds(outcome.timeUs.low),

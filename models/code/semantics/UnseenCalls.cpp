@@ -7,8 +7,11 @@
 namespace gpufeat {
 
 bool isRuntimeFunction(std::string_view symbol) {
-  return symbol.starts_with("__") || symbol.starts_with("cuda") ||
-         symbol == "vprintf" || symbol == "malloc" || symbol == "free";
+  // Not every name with two underscores: GCC's libraries define such functions.
+  for (const char *start : {"__assertfail", "__cuda", "__cxa", "__nv_", "cuda"})
+    if (symbol.starts_with(start))
+      return true;
+  return symbol == "vprintf" || symbol == "malloc" || symbol == "free";
 }
 
 void noteUnseenCallee(Program &program, std::string_view symbol) {
