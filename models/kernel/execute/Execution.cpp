@@ -4,6 +4,7 @@
 #include "models/kernel/execute/GridSample.h"
 #include "models/kernel/execute/LineHints.h"
 #include "models/kernel/execute/Observation.h"
+#include "models/kernel/execute/Refinement.h"
 #include "models/kernel/execute/Totals.h"
 
 #include <cassert>
@@ -44,6 +45,7 @@ Execution sumUp(const Plan &plan, const Dim3 &grid, const Effort &effort,
   execution.coverage = drawn.coverage;
   execution.standardError = drawn.standardError;
   execution.unreached = drawn.unreached;
+  findLoopError(drawn, execution);
   return execution;
 }
 
@@ -53,12 +55,12 @@ void addGuesses(const Executor &executor, Execution &execution) {
   execution.coarseLoops = executor.coarseLoops;
   execution.unmappedCopies = executor.tensors.unmapped;
   execution.estimatedLengths = executor.estimatedLengths;
-  std::transform(executor.memory.hintedTrips.begin(), executor.memory.hintedTrips.end(),
-                         execution.hintedLoops.begin(),
-                         [](double trips) { return trips > 0; });
+  std::transform(
+      executor.memory.hintedTrips.begin(), executor.memory.hintedTrips.end(),
+      execution.hintedLoops.begin(), [](double trips) { return trips > 0; });
   std::transform(executor.probabilities.begin(), executor.probabilities.end(),
-                         execution.hintedBranches.begin(),
-                         [](double probability) { return probability >= 0; });
+                 execution.hintedBranches.begin(),
+                 [](double probability) { return probability >= 0; });
   execution.indexRange = static_cast<double>(executor.memory.indexRange);
   execution.rowLength = executor.memory.rowLength(kNone);
 }
@@ -93,11 +95,23 @@ Execution execute(const Kernel &kernel, const Plan &plan, const Launch &launch,
   if (launch.hints.trips.empty())
     first.memory.checkSpans(kernel);
   Execution execution = runOn(first, *kernel.program, plan, launch, effort);
-  if (first.tensors.empty())
-    return execution;
-  Executor second(kernel, plan, launch, effort);
-  second.tensors.adopt(first.tensors);
-  return runOn(second, *kernel.program, plan, launch, effort);
+  const auto runAgain = [&](Executor &executor, const Effort &with) {
+    executor.tensors.adopt(first.tensors);
+    return runOn(executor, *kernel.program, plan, launch, with);
+  };
+  if (!first.tensors.empty()) {
+    Executor second(kernel, plan, launch, effort);
+    execution = runAgain(second, effort);
+  }
+  for (auto more = refinedEffort(plan, first, execution, effort); more;) {
+    Executor denser(kernel, plan, launch, *more);
+    Execution refined = runAgain(denser, *more);
+    if (refined.truncated)
+      break;
+    execution = std::move(refined);
+    more = refinedEffort(plan, denser, execution, *more);
+  }
+  return execution;
 }
 
 } // namespace gpufeat

@@ -35,7 +35,12 @@ struct Execution {
   double coverage = 1;
   /// Of the sum over the thread blocks, as a share of it.
   double standardError = 0;
-  /// The branches to costly code that no sample ran, though others might.
+  /// Likewise of the sums over the iterations of uneven loops, and the loop
+  /// that adds most to that.
+  double loopError = 0;
+  std::uint32_t unevenLoop = kNone;
+  /// What leads to costly code or to lengths that no sample ran, though others
+  /// might: branches, selects and limits.
   std::vector<ValueId> unreached;
 
   /// A typical thread block, and those next to it along x, y and z.

@@ -119,12 +119,11 @@ Interval Executor::rangeOfPreset(ValueId id, const Cuboid &blocks) {
 Strata Executor::stratifyBlocks(std::span<const Cuboid> blocks,
                                 std::size_t width) {
   const Guards &guards = plan.guards.back();
-  return stratify(
-      plan.data, guards, blocks,
-      [&](std::uint32_t node, const Cuboid &place) {
-        return rangeOfPreset(guards.nodes[node].value, place);
-      },
-      width);
+  return stratify({plan.data, guards, memory,
+                   [&](std::uint32_t node, const Cuboid &place) {
+                     return rangeOfPreset(guards.nodes[node].value, place);
+                   }},
+                  blocks, width);
 }
 
 void Executor::setPreset(ValueId id, const Mask &mask) {
@@ -202,6 +201,8 @@ void Executor::runBlock(BlockId block) {
   pending(block).warps = 0;
   trace.count(block, warps, mask, weight);
   memory.counters.back() += static_cast<Word>(plan.costs.blocks[block].cycles);
+  trace.cycles +=
+      weight * std::popcount(mask.warps) * plan.costs.blocks[block].cycles;
   steps += kStepsPerInstruction + std::popcount(mask.warps);
   ++visits;
   for (const ValueId id : plan.steps.blocks[block])
@@ -231,6 +232,8 @@ void Executor::runInstruction(ValueId id, const Mask &mask) {
     return each.operands[there ? position : 0];
   };
   const ValueId a = operand(0), b = operand(1);
+  if (each.op == Op::Select && plan.dependence.bounds[id])
+    observeChoice(id, mask);
   compute(each, result,
           {&value(a), &value(b), &value(operand(2)), plan.data.code[a].type,
            plan.data.code[b].type},

@@ -33,6 +33,14 @@ public:
   /// any were; and whether the shares of those outcomes are only rough.
   std::vector<std::optional<std::uint64_t>> skippedOutcomes;
   std::vector<bool> coarseLoops;
+  /// The limits of loops that may be far longer where no sample fell.
+  std::set<ValueId> missedLengths;
+  /// By select that sets a loop's length: on which side it has a far larger
+  /// value, and whether any thread took that.
+  struct Choice {
+    bool longSide = false, taken = false;
+  };
+  std::map<ValueId, Choice> choices;
   /// By basic block: the user's probability for its branch, or a negative.
   std::vector<double> probabilities;
   /// Is told of each step before it runs, and may read its operands.
@@ -47,11 +55,16 @@ private:
   struct LoopRun;
   struct StandIn {
     double iteration, weight;
+    std::size_t stratum;
+    double cycles = 0; ///< Of one such iteration, once it has run.
   };
+  /// For each node of a loop's guards, the range of its value over some
+  /// threads, and that of its step.
+  using Leaves = std::vector<std::array<Interval, 2>>;
   /// A loop's last strata, and what they followed from.
   struct SortedLoop {
     double span = 0;
-    std::vector<std::array<Interval, 2>> leaves;
+    Leaves leaves;
     Strata strata;
   };
 
@@ -84,8 +97,14 @@ private:
 
   // LoopLength.cpp
   void observeLimit(ValueId compare);
+  void observeChoice(ValueId select, const Mask &mask);
   bool countRemaining(LoopRun &run);
   double mostRemaining(const LoopRun &run);
+
+  // EarlyExits.cpp
+  /// Lowers what remains for each thread that will leave before the limit.
+  /// False where that cannot be told without running the iterations.
+  bool findEarlyExits(LoopRun &run);
 
   // LoopSkipping.cpp
   void runLoop(std::uint32_t loop);
@@ -101,11 +120,13 @@ private:
 
   // StandIns.cpp
   unsigned periodOf(const LoopRun &run);
-  std::vector<std::array<Interval, 2>> leavesOf(const LoopRun &run);
+  Leaves leavesOf(const LoopRun &run, const Mask &threads);
+  GuardRanges rangesOf(const LoopRun &run, const Leaves &leaves) const;
   const Strata &stratifyIterations(const LoopRun &run, double span);
   /// Ascending, for the next `span` iterations. None where all are to be run.
   std::vector<StandIn> chooseStandIns(const LoopRun &run, double span,
                                       unsigned wanted, bool ragged);
+  void addVariance(const LoopRun &run, std::span<const StandIn> standIns);
 
   const Plan &plan;
   const Launch &launch;
@@ -126,7 +147,7 @@ private:
   double weight = 1;
   bool logging = true, foundEndless = false;
   std::uint32_t visits = 0;
-  std::uint64_t stepsBefore = 0, wideSearchWork = 0;
+  std::uint64_t stepsBefore = 0, wideSearchWork = 0, exitSearchWork = 0;
   std::vector<SortedLoop> sortedLoops;
 };
 

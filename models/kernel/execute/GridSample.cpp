@@ -3,10 +3,6 @@
 // grid's guards say, and each stratum gets one draw. Further draws go to the
 // stratum with the most work for each draw so far, until a few agree or the
 // budget is spent.
-//
-// Draws are spread evenly over their stratum, so their error is that of a
-// systematic sample. Its variance is estimated from the differences between
-// neighbours, which a smooth trend, as in a triangular matrix, hardly adds to.
 #include "models/kernel/execute/GridSample.h"
 
 #include "models/kernel/execute/Totals.h"
@@ -51,7 +47,7 @@ GridSample::GridSample(const Program &program, const Plan &plan,
   visit(grid.volume() - 1);
   sampleStrata(kNarrowSearch);
   if (strata.isCoarse() && (strataDiffer() || !unreached.empty()))
-    sampleStrata(kWideSearch);
+    sampleStrata(kWideSearch * searchFactor(effort));
   if (!unreached.empty() || mayWrapAround()) {
     drawMore(unreached.empty() ? kWrappingDraws : kMostDraws);
     weigh();
@@ -115,6 +111,8 @@ void GridSample::sampleStrata(std::size_t width) {
   drawMore(kAgreeingDraws);
   if (guardsLeaveDifferences())
     drawMore(kWaryDraws);
+  if (plan.guards.back().isOpaque() && effort.density > 1)
+    drawMore(kWaryDraws * effort.density);
   weigh();
 }
 
@@ -165,6 +163,8 @@ double GridSample::totalWork() const {
 }
 
 void GridSample::drawMore(unsigned fewest) {
+  const unsigned density = plan.guards.back().isUneven ? effort.density : 1,
+                 mostDraws = kMostDraws * density;
   const double busiestEnd =
       std::max(blocks.begin()->second.work, blocks.rbegin()->second.work);
   while (true) {
@@ -192,7 +192,7 @@ void GridSample::drawMore(unsigned fewest) {
                        ? std::max(fewest, isMixed(strata.all[stratum].outcomes)
                                               ? kWaryDraws
                                               : 0)
-                       : kMostDraws) &&
+                       : mostDraws) &&
           (share > kMinorShare || fewest == kMostDraws) &&
           share / static_cast<double>(taken) > mostForEach) {
         chosen = stratum;
@@ -208,7 +208,7 @@ void GridSample::drawMore(unsigned fewest) {
         unexplained || !draws[chosen].agree() || fewest > kAgreeingDraws;
     if (!strata.isEstimate &&
         (weight <= kAgreeingDraws ||
-         (wantsMany && weight <= kMostDraws &&
+         (wantsMany && weight <= mostDraws &&
           stepsOfAll < static_cast<double>(effort.samplingSteps))))
       takeAll(chosen);
     else
@@ -278,6 +278,8 @@ void GridSample::weigh() {
                             std::ranges::all_of(draws, &Draws::isWhole)
                                 ? std::nullopt
                                 : std::optional(strata.possible));
+  if (strata.missedLength != kNone)
+    unreached.push_back(strata.missedLength);
 }
 
 /// A grid far larger than its problem is busy only at its start, and no guard
@@ -302,19 +304,18 @@ void GridSample::weighBusyStart() {
 }
 
 void GridSample::findStandardError() {
+  const double mean = totalWork() / static_cast<double>(grid.volume());
   double variance = 0;
   for (std::size_t stratum = 0; stratum < draws.size(); ++stratum) {
     std::vector<std::uint64_t> &indices = draws[stratum].indices;
-    if (draws[stratum].isWhole || indices.size() < 2)
-      continue;
     std::ranges::sort(indices);
-    double squares = 0;
-    for (std::size_t at = 1; at < indices.size(); ++at)
-      squares +=
-          std::pow(blocks[indices[at]].work - blocks[indices[at - 1]].work, 2);
-    const auto count = static_cast<double>(indices.size());
-    variance += std::pow(strata.all[stratum].weight, 2) * squares /
-                (2 * (count - 1) * count);
+    std::vector<double> work;
+    work.reserve(indices.size());
+    for (const std::uint64_t index : indices)
+      work.push_back(blocks[index].work);
+    variance += varianceOfSum(work, strata.all[stratum].weight) +
+                strata.all[stratum].weightVariance *
+                    std::pow(draws[stratum].mean() - mean, 2);
   }
   standardError = std::sqrt(variance) / std::max(totalWork(), 1.0);
 }
@@ -333,8 +334,9 @@ void GridSample::findCoverage() {
     return;
   }
   for (std::size_t stratum = 0; stratum < draws.size(); ++stratum)
-    if (const auto &[pieces, weight, outcomes] = strata.all[stratum];
-        weight * draws[stratum].mean() > kMajorShare * total)
+    if (const auto &pieces = strata.all[stratum].pieces;
+        strata.all[stratum].weight * draws[stratum].mean() >
+        kMajorShare * total)
       for (const auto &[x, y, z] :
            {pieces.front().place.first, pieces.back().place.last})
         visit(x + grid.x * (y + grid.y * z));

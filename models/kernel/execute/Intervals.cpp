@@ -54,10 +54,6 @@ Interval product(const Interval &a, const Interval &b, bool isSquare) {
   return result;
 }
 
-Interval magnitude(const Interval &a) {
-  return {std::max({a.low, -a.high, Exact{0}}), std::max(-a.low, a.high)};
-}
-
 Interval compareRanges(const Interval &a, const Interval &b, Word relations) {
   const Word possible = (a.low < b.high ? Less : 0) |
                         (a.high > b.low ? Greater : 0) |
@@ -137,9 +133,14 @@ std::optional<Interval> integerRange(const Instruction &each,
   case Op::SDiv:
     return b.low > 0 ? std::optional(atEnds(a, b, quotient)) : std::nullopt;
   case Op::URem:
+    return ub.low > 0 ? std::optional(remainderOf(ua, ub)) : std::nullopt;
   case Op::SRem:
-    return a.low >= 0 && b.low > 0 ? std::optional(remainderOf(a, b))
-                                   : std::nullopt;
+    if (b.low <= 0)
+      return std::nullopt;
+    return a.low >= 0 ? remainderOf(a, b) : Interval{1 - b.high, b.high - 1};
+  case Op::PopCount:
+  case Op::LeadingZeros:
+    return Interval{0, Exact(a.type.bits)};
   case Op::Shl:
     return shifts
                ? std::optional(atEnds(a, ub,
@@ -171,7 +172,7 @@ std::optional<Interval> integerRange(const Instruction &each,
   case Op::SMax:
     return atEnds(a, b, most);
   case Op::Abs:
-    return magnitude(a);
+    return a.magnitude();
   case Op::Convert:
     return Interval{std::floor(a.low), std::ceil(a.high)};
   default:
@@ -209,7 +210,7 @@ std::optional<Interval> realRange(const Instruction &each,
     case MathFunction::Negate:
       return Interval{-a.high, -a.low};
     case MathFunction::Absolute:
-      return magnitude(a);
+      return a.magnitude();
     case MathFunction::Root:
       return Interval{std::sqrt(std::max<Exact>(a.low, 0)),
                       std::sqrt(std::max<Exact>(a.high, 0))};

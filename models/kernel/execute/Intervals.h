@@ -18,6 +18,9 @@ struct Interval {
 
   bool operator==(const Interval &) const = default;
   bool isPoint() const { return low == high; }
+  Interval magnitude() const {
+    return {std::max({low, -high, 0.0L}), std::max(-low, high)};
+  }
   Interval hull(const Interval &other) const {
     return {std::min(low, other.low), std::max(high, other.high)};
   }

@@ -2,6 +2,8 @@
 // works out how many iterations each thread has left.
 #include "models/kernel/execute/LoopRun.h"
 
+#include "models/kernel/execute/Arithmetic.h"
+
 #include <cmath>
 #include <limits>
 
@@ -97,6 +99,27 @@ void Executor::observeLimit(ValueId compare) {
         differences[lane] = number(a[lane]) - number(b[lane]);
   }
   steps += now.values.size() / 16;
+}
+
+void Executor::observeChoice(ValueId select, const Mask &mask) {
+  constexpr std::int64_t kFarLarger = 8;
+  const Instruction &each = plan.data.code[select];
+  if (each.type.kind != Type::Integer || plan.dependence.taint[select] != 0)
+    return;
+  const unsigned first = *SetBits{mask.warps};
+  const auto valueOn = [&](bool side) {
+    return signExtend(value(each.operands[side ? 1 : 2])
+                          .warp(first)[*SetBits{mask.lanes[first]}],
+                      each.type.bits);
+  };
+  const bool side = valueOn(true) > valueOn(false);
+  if (valueOn(side) / kFarLarger <= std::max<std::int64_t>(valueOn(!side), 1))
+    return;
+  Choice &choice = choices.try_emplace(select, side).first->second;
+  for (const unsigned warp : SetBits{choice.taken ? 0 : mask.warps}) {
+    const std::uint32_t truth = truthOf(value(each.operands[0]).warp(warp));
+    choice.taken |= ((side ? truth : ~truth) & mask.lanes[warp]) != 0;
+  }
 }
 
 bool Executor::countRemaining(LoopRun &run) {

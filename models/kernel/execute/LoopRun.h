@@ -32,10 +32,13 @@ struct Executor::LoopRun {
   const LoopShape &shape;
   LoopRun *outer;
   unsigned done = 0, window = 2;
+  unsigned measuredAt = 0; ///< `done`, when the strides were measured.
   std::uint64_t stepsBefore = 0;
   double hintedTrips = 0;
   Imposed imposed = Imposed::Nothing;
   bool observing = false;
+  /// What an iteration does cannot be told without running those before it.
+  bool needsOrder = false;
   std::vector<Limit> limits;
   std::vector<PerThread<Word>> starts, strides; ///< By induction.
   std::vector<Word> counters, counterStrides;

@@ -102,6 +102,9 @@ void Executor::jump(LoopRun &run, double iterations) {
 
 /// From how the last iteration moved each induction and counter.
 void Executor::measureStrides(LoopRun &run) {
+  if (std::exchange(run.measuredAt, run.done) == run.done)
+    return;
+  run.counterStrides.clear();
   for (std::size_t index = 0; index < run.starts.size(); ++index) {
     auto &start = run.starts[index], &stride = run.strides[index];
     if (start.values.empty())
@@ -150,9 +153,10 @@ void Executor::skipAhead(LoopRun &run) {
     for (const unsigned lane : SetBits{running.lanes[warp]})
       fewest = std::min(fewest, run.remaining[warp * kWarpSize + lane]);
   const bool ragged = most - fewest > 1;
-  const bool varies =
-      run.shape.varies || !plan.guards[run.number].guards.empty() ||
-      run.shape.leavesEarly || ragged || !run.shape.sums.empty();
+  const Guards &guards = plan.guards[run.number];
+  const bool varies = run.shape.varies || !guards.guards.empty() ||
+                      guards.isUneven || run.shape.leavesEarly || ragged ||
+                      !run.shape.sums.empty();
   const unsigned usual = !varies              ? 1
                          : overThorough()     ? 2
                          : run.loop.innermost ? 8
@@ -164,13 +168,12 @@ void Executor::skipAhead(LoopRun &run) {
   if (span <= wanted)
     return;
   measureStrides(run);
-  const std::vector<StandIn> standIns =
-      chooseStandIns(run, span, wanted, ragged);
+  std::vector<StandIn> standIns = chooseStandIns(run, span, wanted, ragged);
   if (standIns.empty())
     return;
 
   closeWindow(run, most);
-  if (run.shape.keepsSchedule)
+  if (run.needsOrder)
     coarseLoops[run.number] = true;
   for (const ValueId phi : run.shape.sums)
     run.sums.emplace_back(value(phi), plan.data.code[phi].type, warps);
@@ -181,7 +184,8 @@ void Executor::skipAhead(LoopRun &run) {
   if (effort.notesSamples && !trace.loopSamples.contains(run.number))
     note = &(trace.loopSamples[run.number] = {run.done, span});
   const double outerWeight = weight;
-  for (const auto [iteration, share] : standIns) {
+  for (auto &[iteration, share, stratum, cycles] : standIns) {
+    const double cyclesBefore = trace.cycles;
     weight = outerWeight * share;
     if (note)
       note->standIns.push_back(run.done + iteration);
@@ -201,10 +205,14 @@ void Executor::skipAhead(LoopRun &run) {
       runBlocks(run.loop.header, run.loop.latch, true);
     for (SampledSum &sum : run.sums)
       sum.observe(running, share);
+    cycles = (trace.cycles - cyclesBefore) / weight;
   }
   weight = outerWeight;
+  if (guards.isUneven)
+    addVariance(run, standIns);
   running.add(std::exchange(run.parked, {}));
   jump(run, span);
+  run.sums.clear();
   run.done += static_cast<unsigned>(std::min(span, 1e9));
 }
 
@@ -297,7 +305,8 @@ void Executor::runLoop(std::uint32_t number) {
       run.window = 2 * run.done;
       continue;
     }
-    if (shape.keepsSchedule &&
+    run.needsOrder = !findEarlyExits(run) || shape.keepsSchedule;
+    if (run.needsOrder &&
         static_cast<double>(steps - stepsBefore) +
                 static_cast<double>(steps - run.stepsBefore) / 4 <
             kScheduleShareOfBudget * effort.maxSteps) {
@@ -319,6 +328,9 @@ void Executor::runLoop(std::uint32_t number) {
     if (!isWorthRunningWhole(run)) {
       skipAhead(run);
       windowOpen &= logging;
+      // An exit that was foreseen may lie on a path that is not taken.
+      skippable = !plan.guards[number].exits.empty();
+      run.window = run.done + 3;
     }
   }
   if (windowOpen)

@@ -296,7 +296,7 @@ void Memory::exchange(ValueId atomic, Lanes &result, const Lanes &address,
   const bool swaps = each.operands.size() > 2;
   if (!swaps && (!each.has(Counting) || each.type.kind == Type::Float))
     return read(atomic, result, address, each.immediate, Space::Global, mask);
-  // A compare-and-swap succeeds. A counter starts at zero, and in each round
+  // A compare-and-swap succeeds. In each round, a counter
   // serves every thread block that shares it as it serves this one.
   guessed[atomic] = true;
   if (swaps)
@@ -314,7 +314,13 @@ void Memory::exchange(ValueId atomic, Lanes &result, const Lanes &address,
                              .try_emplace({each.operands[0], each.immediate},
                                           plan.steps.accessNumbers[atomic])
                              .first->second];
-  const Word first = sum * (inBlock ? round : round * blocks + block);
+  Word first = sum * (inBlock ? round : round * blocks + block);
+  // A queue starts where the host set it. One that counts down starts full.
+  if (const unsigned warp = *SetBits{mask.warps};
+      plan.dependence.bounds[atomic])
+    first +=
+        givenAt(address.warp(warp)[*SetBits{mask.lanes[warp]}] + each.immediate)
+            .value_or(static_cast<std::int64_t>(sum) < 0 ? indexRange : 0);
   ++round;
   for (const unsigned warp : SetBits{mask.warps})
     for (const unsigned lane : SetBits{mask.lanes[warp]})

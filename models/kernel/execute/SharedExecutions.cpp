@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t kMaxKnown = 256;
 
 auto fieldsOf(const Effort &effort) {
-  const auto &[thorough, most, sampling, exhaustive, notes] = effort;
-  return std::tie(thorough, most, sampling, exhaustive, notes);
+  const auto &[thorough, most, sampling, density, exhaustive, notes] = effort;
+  return std::tie(thorough, most, sampling, density, exhaustive, notes);
 }
 
 auto fieldsOf(const LineHint &hint) {

@@ -32,19 +32,16 @@ unsigned Executor::periodOf(const LoopRun &run) {
              : 1;
 }
 
-/// For each node of the loop's guards, the range of its value over the running
-/// threads, and that of its step.
-std::vector<std::array<Interval, 2>> Executor::leavesOf(const LoopRun &run) {
-  const Mask &running = pending(run.loop.header);
+Executor::Leaves Executor::leavesOf(const LoopRun &run, const Mask &threads) {
   const auto overThreads = [&](bool differ, auto valueOf) {
-    const unsigned first = *SetBits{running.warps};
-    Interval range = valueOf(first, *SetBits{running.lanes[first]});
-    for (const unsigned warp : SetBits{differ ? running.warps : 0})
-      for (const unsigned lane : SetBits{running.lanes[warp]})
+    const unsigned first = *SetBits{threads.warps};
+    Interval range = valueOf(first, *SetBits{threads.lanes[first]});
+    for (const unsigned warp : SetBits{differ ? threads.warps : 0})
+      for (const unsigned lane : SetBits{threads.lanes[warp]})
         range = range.hull(valueOf(warp, lane));
     return range;
   };
-  std::vector<std::array<Interval, 2>> leaves;
+  Leaves leaves;
   for (const Guards::Node &node : plan.guards[run.number].nodes) {
     auto &[start, step] = leaves.emplace_back();
     if (node.kind != Guards::Node::Fixed && node.kind != Guards::Node::Moving)
@@ -61,9 +58,7 @@ std::vector<std::array<Interval, 2>> Executor::leavesOf(const LoopRun &run) {
         run.strides[std::ranges::lower_bound(run.shape.inductions, node.value) -
                     run.shape.inductions.begin()];
     step = overThreads(
-        std::ranges::adjacent_find(strides.values, std::not_equal_to()) !=
-            strides.values.end(),
-        [&](unsigned warp, unsigned lane) {
+        strides.values.size() > 1, [&](unsigned warp, unsigned lane) {
           return Interval::of(strides[warp * kWarpSize + lane],
                               type.kind == Type::Float ? Type::real(64) : type);
         });
@@ -71,30 +66,37 @@ std::vector<std::array<Interval, 2>> Executor::leavesOf(const LoopRun &run) {
   return leaves;
 }
 
-const Strata &Executor::stratifyIterations(const LoopRun &run, double span) {
+GuardRanges Executor::rangesOf(const LoopRun &run, const Leaves &leaves) const {
   const Guards &guards = plan.guards[run.number];
+  return {plan.data, guards, memory,
+          [&](std::uint32_t node, const Cuboid &place) {
+            const auto &[start, step] = leaves[node];
+            const long double first = place.first[0], last = place.last[0];
+            return Interval::wrapped(
+                start.low + std::min(first * step.low, last * step.low),
+                start.high + std::max(first * step.high, last * step.high),
+                plan.data.code[guards.nodes[node].value].type);
+          }};
+}
+
+const Strata &Executor::stratifyIterations(const LoopRun &run, double span) {
   SortedLoop &known = sortedLoops[run.number];
-  const auto leaves = leavesOf(run);
+  const Leaves leaves = leavesOf(run, pending(run.loop.header));
   if (known.span == span && known.leaves == leaves)
     return known.strata;
-  const LeafRange leafRange = [&](std::uint32_t node, const Cuboid &place) {
-    const auto &[start, step] = leaves[node];
-    const long double first = place.first[0], last = place.last[0];
-    return Interval::wrapped(
-        start.low + std::min(first * step.low, last * step.low),
-        start.high + std::max(first * step.high, last * step.high),
-        plan.data.code[guards.nodes[node].value].type);
-  };
   const Cuboid whole{.last = {static_cast<std::uint64_t>(span) - 1}};
-  Strata strata =
-      stratify(plan.data, guards, {&whole, 1}, leafRange, kNarrowSearch);
-  if (strata.isCoarse() && wideSearchWork < kMaxWideSearchWork) {
-    strata = stratify(plan.data, guards, {&whole, 1}, leafRange, kWideSearch);
+  Strata strata = stratify(rangesOf(run, leaves), {&whole, 1}, kNarrowSearch);
+  if (strata.isCoarse() &&
+      wideSearchWork < kMaxWideSearchWork * searchFactor(effort)) {
+    strata = stratify(rangesOf(run, leaves), {&whole, 1},
+                      kWideSearch * searchFactor(effort));
     wideSearchWork += strata.work;
   } else {
     coarseLoops[run.number] = coarseLoops[run.number] || strata.isCoarse();
     steps += strata.work / 8;
   }
+  if (strata.missedLength != kNone)
+    missedLengths.insert(strata.missedLength);
   known = {span, leaves, std::move(strata)};
   return known.strata;
 }
@@ -112,26 +114,59 @@ std::vector<Executor::StandIn> Executor::chooseStandIns(const LoopRun &run,
   const Strata &strata = stratifyIterations(run, span);
   std::optional<std::uint64_t> &possible = skippedOutcomes[run.number];
   possible = possible.value_or(0) | strata.possible;
-  const double fewest = strata.all.size() > 1 && !overThorough() ? 2 : 1;
-  for (const Stratum &stratum : strata.all) {
+  const Guards &guards = plan.guards[run.number];
+  const double density =
+      guards.isOpaque() || strata.byLength ? effort.density : 1;
+  const bool atRandom = density > 1 || strata.byLength;
+  const double fewest =
+      atRandom || (strata.all.size() > 1 && !overThorough()) ? 2 : 1;
+  for (std::size_t number = 0; number < strata.all.size(); ++number) {
+    const Stratum &stratum = strata.all[number];
     const double own = std::min(
         std::ceil(stratum.weight),
-        period * std::ceil(std::max(fewest, std::round(wanted * stratum.weight /
+        period * std::ceil(density *
+                           std::max(fewest, std::round(wanted * stratum.weight /
                                                        span)) /
                            period));
     for (unsigned sample = 0; sample < own; ++sample) {
       // Off the middle of its stretch, so as not to fall in step with a period.
       const double place =
-          run.loop.innermost ? std::fmod(0.5 + sample * kGoldenStep, 1) : 0.5;
+          atRandom
+              ? unitInterval(scramble(Word{visits} << 32 | standIns.size()))
+          : run.loop.innermost ? std::fmod(0.5 + sample * kGoldenStep, 1)
+                               : 0.5;
       const auto [piece, within] = stratum.pieceAt(
           (sample + (own < stratum.weight ? place : 0.5)) / own);
       standIns.push_back({static_cast<double>(piece->place.first[0]) +
                               std::floor(within * piece->place.volume()),
-                          stratum.weight / own});
+                          stratum.weight / own, number});
     }
   }
   std::ranges::sort(standIns, {}, &StandIn::iteration);
   return standIns;
+}
+
+/// From how the stand-ins of each stratum differ, and from how well its weight
+/// is known.
+void Executor::addVariance(const LoopRun &run,
+                           std::span<const StandIn> standIns) {
+  const std::vector<Stratum> &strata = sortedLoops[run.number].strata.all;
+  std::vector<std::vector<double>> cycles(strata.size());
+  double sum = 0, iterations = 0, variance = 0;
+  for (const StandIn &each : standIns) {
+    // A recursive call may have sorted the loop anew.
+    if (each.stratum >= strata.size())
+      return;
+    cycles[each.stratum].push_back(each.cycles);
+    sum += each.weight * each.cycles;
+    iterations += each.weight;
+  }
+  for (std::size_t number = 0; number < strata.size(); ++number)
+    if (const std::vector<double> &own = cycles[number]; !own.empty())
+      variance += varianceOfSum(own, strata[number].weight) +
+                  strata[number].weightVariance *
+                      std::pow(own.front() - sum / iterations, 2);
+  trace.loopVariances[run.number] += weight * weight * variance;
 }
 
 } // namespace gpufeat

@@ -1,34 +1,11 @@
 // Sorts the blocks of a grid, or the iterations of a loop, by what their guards
-// say. A sample from each *stratum* then misses none of the code.
+// say and by how long their loops are. A sample from each *stratum* then misses
+// none of the code, and none of the few places where most of the work may be.
 #pragma once
 
-#include "models/kernel/execute/Intervals.h"
-#include "models/kernel/plan/Guards.h"
-
-#include <functional>
+#include "models/kernel/execute/GuardRanges.h"
 
 namespace gpufeat {
-
-/// Blocks along x, y and z, or iterations along the first.
-using Coordinate = std::array<std::uint64_t, 3>;
-
-struct Cuboid {
-  Coordinate first{}, last{};
-
-  std::uint64_t size(unsigned axis) const {
-    return last[axis] - first[axis] + 1;
-  }
-  double volume() const {
-    return static_cast<double>(size(0)) *
-           static_cast<double>(size(1) * size(2));
-  }
-};
-
-/// `outcomes` has two bits for each guard: whether some thread may find it
-/// false, and true.
-inline bool mayGive(std::uint64_t outcomes, std::size_t guard, bool side) {
-  return (outcomes >> (2 * guard + (side ? 1 : 0)) & 1) != 0;
-}
 
 struct Stratum {
   /// `weight` is how many it stands for: its volume, unless it is a sample.
@@ -40,6 +17,9 @@ struct Stratum {
   std::vector<Piece> pieces; ///< Ascending.
   double weight = 0;
   std::uint64_t outcomes = 0;
+  /// Its uneven loops have up to so many iterations: a power of two.
+  double length = 1;
+  double weightVariance = 0; ///< Where the weight comes from a sample.
 
   /// The piece that `share` of the weight lies before, and the share of that
   /// piece which does.
@@ -52,24 +32,29 @@ struct Strata {
   bool isEstimate = false;
   /// Like `Stratum::outcomes`, for all places, those of no stratum too.
   std::uint64_t possible = 0;
+  /// The limit of a loop that may be far longer in a place that was not judged.
+  ValueId missedLength = kNone;
+  bool byLength = false;  ///< The strata differ in `length`.
   std::uint64_t work = 0; ///< In nodes that were worked out.
 
   /// Whether a wider search could give other weights.
   bool isCoarse() const {
-    return isEstimate && (all.size() > 1 || all[0].outcomes != possible);
+    return isEstimate && (all.size() > 1 || all[0].outcomes != possible ||
+                          missedLength != kNone);
   }
 };
-
-/// The range of a fixed or moving node over a part of the whole.
-using LeafRange = std::function<Interval(std::uint32_t node, const Cuboid &)>;
 
 /// How many parts with equal outcomes are searched side by side. The wide
 /// search gives the share of a periodic guard to within 3%.
 constexpr std::size_t kNarrowSearch = 4, kWideSearch = 1024;
 
 /// `wholes` are not empty, and do not overlap.
-Strata stratify(const Dataflow &data, const Guards &guards,
-                std::span<const Cuboid> wholes, const LeafRange &leafRange,
+Strata stratify(GuardRanges ranges, std::span<const Cuboid> wholes,
                 std::size_t width);
+
+/// The variance of a sum of `weight` terms, from the `work` of some that are
+/// spread evenly, in their order. It goes by the differences between
+/// neighbours, which a smooth trend, as in a triangular matrix, hardly adds to.
+double varianceOfSum(std::span<const double> work, double weight);
 
 } // namespace gpufeat

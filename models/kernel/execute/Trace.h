@@ -79,6 +79,10 @@ struct Trace {
   std::vector<Event> events;
   std::vector<Touch> touches;
   std::map<std::uint32_t, LoopSample> loopSamples; ///< By loop, if asked for.
+  /// What all its warps would take one by one, as a measure of work; and by
+  /// uneven loop, the variance that sampling its iterations adds to that.
+  double cycles = 0;
+  std::map<std::uint32_t, double> loopVariances;
   /// The budget ran out, so some loops or calls were cut short.
   bool truncated = false;
 

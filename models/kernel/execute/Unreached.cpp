@@ -3,6 +3,8 @@
 // it out for all of those. Branches on data are `DataDependence`'s concern.
 #include "models/kernel/execute/Unreached.h"
 
+#include "models/kernel/plan/Trends.h"
+
 #include <set>
 
 namespace gpufeat {
@@ -28,9 +30,7 @@ std::uint32_t outermostLevelOf(const Plan &plan, const Executor &executor,
     if (id >= data.code.size())
       continue;
     const Instruction &each = data.code[id];
-    const auto name = static_cast<SpecialRegister>(each.immediate);
-    if (skipsBlocks && each.op == Op::Register &&
-        name >= SpecialRegister::BlockX && name <= SpecialRegister::BlockZ)
+    if (skipsBlocks && isBlockId(each))
       return plan.loops.size();
     if (const BlockId block = data.flow.blockOf[id];
         each.op == Op::Phi && data.flow.isHeader(block)) {
@@ -44,17 +44,35 @@ std::uint32_t outermostLevelOf(const Plan &plan, const Executor &executor,
   return level;
 }
 
-bool isRuledOut(const Guards &guards, std::uint64_t possible, BlockId block,
-                bool side) {
-  const auto guard =
-      std::ranges::find_if(guards.guards, [&](const Guards::Guard &each) {
-        return each.isBranch && each.block == block;
-      });
-  return guard != guards.guards.end() &&
-         !mayGive(possible, guard - guards.guards.begin(), side);
+/// Whether a block or an iteration that was left out may take this side of a
+/// branch or a select.
+bool mayBeTaken(const Plan &plan, const Executor &executor,
+                std::optional<std::uint64_t> ofGrid, ValueId user, bool side) {
+  const std::uint32_t level = outermostLevelOf(
+      plan, executor, ofGrid.has_value(), plan.data.code[user].operands[0]);
+  if (level == kNone)
+    return false;
+  const std::vector<Guards::Guard> &guards = plan.guards[level].guards;
+  const auto guard = std::ranges::find(guards, user, &Guards::Guard::user);
+  const auto possible =
+      level == plan.loops.size() ? ofGrid : executor.skippedOutcomes[level];
+  return guard == guards.end() ||
+         mayGive(possible.value_or(0), guard - guards.begin(), side);
 }
 
 } // namespace
+
+bool touchesBuffers(const Dataflow &data, std::span<const double> warps,
+                    BlockId first, BlockId end) {
+  for (BlockId block = first; block < end; ++block)
+    for (ValueId id = data.flow.blocks[block].begin;
+         warps[block] == 0 && id < data.flow.blocks[block].end; ++id)
+      if (const ValueId root =
+              isAccess(data.code[id].op) ? data.rootOf(id) : kNone;
+          root != kNone && data.code[root].op == Op::Argument)
+        return true;
+  return false;
+}
 
 std::vector<ValueId> findUnreached(const Program &program, const Plan &plan,
                                    const Executor &executor,
@@ -93,14 +111,15 @@ std::vector<ValueId> findUnreached(const Program &program, const Plan &plan,
   };
   const auto isCostly = [&](BlockId branch, BlockId side) {
     double straight = 0;
-    for (BlockId block = side;
-         block < std::min<std::size_t>(plan.dependence.joins[branch],
-                                       warps.size()) &&
-         warps[block] == 0;
-         ++block) {
-      if (flow.isHeader(block) && !isCopy(flow.loops[flow.blocks[block].loop]))
+    const BlockId end =
+        std::min<std::size_t>(plan.dependence.joins[branch], warps.size());
+    const bool isUsers = lineOf(flow.blocks[branch].end - 1) == 0 &&
+                         touchesBuffers(plan.data, warps, side, end);
+    for (BlockId block = side; block < end && warps[block] == 0; ++block) {
+      if (flow.isHeader(block) &&
+          (isUsers || !isCopy(flow.loops[flow.blocks[block].loop])))
         return true;
-      if (!linesRun.contains(lineOf(flow.blocks[block].end - 1)))
+      if (isUsers || !linesRun.contains(lineOf(flow.blocks[block].end - 1)))
         straight += plan.costs.blocks[block].mix.total();
     }
     return straight * warps[branch] > kCostlyShare * instructions;
@@ -113,18 +132,17 @@ std::vector<ValueId> findUnreached(const Program &program, const Plan &plan,
     if (warps[block] == 0 || sides.size() < 2 || plan.dependence.taint[id] != 0)
       continue;
     const bool side = warps[sides[0]] == 0;
-    if (warps[sides[side ? 0 : 1]] > 0 || !isCostly(block, sides[side ? 0 : 1]))
-      continue;
-    const std::uint32_t level = outermostLevelOf(
-        plan, executor, ofGrid.has_value(), plan.data.code[id].operands[0]);
-    if (level != kNone && !isRuledOut(plan.guards[level],
-                                      (level == plan.loops.size()
-                                           ? ofGrid
-                                           : executor.skippedOutcomes[level])
-                                          .value_or(0),
-                                      block, side))
+    if (warps[sides[side ? 0 : 1]] == 0 &&
+        isCostly(block, sides[side ? 0 : 1]) &&
+        mayBeTaken(plan, executor, ofGrid, id, side))
       branches.push_back(id);
   }
+  for (const auto &[select, choice] : executor.choices)
+    if (!choice.taken &&
+        mayBeTaken(plan, executor, ofGrid, select, choice.longSide))
+      branches.push_back(select);
+  branches.insert(branches.end(), executor.missedLengths.begin(),
+                  executor.missedLengths.end());
   return branches;
 }
 

@@ -5,9 +5,15 @@
 
 namespace gpufeat {
 
-/// The branch in front of each such piece of code. `warps` is how often each
-/// basic block ran. `ofGrid` is what the grid's guards may give in the thread
-/// blocks that were left out, if any were.
+/// Whether any of these basic blocks that never ran reaches memory through an
+/// argument. Without line numbers, that tells the user's code from a library's.
+bool touchesBuffers(const Dataflow &data, std::span<const double> warps,
+                    BlockId first, BlockId end);
+
+/// The branch in front of each such piece of code, or the select or the limit
+/// that may make a loop far longer than in any sample. `warps` is how often
+/// each basic block ran. `ofGrid` is what the grid's guards may give in the
+/// thread blocks that were left out, if any were.
 std::vector<ValueId> findUnreached(const Program &program, const Plan &plan,
                                    const Executor &executor,
                                    std::span<const double> warps,

@@ -1,6 +1,7 @@
 #include "models/kernel/features/DataDependence.h"
 
 #include "models/base/Demangle.h"
+#include "models/kernel/execute/Unreached.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -235,7 +236,8 @@ private:
   }
 
   /// A side that was not taken still counts, as if it were taken once, unless
-  /// it stands on the branch's own line, as the math library's rare cases do.
+  /// it is one of the math library's rare cases. Those stand on the branch's
+  /// own line, and touch none of the program's buffers.
   void findBranches() {
     double guarded = 0, untaken = 0;
     BlockId counted = 0;
@@ -253,9 +255,13 @@ private:
                             *std::ranges::upper_bound(data.entries, block));
       // Either side of a choice does work: only their difference is at stake.
       double skipped = 0;
+      const bool isUsers =
+          locationOf(id).line == 0 &&
+          touchesBuffers(data, execution.warps, block + 1, counted);
       for (BlockId inside = block + 1; inside < counted; ++inside)
         if (execution.warps[inside] == 0 &&
-            locationOf(data.flow.blocks[inside].end - 1) != locationOf(id))
+            (isUsers ||
+             locationOf(data.flow.blocks[inside].end - 1) != locationOf(id)))
           skipped += execution.warps[block] * weightOf(inside);
       const bool optional =
           std::ranges::count(data.flow.blocks[block].successors,

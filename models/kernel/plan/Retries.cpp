@@ -34,6 +34,40 @@ bool choosesByOrder(const Instruction &each) {
           ((each.immediate & Less) != 0) != ((each.immediate & Greater) != 0));
 }
 
+/// The counting atomic that a value is the result of, if any.
+ValueId ticketBehind(const Dataflow &data, ValueId id) {
+  const auto passesOn = [&](const Instruction &each) {
+    return each.op == Op::Copy || each.op == Op::SignExtend ||
+           each.op == Op::And || each.op == Op::LShr;
+  };
+  while (passesOn(data.code[id]))
+    id = data.code[id].operands[0];
+  return data.code[id].op == Op::Atomic && data.code[id].has(Counting) ? id
+                                                                       : kNone;
+}
+
+/// At a ticket lock, a thread draws a number and polls one place until that
+/// shows it. Nothing is retried, but the holders follow each other all the
+/// same.
+void addTicketLocks(const Dataflow &data, const std::vector<LoopShape> &loops,
+                    std::vector<Retry> &retries) {
+  for (std::size_t number = 0; number < loops.size(); ++number) {
+    const ControlFlow::Loop &loop = data.flow.loops[number];
+    if (!loop.innermost)
+      continue;
+    const std::set ends = inputsInIteration(data, loop, loops[number].exits);
+    const bool polls = std::ranges::any_of(ends, [&](ValueId id) {
+      return isAccess(data.code[id].op) &&
+             !data.inLoop(data.code[id].operands[0], loop);
+    });
+    for (const ValueId id : ends)
+      for (const ValueId operand : data.code[id].operands)
+        if (const ValueId ticket = polls ? ticketBehind(data, operand) : kNone;
+            ticket != kNone && !data.inLoop(ticket, loop))
+          retries.push_back({ticket, kNone, true});
+  }
+}
+
 } // namespace
 
 std::vector<Retry> findRetries(const Dataflow &data,
@@ -76,6 +110,7 @@ std::vector<Retry> findRetries(const Dataflow &data,
           data.code[user].immediate == again.immediate)
         retries.push_back({user, kNone, isLock});
   }
+  addTicketLocks(data, loops, retries);
   return retries;
 }
 

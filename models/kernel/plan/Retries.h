@@ -10,7 +10,7 @@ namespace gpufeat {
 struct Retry {
   ValueId atomic;
   std::uint32_t
-      loop; ///< kNone for a first attempt, which stands before the loop.
+      loop; ///< kNone for a first attempt or a ticket, which precede the loop.
   bool
       isLock; ///< Otherwise it computes a new value from the one that it found.
 };

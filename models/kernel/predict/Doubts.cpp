@@ -33,13 +33,21 @@ double addSamplingDoubts(const Program &program, const Plan &plan,
   const auto locationOf = [&](ValueId id) {
     return program.locations[plan.data.code[id].location];
   };
+  const ControlFlow &flow = plan.data.flow;
+  const auto locationOfLoop = [&](std::size_t loop) {
+    return locationOf(flow.blocks[flow.loops[loop].latch].end - 1);
+  };
   if (!execution.unreached.empty()) {
+    const ValueId id = execution.unreached.front();
     prediction.isLowerBound = true;
     assumptions.insert(
         assumptions.begin(),
-        {locationOf(execution.unreached.front()),
-         "no sampled block or iteration takes this branch to costly code, "
-         "but others may: this is a lower bound"});
+        {locationOf(id),
+         fmt::format("no sampled block or iteration {}, but others may: this "
+                     "is a lower bound",
+                     plan.data.code[id].op == Op::Branch
+                         ? "takes this branch to costly code"
+                         : "makes this loop long")});
   }
   double doubt = 0;
   // The range of a launch that depends on data allows for blocks that differ.
@@ -52,15 +60,20 @@ double addSamplingDoubts(const Program &program, const Plan &plan,
                      "from a sample, to about {:.0f}%",
                      100 * kStandardErrors * execution.standardError)});
   }
+  if (execution.loopError > kUsualStandardError && !prediction.dataDependent) {
+    doubt =
+        std::hypot(doubt, std::log1p(kStandardErrors * execution.loopError));
+    assumptions.push_back(
+        {locationOfLoop(execution.unevenLoop),
+         fmt::format("this loop's iterations differ, and their work is "
+                     "estimated from a sample, to about {:.0f}%",
+                     100 * kStandardErrors * execution.loopError)});
+  }
   const auto coarse = std::ranges::find(execution.coarseLoops, true);
   if (coarse == execution.coarseLoops.end())
     return doubt;
-  const ControlFlow &flow = plan.data.flow;
   assumptions.push_back(
-      {locationOf(
-           flow.blocks[flow.loops[coarse - execution.coarseLoops.begin()].latch]
-               .end -
-           1),
+      {locationOfLoop(coarse - execution.coarseLoops.begin()),
        "how often the branches in this loop are taken is estimated from a "
        "sample"});
   return std::hypot(doubt, kCoarseShares);
