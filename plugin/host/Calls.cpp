@@ -193,7 +193,8 @@ Term Interpreter::call(const CallExpr &expression, Term resultAddress) {
             expression.isGLValue()
                 ? context.getLValueReferenceType(expression.getType())
                 : expression.getType(),
-            resultAddress};
+            resultAddress,
+            &expression};
   const auto *method = dyn_cast_or_null<CXXMethodDecl>(call.callee);
   const auto *member =
       dyn_cast<MemberExpr>(expression.getCallee()->IgnoreParens());
@@ -207,8 +208,6 @@ Term Interpreter::call(const CallExpr &expression, Term resultAddress) {
     target = evaluate(expression.getCallee());
   for (const Expr *argument : call.sources)
     call.arguments.push_back(evaluate(argument));
-  recordCopy(*this, expression, call);
-  recordLibraryCall(*this, expression, call);
   if (const StringRef name = plainName(call.callee);
       team && (name == "omp_get_thread_num" || name == "omp_get_num_threads"))
     return terms.convert(name == "omp_get_thread_num" ? team->counter
@@ -223,6 +222,7 @@ Term Interpreter::call(const CallExpr &expression, Term resultAddress) {
       chosen.self = object;
       chosen.callee = overriderFor(*this, *method, object);
       if (!chosen.callee) {
+        exposeTargetsOf(call, method);
         memory.forgetPointees(object);
         memory.forget(object);
       }
@@ -242,12 +242,16 @@ Term Interpreter::invokeCallable(Term callable, const CXXRecordDecl *closure,
       adaptArguments(*this, chosen);
     else if (record)
       memory.forgetPointees(target);
+    else
+      exposeTargetsOf(call, nullptr);
   });
 }
 
 Term Interpreter::invoke(const Call &call) {
   if (!memory.state.alive)
     return kNoTerm;
+  recordCopy(*this, call);
+  recordLibraryCall(*this, call);
   const FunctionDecl &callee = *call.callee;
   const auto *method = dyn_cast<CXXMethodDecl>(&callee);
   if (method && call.self && method->isTrivial() &&
@@ -260,6 +264,7 @@ Term Interpreter::invoke(const Call &call) {
       method->getParent()->isLambda()) {
     const Term pointer = terms.allocation();
     memory.info(pointer).dynamicClass = method->getParent();
+    wrapped.insert(method->getParent()->getLambdaCallOperator());
     return pointer;
   }
   const FunctionDecl *definition = callee.getDefinition();
@@ -270,13 +275,20 @@ Term Interpreter::invoke(const Call &call) {
     Term result = method ? modelMethod(call, *method) : modelCuda(call, name);
     if (!result && !method)
       result = modelFunction(call, name);
+    // A model leaves out the constructors and destructors of elements. That
+    // of `std::function` makes its calls itself.
+    if (result && method &&
+        layouts.kindOf(method->getParent()) != ClassKind::Function)
+      for (const FunctionDecl *own : code.hidden.calledBy(callee))
+        skip(own);
     if (result)
       return result;
     if (!definition || !definition->getBody() ||
         (inLibraryNamespace(callee) && !isSimpleLibraryCode(layouts, callee)))
       return opaque(call);
   }
-  if (callee.isNoReturn() || tooLong.contains(definition))
+  if ((callee.isNoReturn() && handling == Handling::Stops) ||
+      tooLong.contains(definition))
     return opaque(call);
   if (frame->depth >= kMaxCallDepth || recursesBlindly(*this, *definition))
     return opaque(call);
@@ -304,7 +316,7 @@ Term Interpreter::enter(const Call &call, const FunctionDecl &definition) {
     inner.resultAddress = temporary(type);
   const auto guard = memory.state.guard;
   const clang::SourceLocation here = memory.here;
-  if (own)
+  if (own && memory.state.alive)
     entered.insert(&definition);
   frame = &inner;
   for (const auto [parameter, argument] :
@@ -357,6 +369,8 @@ bool Interpreter::run(const FunctionDecl &root) {
   deviceVariables.clear();
   captureStart.reset();
   memory.escaped.clear();
+  sharedLimits = terms.allocation();
+  memory.edit(sharedLimits).zeroed = fromMain;
   stepLimit = steps + (steps < kFileSteps ? kRootSteps : kLeftoverSteps);
   Frame outside;
   frame = &outside;
@@ -387,6 +401,10 @@ bool Interpreter::run(const FunctionDecl &root) {
     runStaticInitialisers();
   enter(call, root);
   frame = nullptr;
+  if (captureStart)
+    repeatUnknown(*captureStart, root.getLocation());
+  for (const auto &[address, type] : undestroyed.takeVector())
+    skipDestructors(code.hidden.destructorsOf(type).all);
   if (steps <= stepLimit)
     return true;
   records.resize(first);

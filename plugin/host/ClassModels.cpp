@@ -145,6 +145,10 @@ private:
   Term access(StringRef name) {
     const bool indexes =
         name == "at" || method.getOverloadedOperator() == OO_Subscript;
+    if (name == "at" && in.handling != Interpreter::Handling::Stops)
+      in.branch(
+          terms.binary(Less, call.arguments[0], size(call.self)),
+          in.innermostTry, [] {}, [&] { in.throwException({}); });
     if (!element->isBooleanType()) {
       if (name == "data" || name == "begin" || name == "cbegin")
         return returnPointer(in, call, data(call.self));
@@ -187,6 +191,9 @@ Term modelHandle(Interpreter &in, const Call &call,
     else if (!call.arguments.empty())
       pointer = terms.convert(in.argumentValue(call, 0), Scalar::Pointer);
     in.memory.store(call.self, pointer);
+    if (call.arguments.size() > 1) // A deleter.
+      in.exposeTo({.callee = &method, .arguments = {call.arguments[1]}},
+                  /*isOtherFile=*/false);
     return call.self;
   }
   const Term pointer = in.memory.load(call.self, Scalar::Pointer);
@@ -219,6 +226,9 @@ Term modelStdFunction(Interpreter &in, const Call &call,
   } else if (source) {
     target = in.memory.allocateHeap(kNoTerm);
     in.memory.info(target).dynamicClass = source;
+    for (const CXXMethodDecl *member : source->methods())
+      if (member->getOverloadedOperator() == OO_Call)
+        in.wrapped.insert(member);
     in.memory.copy(target, call.arguments[0], call.sources[0]->getType());
   }
   in.memory.store(call.self, in.terms.convert(target, Scalar::Pointer));

@@ -15,8 +15,7 @@ enum Kind : std::uint8_t { HostToDevice = 1, DeviceToHost = 2, Inferred = 4 };
 
 } // namespace
 
-void sites::recordCopy(Interpreter &in, const clang::CallExpr &expression,
-                       const Call &call) {
+void sites::recordCopy(Interpreter &in, const Call &call) {
   llvm::StringRef name = call.callee ? plainName(call.callee) : "";
   if (!name.consume_front(kPrefix) || !in.context.getLangOpts().CUDA ||
       in.code.functions.contains(call.callee->getDefinition()) ||
@@ -41,7 +40,7 @@ void sites::recordCopy(Interpreter &in, const clang::CallExpr &expression,
   const Term bytes = rows ? terms.binary(Operation::Multiply, call.arguments[4],
                                          call.arguments[5])
                           : call.arguments[2];
-  in.records.push_back({.call = &expression,
+  in.records.push_back({.call = call.expression,
                         .guard = in.memory.state.guard,
                         .values = {bytes},
                         .incidental = true,

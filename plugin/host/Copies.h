@@ -1,10 +1,6 @@
 // Copies between host and GPU, as the host code reaches them.
 #pragma once
 
-namespace clang {
-class CallExpr;
-}
-
 namespace gpufeat {
 namespace sites {
 
@@ -12,8 +8,7 @@ class Interpreter;
 struct Call;
 
 /// Does nothing for any other call.
-void recordCopy(Interpreter &in, const clang::CallExpr &expression,
-                const Call &call);
+void recordCopy(Interpreter &in, const Call &call);
 
 } // namespace sites
 

@@ -64,6 +64,31 @@ std::string propertyOf(Interpreter &in, const Call &call) {
   return "";
 }
 
+void setAttribute(Interpreter &in, const Call &call) {
+  constexpr Bits kMaxDynamicSharedMemorySize = 8;
+  const MaybeBits attribute = in.terms.constantOf(call.arguments[1]);
+  if (attribute && attribute != kMaxDynamicSharedMemorySize)
+    return;
+  in.forEachChoice(call.arguments[0], [&](Term target) {
+    const FunctionDecl *kernel = in.memory.info(target).function;
+    if (kernel && attribute)
+      in.memory.store(in.sharedLimitOf(*kernel),
+                      in.terms.convert(call.arguments[2], Scalar::I32));
+    else
+      in.memory.forget(in.sharedLimits);
+  });
+}
+
+/// A launch that the runtime or the driver captures runs as often as its graph.
+void followCapture(Interpreter &in, StringRef name) {
+  if (name.contains("StreamBeginCapture") && !in.captureStart) {
+    in.captureStart = in.records.size();
+  } else if (name.contains("StreamEndCapture") && in.captureStart) {
+    in.repeatUnknown(*in.captureStart, in.memory.here);
+    in.captureStart.reset();
+  }
+}
+
 /// False for a call that needs no model of its own.
 bool runtimeCall(Interpreter &in, const Call &call, StringRef name) {
   Memory &memory = in.memory;
@@ -104,18 +129,12 @@ bool runtimeCall(Interpreter &in, const Call &call, StringRef name) {
     describeDevice(in, call);
   } else if (is(3, {"DeviceGetAttribute"})) {
     memory.store(arguments[0], terms.device(propertyOf(in, call), Scalar::I32));
-
-  } else if (is(1, {"StreamBeginCapture"})) {
-    in.captureStart = in.records.size();
-  } else if (is(2, {"StreamEndCapture"}) && in.captureStart) {
-    // A captured launch runs as often as its graph does.
-    in.repeatUnknown(*in.captureStart, memory.here);
-    in.captureStart.reset();
+  } else if (is(3, {"FuncSetAttribute"})) {
+    setAttribute(in, call);
   } else {
-    return is(0,
-              {"Free", "FreeHost", "MemPrefetch", "MemAdvise", "HostUnregister",
-               "EventRecord", "EventSynchronize", "StreamSynchronize",
-               "FuncSetAttribute", "FuncSetCacheConfig"});
+    return is(0, {"Free", "FreeHost", "MemPrefetch", "MemAdvise",
+                  "HostUnregister", "EventRecord", "EventSynchronize",
+                  "StreamSynchronize", "FuncSetCacheConfig"});
   }
   return true;
 }
@@ -163,6 +182,9 @@ Term Interpreter::modelCuda(const Call &call, StringRef name) {
       !context.getSourceManager().isInSystemHeader(
           call.callee->getFirstDecl()->getLocation()))
     return kNoTerm;
+  followCapture(*this, name);
+  if (name.contains("KernelSetAttribute") || name == "cuFuncSetAttribute")
+    memory.forget(sharedLimits);
   const bool polls = name.ends_with("Query");
   if (!name.consume_front("cuda") || !runtimeCall(*this, call, name))
     opaque(call);

@@ -19,12 +19,19 @@ class RootRunner {
 public:
   explicit RootRunner(Interpreter &in) : in(in), code(in.code) {}
 
-  void runAll() {
+  FunctionSet runAll() {
+    for (const clang::VarDecl *global : code.definedGlobals)
+      in.skipDestructors(code.hidden.destructorsOf(global->getType()).all);
     if (code.main)
       consider(code.main);
     for (const auto &[function, about] : code.functions)
       if (about.reachesLaunch)
         consider(function);
+    // A later root may skip what an earlier one has followed.
+    for (std::size_t i = 0; i < in.skipped.size(); ++i)
+      if (!repeated.contains(in.skipped[i]))
+        start(in.skipped[i], /*isRepeated=*/true);
+    return roots;
   }
 
 private:
@@ -48,6 +55,13 @@ private:
           return in.entered.contains(caller);
         }))
       return;
+    start(function, lostTrack || called);
+  }
+
+  /// `isRepeated` where it has callers, but how often they call is unknown.
+  void start(const FunctionDecl *function, bool isRepeated) {
+    const HostFunction &about = code.functions.find(function)->second;
+    roots.insert(function);
     const std::size_t first = in.records.size();
     const bool ran = in.run(*function);
     if (!ran) {
@@ -59,20 +73,63 @@ private:
             function->getBody(), [&](const clang::Stmt &statement) {
               if (const auto *call =
                       llvm::dyn_cast<clang::CallExpr>(&statement))
-                recordLibraryCall(in, *call, {call->getDirectCallee()});
+                recordLibraryCall(
+                    in, {.callee = call->getDirectCallee(),
+                         .sources = {call->getArgs(), call->getNumArgs()},
+                         .expression = call});
             });
     }
-    if (!ran || lostTrack || called || in.skipped.contains(function))
+    if (!ran || isRepeated || in.skipped.contains(function)) {
+      repeated.insert(function);
       in.repeatUnknown(first, function->getLocation());
-    else if (function != code.main)
+    } else if (function != code.main) {
       for (Record &record : llvm::drop_begin(in.records, first))
         record.path.entry = readableName(*function);
+    }
   }
 
   Interpreter &in;
   const HostCode &code;
-  llvm::DenseSet<const FunctionDecl *> considered, failed;
+  llvm::DenseSet<const FunctionDecl *> considered, failed, repeated;
+  FunctionSet roots;
 };
+
+/// The ways into `function` that no run has taken. A root's count is already
+/// open to any number of calls.
+OtherCallers otherCallersOf(Interpreter &in, const FunctionSet &roots,
+                            const FunctionDecl *function) {
+  OtherCallers others;
+  FunctionSet reaching;
+  if (in.code.functions.contains(function))
+    reaching.insert(function);
+  for (std::size_t i = 0; i < reaching.size(); ++i) {
+    const FunctionDecl *entry = reaching[i];
+    if (roots.contains(entry) || entry->isInvalidDecl())
+      continue;
+    reaching.insert_range(in.code.functions.find(entry)->second.callers);
+    const auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(entry);
+    const bool isLambda = method && method->getParent()->isLambda();
+    if (const auto *to = in.exposed.find(entry); to != in.exposed.end())
+      others.doubts.insert("any calls of " +
+                           (isLambda ? "a lambda" : readableName(*entry)) +
+                           ' ' + to->second);
+    // Another file calls a virtual function by the name that it overrides.
+    FunctionSet names;
+    names.insert(entry);
+    for (std::size_t next = 0; method && next < names.size(); ++next)
+      names.insert_range(
+          llvm::cast<clang::CXXMethodDecl>(names[next])->overridden_methods());
+    for (const FunctionDecl *name : names)
+      if (name->isExternallyVisible() && !isLambda)
+        others.symbols.insert(in.mangle(*name));
+  }
+  return others;
+}
+
+void addOthers(OtherCallers &to, const OtherCallers &more) {
+  to.symbols.insert(more.symbols.begin(), more.symbols.end());
+  to.doubts.insert(more.doubts.begin(), more.doubts.end());
+}
 
 /// Of the values that got one name on different lines, all but the first
 /// become `name@line`.
@@ -103,7 +160,7 @@ template <class Site> std::vector<Site> takeSites(auto &entries) {
 
 } // namespace
 
-void sites::runRoots(Interpreter &in) { RootRunner(in).runAll(); }
+FunctionSet sites::runRoots(Interpreter &in) { return RootRunner(in).runAll(); }
 
 std::vector<HostBranch> SiteCollector::branchesOf(const Record &record) {
   std::vector<HostBranch> branches = record.path.branches;
@@ -142,6 +199,7 @@ HostPath SiteCollector::controlOf(const Record &record, Entry<Site> &entry) {
 void SiteCollector::add(const LaunchSite &blank, const Record *record) {
   auto &entry =
       launches.try_emplace({blank.location, blank.kernel}, blank).first->second;
+  addOthers(entry.site.others, blank.others);
   if (!record)
     return;
   SitePath &path = entry.site.paths.emplace_back(record->path);
@@ -164,6 +222,7 @@ void SiteCollector::add(const CopySite &blank, const Record &record,
 void SiteCollector::add(const LibraryCall &blank, const Record &record) {
   auto &entry = libraryCalls.try_emplace({blank.location, blank.callee}, blank)
                     .first->second;
+  addOthers(entry.site.others, blank.others);
   copyOut(
       entry.site.paths.emplace_back(controlOf(record, entry), record.values[0])
           .flops,
@@ -210,23 +269,38 @@ Report findSites(clang::ASTContext &context) {
         !global->getType().isConstant(context) && !global->isStaticLocal() &&
         !global->isTemplated())
       report.variablesOfHost.push_back(in.mangle(*global));
+  for (const FunctionDecl *function : code.imports)
+    report.hostImports.insert(in.mangle(*function));
+  report.movesData = code.movesData;
   if (llvm::none_of(code.functions,
                     [](auto &entry) { return entry.second.reachesLaunch; }))
     return report;
-  runRoots(in);
+  const FunctionSet roots = runRoots(in);
   SiteCollector collector(in);
+  std::map<const FunctionDecl *, OtherCallers> othersByFunction;
+  const auto othersOf = [&](const FunctionDecl *function) {
+    const auto [entry, unseen] = othersByFunction.try_emplace(function);
+    if (unseen)
+      entry->second = otherCallersOf(in, roots, function);
+    return entry->second;
+  };
   llvm::DenseMap<const FunctionDecl *, LaunchSite> blanks;
-  const auto add = [&](const clang::CallExpr &call, const FunctionDecl *kernel,
-                       const Record *record) {
+  const auto add = [&](const clang::Expr &call, const FunctionDecl *kernel,
+                       const FunctionDecl *function, const Record *record) {
     auto [blank, unseen] = blanks.try_emplace(kernel);
     if (unseen && kernel)
       blank->second = {.kernel = in.mangle(*kernel),
                        .kernelName = readableName(*kernel),
                        .lacksOptIn = !code.optsIn(*kernel)};
     blank->second.location = in.locate(call.getBeginLoc());
+    OtherCallers &others = blank->second.others = othersOf(function);
+    if (const auto *to =
+            in.exposed.find(kernel ? identityOf(*kernel) : nullptr);
+        to != in.exposed.end())
+      others.doubts.insert("any launches " + to->second);
     collector.add(blank->second, record);
   };
-  llvm::DenseSet<const clang::CallExpr *> reached;
+  llvm::DenseSet<const clang::Expr *> reached;
   for (const Record &record : in.records) {
     if (record.copy)
       collector.add(
@@ -234,17 +308,21 @@ Report findSites(clang::ASTContext &context) {
           record.values[0]);
     else if (!record.library.empty())
       collector.add(LibraryCall{in.locate(record.call->getBeginLoc()),
-                                record.library, record.arithmetic},
+                                record.library,
+                                record.arithmetic,
+                                {},
+                                {},
+                                othersOf(record.function)},
                     record);
     else
-      add(*record.call, record.kernel, &record);
+      add(*record.call, record.kernel, record.function, &record);
     reached.insert(record.call);
   }
   for (const auto &[function, about] : code.functions)
     for (const clang::CallExpr *call : about.launches)
       if (!reached.contains(call) &&
           llvm::isa<clang::CUDAKernelCallExpr>(call) && call->getDirectCallee())
-        add(*call, call->getDirectCallee(), nullptr);
+        add(*call, call->getDirectCallee(), function, nullptr);
   report.sites = collector.takeLaunches();
   report.copies = collector.takeCopies();
   report.libraryCalls = collector.takeLibraryCalls();

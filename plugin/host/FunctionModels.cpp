@@ -89,16 +89,11 @@ void generate(Interpreter &in, const Call &call, Term begin, Term count,
   const CXXRecordDecl *closure =
       call.sources[2]->getType()->getAsCXXRecordDecl();
   const Scalar type = *in.layouts.scalarOf(element);
-  const Term counter = in.temporary(in.context.LongTy);
-  in.memory.store(counter, terms.constant(0));
-  in.loop(nullptr, in.memory.here, [&] {
-    const Term index = in.memory.load(counter, Scalar::I64);
-    in.leaveLoopUnless(terms.binary(Less, index, count), {});
+  in.repeat(count, [&](Term index) {
     in.memory.store(
         terms.advance(begin, terms.binary(Multiply, index,
                                           terms.constant(byteSize(type)))),
         in.invokeCallable(call.arguments[2], closure, {.type = element}));
-    in.memory.store(counter, terms.binary(Add, index, terms.constant(1)));
   });
 }
 

@@ -27,6 +27,10 @@ void walk(const Stmt *root, llvm::function_ref<bool(const Stmt &)> enter) {
       work.append(lambda->capture_init_begin(), lambda->capture_init_end());
     else if (const auto *captured = dyn_cast<CapturedStmt>(statement))
       work.push_back(captured->getCapturedStmt());
+    else if (const auto *argument = dyn_cast<CXXDefaultArgExpr>(statement))
+      work.push_back(argument->getExpr());
+    else if (const auto *member = dyn_cast<CXXDefaultInitExpr>(statement))
+      work.push_back(member->getExpr());
     else
       llvm::append_range(work, statement->children());
     std::reverse(work.begin() + before, work.end());
@@ -54,6 +58,24 @@ const FunctionDecl *definitionOf(const Decl *declaration) {
   return function ? function->getDefinition() : nullptr;
 }
 
+bool isIndirectCall(const Stmt &statement) {
+  if (const auto *deletion = dyn_cast<CXXDeleteExpr>(&statement);
+      deletion && !deletion->getDestroyedType().isNull()) {
+    const auto *record = deletion->getDestroyedType()->getAsCXXRecordDecl();
+    return record && record->hasDefinition() && record->isPolymorphic();
+  }
+  const auto *call = dyn_cast<CallExpr>(&statement);
+  if (!call || isa<CXXPseudoDestructorExpr>(call->getCallee()))
+    return false;
+  const auto *method = dyn_cast_or_null<CXXMethodDecl>(call->getDirectCallee());
+  return !call->getDirectCallee() ||
+         (method && (method->isVirtual() ||
+                     (method->getOverloadedOperator() == OO_Call &&
+                      plainName(method->getParent()) == "function")));
+}
+
+} // namespace
+
 const Decl *mentioned(const Stmt &statement) {
   if (const auto *reference = dyn_cast<DeclRefExpr>(&statement))
     return reference->getDecl();
@@ -66,18 +88,18 @@ const Decl *mentioned(const Stmt &statement) {
   return nullptr;
 }
 
-bool isIndirectCall(const Stmt &statement) {
-  const auto *call = dyn_cast<CallExpr>(&statement);
-  if (!call || isa<CXXPseudoDestructorExpr>(call->getCallee()))
-    return false;
-  const auto *method = dyn_cast_or_null<CXXMethodDecl>(call->getDirectCallee());
-  return !call->getDirectCallee() ||
-         (method && (method->isVirtual() ||
-                     (method->getOverloadedOperator() == OO_Call &&
-                      plainName(method->getParent()) == "function")));
+llvm::SmallVector<const Stmt *> partsOf(const FunctionDecl &function) {
+  llvm::SmallVector<const Stmt *> parts{function.getBody()};
+  if (const auto *constructor = dyn_cast<CXXConstructorDecl>(&function))
+    for (const CXXCtorInitializer *initialiser : constructor->inits())
+      parts.push_back(initialiser->getInit());
+  return parts;
 }
 
-} // namespace
+const FunctionDecl *identityOf(const FunctionDecl &function) {
+  const FunctionDecl *definition = function.getDefinition();
+  return definition ? definition : function.getCanonicalDecl();
+}
 
 bool isLaunch(const Stmt &statement) {
   const auto *call = dyn_cast<CallExpr>(&statement);
@@ -102,12 +124,18 @@ bool namesErrorStream(const Stmt &statement) {
                                          plainName(reference->getDecl()));
 }
 
+bool namesOutputStream(const Stmt &statement) {
+  const auto *reference = dyn_cast<DeclRefExpr>(&statement);
+  return reference && llvm::is_contained({"printf", "puts", "cout"},
+                                         plainName(reference->getDecl()));
+}
+
 void forEachDestructor(
     const ASTContext &context, QualType type,
     llvm::function_ref<void(const CXXDestructorDecl &, std::int64_t)> visit) {
-  constexpr std::int64_t kMostElements = 16;
   if (const auto *array = context.getAsConstantArrayType(type)) {
-    for (std::int64_t index = std::min(array->getSExtSize(), kMostElements);
+    for (std::int64_t index =
+             std::min(array->getSExtSize(), kMostDestroyedElements);
          index-- > 0;)
       forEachDestructor(
           context, array->getElementType(),
@@ -122,9 +150,7 @@ void forEachDestructor(
   const CXXRecordDecl *record = type->getAsCXXRecordDecl();
   record = record ? record->getDefinition() : nullptr;
   if (!record || record->isInvalidDecl() || record->isDependentType() ||
-      record->hasTrivialDestructor() ||
-      context.getSourceManager().isInSystemHeader(record->getLocation()) ||
-      inLibraryNamespace(*record))
+      record->hasTrivialDestructor() || !isUsersOwn(*record))
     return;
   if (const auto *own = cast_or_null<CXXDestructorDecl>(
           definitionOf(record->getDestructor()));
@@ -226,6 +252,9 @@ HostCode::HostCode(ASTContext &context) : sources(context.getSourceManager()) {
     for (const FunctionDecl *callee : about.callees)
       functions.find(callee)->second.callers.push_back(function);
   }
+  if (llvm::any_of(pointedTo, isLibraryFunction))
+    for (auto &[function, about] : functions)
+      about.reachesLaunch |= about.callsIndirectly;
   spread(&HostFunction::reachesLaunch);
   spread(&HostFunction::callsIndirectly);
   llvm::erase_if(activeInitialisers,
@@ -237,7 +266,7 @@ HostCode::HostCode(ASTContext &context) : sources(context.getSourceManager()) {
 }
 
 bool HostCode::isActive(const VarDecl &global) const {
-  bool active = false;
+  bool active = mayLaunch(global.getInit());
   forEachWrittenVariable(global.getInit(), [&](const VarDecl &written) {
     active |= globals.contains(written.getCanonicalDecl()) &&
               !sources.isInSystemHeader(written.getLocation());
@@ -250,16 +279,25 @@ bool HostCode::isActive(const VarDecl &global) const {
                                                         : nullptr);
     active |=
         callee &&
-        (mayLaunch(callee) ||
-         llvm::any_of(globalsWrittenBy(callee), [&](const VarDecl *written) {
-           return !sources.isInSystemHeader(written->getLocation());
-         }));
+        (llvm::any_of(globalsWrittenBy(callee), [&](const VarDecl *written) {
+          return !sources.isInSystemHeader(written->getLocation());
+        }));
   });
   return active;
 }
 
+void HostCode::noteImport(const Decl *declaration) {
+  if (const auto *function = dyn_cast_or_null<FunctionDecl>(declaration);
+      function && !function->isDefined() && !function->isImplicit() &&
+      !function->isDefaulted() && !function->isInvalidDecl() &&
+      !function->isTemplated() && !function->hasAttr<CUDAGlobalAttr>() &&
+      isUsersOwn(*function->getFirstDecl()))
+    imports.insert(function->getFirstDecl());
+}
+
 void HostCode::noteSettings(const CallExpr &call) {
   const StringRef name = plainName(call.getDirectCallee());
+  movesData |= name.starts_with("cudaMemcpy") || name.starts_with("cudaMemset");
   setsMathMode |= name == "cublasSetMathMode";
   if (!name.ends_with("SetAttribute") &&
       !name.starts_with("cudaKernelSetAttribute"))
@@ -314,12 +352,23 @@ void HostCode::collect(const DeclContext &scope) {
 }
 
 void HostCode::collect(const VarDecl &global) {
+  llvm::SmallDenseSet<const Stmt *> calledDirectly;
   forEachStatement(global.getInit(), [&](const Stmt &statement) {
-    if (const FunctionDecl *function = definitionOf(mentioned(statement))) {
-      add(function);
-      pointedTo.insert(function);
+    if (const auto *call = dyn_cast<CallExpr>(&statement)) {
+      calledDirectly.insert(call->getCallee()->IgnoreParenImpCasts());
+      noteSettings(*call);
+    }
+    if (const auto *function =
+            dyn_cast_or_null<FunctionDecl>(mentioned(statement))) {
+      add(function->getDefinition());
+      noteImport(function);
+      if (isa<DeclRefExpr>(statement) && !calledDirectly.contains(&statement))
+        pointedTo.insert(identityOf(*function));
     }
   });
+  if (global.isThisDeclarationADefinition() && !global.isTemplated() &&
+      !global.isInvalidDecl())
+    definedGlobals.push_back(global.getCanonicalDecl());
   if (global.getInit() && !global.isTemplated() && !global.isInvalidDecl() &&
       !global.hasConstantInitialization() &&
       !global.getType()->isReferenceType())
@@ -342,10 +391,6 @@ void HostCode::add(const FunctionDecl *function) {
 void HostCode::survey(const FunctionDecl &function) {
   HostFunction about;
   llvm::SmallDenseSet<const Expr *, 32> calledDirectly;
-  llvm::SmallVector<const Stmt *> parts{function.getBody()};
-  if (const auto *constructor = dyn_cast<CXXConstructorDecl>(&function))
-    for (const CXXCtorInitializer *initialiser : constructor->inits())
-      parts.push_back(initialiser->getInit());
   const auto call = [&](const FunctionDecl *callee) {
     add(callee);
     if (functions.contains(callee) &&
@@ -354,12 +399,12 @@ void HostCode::survey(const FunctionDecl &function) {
   };
   const ASTContext &context = function.getASTContext();
   const auto destroy = [&](QualType type) {
-    forEachDestructor(context, type,
-                      [&](const CXXDestructorDecl &destructor, std::int64_t) {
-                        call(&destructor);
-                      });
+    llvm::for_each(hidden.destructorsOf(type).all, call);
+    if (const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+        record && record->hasDefinition())
+      noteImport(record->getDestructor());
   };
-  for (const Stmt *part : parts) {
+  for (const Stmt *part : partsOf(function)) {
     forEachStatement(part, [&](const Stmt &statement) {
       if (isLaunch(statement))
         about.launches.push_back(cast<CallExpr>(&statement));
@@ -375,12 +420,10 @@ void HostCode::survey(const FunctionDecl &function) {
       if (const auto *declarations = dyn_cast<DeclStmt>(&statement))
         for (const Decl *declaration : declarations->decls())
           if (const auto *variable = dyn_cast<VarDecl>(declaration);
-              variable && variable->hasLocalStorage())
+              variable && !variable->isInvalidDecl())
             destroy(variable->getType());
       if (const auto *temporary = dyn_cast<CXXBindTemporaryExpr>(&statement))
-        forEachDestructor(context, temporary->getType(),
-                          [&](const CXXDestructorDecl &destructor,
-                              std::int64_t) { add(&destructor); });
+        destroy(temporary->getType());
       if (const auto *deletion = dyn_cast<CXXDeleteExpr>(&statement);
           deletion && !deletion->getDestroyedType().isNull())
         destroy(deletion->getDestroyedType());
@@ -389,11 +432,17 @@ void HostCode::survey(const FunctionDecl &function) {
           for (const FunctionDecl *instance : generic->specializations())
             call(instance->getDefinition());
       const Decl *target = mentioned(statement);
-      if (const FunctionDecl *callee = definitionOf(target)) {
-        call(callee);
+      if (const auto *callee = dyn_cast_or_null<FunctionDecl>(target)) {
+        call(callee->getDefinition());
+        noteImport(callee);
+        if (!isUsersOwn(*callee))
+          llvm::for_each(hidden.calledBy(*callee), call);
         if (isa<DeclRefExpr>(statement) &&
-            !calledDirectly.contains(cast<Expr>(&statement)))
-          pointedTo.insert(callee);
+            !calledDirectly.contains(cast<Expr>(&statement))) {
+          pointedTo.insert(identityOf(*callee));
+          about.namesKernel |= callee->hasAttr<CUDAGlobalAttr>();
+          about.callsLibrary |= isLibraryFunction(callee);
+        }
       } else if (const auto *variable = dyn_cast_or_null<VarDecl>(target);
                  variable && variable->hasGlobalStorage()) {
         globals.insert(variable->getCanonicalDecl());
@@ -404,8 +453,8 @@ void HostCode::survey(const FunctionDecl &function) {
         about.writtenGlobals.push_back(variable.getCanonicalDecl());
     });
   }
-  about.reachesLaunch =
-      !about.launches.empty() || about.holdsDirective || about.callsLibrary;
+  about.reachesLaunch = !about.launches.empty() || about.holdsDirective ||
+                        about.callsLibrary || about.namesKernel;
   writtenGlobals.insert_range(about.writtenGlobals);
   functions[&function] = std::move(about);
 }
@@ -419,8 +468,13 @@ bool HostCode::mayLaunch(const FunctionDecl *function) const {
 bool HostCode::mayLaunch(const Stmt *statement) const {
   bool found = false;
   forEachStatement(statement, [&](const Stmt &part) {
+    const auto *function = dyn_cast_or_null<FunctionDecl>(mentioned(part));
     found |= isLaunch(part) || isDirective(part) || isIndirectCall(part) ||
-             mayLaunch(definitionOf(mentioned(part)));
+             isLibraryCall(part) || mayLaunch(definitionOf(function)) ||
+             (function && function->hasAttr<CUDAGlobalAttr>()) ||
+             (function && !isUsersOwn(*function) &&
+              llvm::any_of(hidden.calledBy(*function),
+                           [&](auto *own) { return mayLaunch(own); }));
   });
   return found;
 }

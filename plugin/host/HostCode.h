@@ -2,6 +2,8 @@
 // can reach a launch, and which globals each may write.
 #pragma once
 
+#include "plugin/host/HiddenCalls.h"
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
 #include <llvm/ADT/MapVector.h>
@@ -20,6 +22,13 @@ bool isDirective(const clang::Stmt &statement);
 void forEachStatement(const clang::Stmt *root,
                       llvm::function_ref<void(const clang::Stmt &)> visit);
 
+/// What an expression names, constructs or, as a lambda, defines.
+const clang::Decl *mentioned(const clang::Stmt &statement);
+
+/// Its body and, of a constructor, the initialisers.
+llvm::SmallVector<const clang::Stmt *>
+partsOf(const clang::FunctionDecl &function);
+
 /// Visits each mention of a variable that does more than read its value.
 void forEachWrittenVariable(
     const clang::Stmt *root,
@@ -31,6 +40,10 @@ assignedVariables(const clang::Stmt *root);
 
 /// `stderr`, `std::cerr` or `perror`.
 bool namesErrorStream(const clang::Stmt &statement);
+/// `printf`, `puts` or `std::cout`.
+bool namesOutputStream(const clang::Stmt &statement);
+
+constexpr std::int64_t kMostDestroyedElements = 16;
 
 /// Visits the definitions of the destructors that the user's code runs for an
 /// object, in their order, each with the offset of its part.
@@ -39,13 +52,16 @@ void forEachDestructor(
     llvm::function_ref<void(const clang::CXXDestructorDecl &, std::int64_t)>
         visit);
 
+/// The definition if there is one, else the first declaration.
+const clang::FunctionDecl *identityOf(const clang::FunctionDecl &function);
+
 struct HostFunction {
   llvm::SmallVector<const clang::CallExpr *, 0> launches;
   llvm::SmallVector<const clang::FunctionDecl *> callees, callers;
   llvm::SmallVector<const clang::VarDecl *, 0> writtenGlobals;
   bool reachesLaunch = false, callsIndirectly = false;
-  bool holdsDirective = false,
-       callsLibrary = false; ///< These count as launches.
+  /// These count as launches. The last is a kernel that is not just launched.
+  bool holdsDirective = false, callsLibrary = false, namesKernel = false;
   bool addressTaken = false; ///< Or is a lambda, or is virtual.
 };
 
@@ -61,6 +77,14 @@ public:
   /// The globals whose initialisers write others, or launch. In source order.
   llvm::SmallVector<const clang::VarDecl *> activeInitialisers;
   bool setsMathMode = false; ///< Of cuBLAS, which may then use tensor cores.
+  bool movesData = false;    ///< With any cudaMemcpy or cudaMemset.
+  /// The variables outside functions that the file defines.
+  llvm::SmallVector<const clang::VarDecl *> definedGlobals;
+  /// The user's functions that it names and does not define.
+  FunctionSet imports;
+  /// The functions and kernels whose address is taken, by `identityOf`.
+  FunctionSet pointedTo;
+  mutable HiddenCalls hidden;
 
   /// Whether the file may raise the kernel's limit on dynamic shared memory.
   bool optsIn(const clang::FunctionDecl &kernel) const {
@@ -83,13 +107,14 @@ private:
   void collect(const clang::VarDecl &global);
   void add(const clang::FunctionDecl *function);
   void survey(const clang::FunctionDecl &function);
+  void noteImport(const clang::Decl *declaration);
   void noteSettings(const clang::CallExpr &call);
   bool isActive(const clang::VarDecl &global) const;
   void spread(bool HostFunction::*property);
 
   const clang::SourceManager &sources;
-  /// The latter holds null where the kernel is not plain to see.
-  llvm::DenseSet<const clang::FunctionDecl *> pointedTo, optedIn;
+  /// Holds null where the kernel is not plain to see.
+  llvm::DenseSet<const clang::FunctionDecl *> optedIn;
   mutable llvm::DenseMap<const clang::FunctionDecl *, llvm::SmallVector<int>>
       otherUses;
 };

@@ -18,7 +18,7 @@ namespace gpufeat::sites {
 /// One launch or copy that was reached. Its path is in terms, and lacks its
 /// branches.
 struct Record {
-  const clang::CallExpr *call;
+  const clang::Expr *call;
   const clang::FunctionDecl *kernel; ///< Null where it is unknown.
   llvm::SmallVector<Condition, 4> guard;
   SitePath path;
@@ -33,6 +33,7 @@ struct Record {
   std::string library, arithmetic;
   /// Not every thread of the OpenMP team around it reaches it.
   bool isSharedOut = false;
+  const clang::FunctionDecl *function = nullptr; ///< That holds the call.
 };
 
 /// Visits each value of a path, but not the variables that it binds.
@@ -46,7 +47,8 @@ struct Escape {
   const clang::LabelDecl *label;
   State state;
   bool isThrown = false;
-  clang::QualType thrown; ///< Null where it is thrown again.
+  clang::QualType thrown;   ///< Null where it is unknown.
+  bool endsProgram = false; ///< It passes every handler and destructor.
 };
 
 /// A variable with a destructor, and how many states had left when it was made.
@@ -79,6 +81,7 @@ struct Call {
   llvm::ArrayRef<const clang::Expr *> sources; ///< Of the arguments, if any.
   clang::QualType type;         ///< Of the result; a reference if it is one.
   Term resultAddress = kNoTerm; ///< Where a class is to be returned.
+  const clang::Expr *expression = nullptr;
 };
 
 /// An expression's term is its value if it is a scalar prvalue, and else its
@@ -103,7 +106,12 @@ public:
   Layouts layouts;
   Memory memory;
   std::vector<Record> records;
-  llvm::DenseSet<const clang::FunctionDecl *> entered, skipped;
+  llvm::DenseSet<const clang::FunctionDecl *> entered;
+  /// Functions that run, or are likely to, where the run does not follow.
+  FunctionSet skipped;
+  /// Functions and kernels that unseen code has the means to call or launch,
+  /// each with a description of that code.
+  llvm::MapVector<const clang::FunctionDecl *, std::string> exposed;
   /// Defaults that lead to an error exit, by their serial numbers.
   llvm::DenseSet<Bits> refutedDefaults;
   Frame *frame = nullptr;
@@ -122,16 +130,33 @@ public:
   // Unwinding.cpp
   void executeTry(const clang::CXXTryStmt &statement);
   void throwException(clang::QualType type);
+  /// Lets a call that is not followed throw, where the program expects that.
+  void throwMaybe(const clang::FunctionDecl *callee);
   void noteDestructor(Term address, clang::QualType type);
   /// Destroys all but the first `kept` of the frame's variables, on every way
   /// out.
   void destroyVariables(std::size_t kept);
   void destroy(Term address, clang::QualType type);
+  void executeDelete(const clang::CXXDeleteExpr &expression);
+  // Unfollowed.cpp
+  /// The function runs an unknown number of times, and writes what it may.
+  void skip(const clang::FunctionDecl *function);
+  void expose(const clang::FunctionDecl &function, const std::string &to);
+  /// Exposes what a call that is not followed can get hold of.
+  void exposeTo(const Call &call, bool isOtherFile);
+  /// Exposes all that a call of an unknown pointer, or else of a virtual
+  /// function of an unknown object, may lead to.
+  void exposeTargetsOf(const Call &call, const clang::CXXMethodDecl *method);
+  /// Unless `destroy` meets this object, its destructors count as skipped.
+  void expectDestruction(Term address, clang::QualType type);
+  void skipDestructors(const FunctionSet &destructors);
   // Teams.cpp
   void executeDirective(const clang::OMPExecutableDirective &directive);
   // Loops.cpp. An iteration leaves the state of the next one.
   void loop(const clang::Stmt *syntax, clang::SourceLocation location,
             llvm::function_ref<void()> iteration);
+  /// Runs `body` for each index below `count`.
+  void repeat(Term count, llvm::function_ref<void(Term)> body);
   // Values.cpp
   Term evaluate(const clang::Expr *expression);
   Term condition(const clang::Expr *expression);
@@ -161,6 +186,8 @@ public:
   Term opaque(const Call &call);
   // Launches.cpp
   void launch(const clang::CallExpr &call);
+  /// Where the limit on the dynamic shared memory of a kernel is kept.
+  Term sharedLimitOf(const clang::FunctionDecl &kernel);
   // The models of library calls give `kNoTerm` for what they do not know.
   /// Whether it is a call of `cuTensorMapEncodeTiled`, which it then makes.
   bool encodeTensorMap(const Call &call);
@@ -178,18 +205,25 @@ public:
 
   llvm::DenseMap<const clang::Decl *, Term> globalAddresses;
   llvm::SmallVector<Term> deviceVariables;
+  llvm::MapVector<Term, clang::QualType> undestroyed;
+  /// The call operators of what a `std::function` or a pointer was made from.
+  FunctionSet wrapped;
+  Substitution initialisedFlags; ///< Of static local variables, by address.
+  Term sharedLimits = kNoTerm;
   llvm::DenseSet<const clang::FunctionDecl *> tooLong;
   llvm::DenseMap<const clang::Stmt *, llvm::SmallVector<const clang::VarDecl *>>
       writtenInLoop;
   std::optional<std::size_t> captureStart; ///< Of the CUDA graph being built.
   std::optional<HostLoop> team; ///< The OpenMP threads that run this code.
   /// What the handlers around make of a `throw`: they end the program, they
-  /// report an error and go on, or they just go on.
+  /// report an error and go on, they print something, or they recover.
   enum class Handling : std::uint8_t {
     Stops,
     Reports,
+    Prints,
     Recovers
   } handling = Handling::Stops;
+  clang::SourceLocation innermostTry;
   bool fromMain = false, insideHelper = false;
 
 private:

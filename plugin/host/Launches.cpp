@@ -216,9 +216,14 @@ void record(Interpreter &in, const CallExpr &call, const FunctionDecl *kernel,
   for (const Term pointer : written)
     in.memory.forEachTarget(
         pointer, [&](Term buffer, Term) { in.memory.forget(buffer); });
+  if (kernel && in.code.optsIn(*kernel) && in.frame)
+    path.sharedLimit = in.memory.load(in.sharedLimitOf(*kernel), Scalar::I32);
   if (in.memory.state.alive)
-    in.records.push_back(
-        {&call, kernel, in.memory.state.guard, std::move(path)});
+    in.records.push_back({.call = &call,
+                          .kernel = kernel,
+                          .guard = in.memory.state.guard,
+                          .path = std::move(path),
+                          .function = in.frame ? in.frame->function : nullptr});
 }
 
 /// The address of an argument, converted to a parameter's type.
@@ -282,6 +287,11 @@ void Interpreter::launch(const CallExpr &call) {
           kernel = nullptr;
         if (kernel && kernel->getDefinition())
           kernel = kernel->getDefinition();
+        for (const FunctionDecl *candidate : code.pointedTo)
+          if (!kernel && candidate->hasAttr<CUDAGlobalAttr>())
+            expose(*candidate,
+                   "through the pointer on line " +
+                       std::to_string(locate(call.getBeginLoc()).line));
         record(*this, call, kernel, geometry, [&](unsigned index) {
           return array ? memory.load(
                              terms.advanceBy(array,
@@ -291,6 +301,12 @@ void Interpreter::launch(const CallExpr &call) {
                                kernel->getParamDecl(index)->getType());
         });
       });
+}
+
+Term Interpreter::sharedLimitOf(const FunctionDecl &kernel) {
+  // Any number that is the kernel's alone will do for its place.
+  return terms.advanceBy(sharedLimits,
+                         Bits{addressOf(kernel)} * byteSize(Scalar::I32));
 }
 
 void Interpreter::recordBlindly(const CallExpr &call) {
@@ -316,10 +332,16 @@ std::string Interpreter::mangle(const NamedDecl &declaration) {
     return plainName(&declaration).str();
   std::string name;
   llvm::raw_string_ostream stream(name);
-  const auto *kernel = dyn_cast<FunctionDecl>(&declaration);
-  mangler->mangleName(kernel ? GlobalDecl(kernel, KernelReferenceKind::Kernel)
-                             : GlobalDecl(cast<VarDecl>(&declaration)),
-                      stream);
+  GlobalDecl global;
+  if (const auto *constructor = dyn_cast<CXXConstructorDecl>(&declaration))
+    global = {constructor, Ctor_Complete};
+  else if (const auto *destructor = dyn_cast<CXXDestructorDecl>(&declaration))
+    global = {destructor, Dtor_Complete};
+  else if (const auto *function = dyn_cast<FunctionDecl>(&declaration))
+    global = {function, KernelReferenceKind::Kernel};
+  else
+    global = cast<VarDecl>(&declaration);
+  mangler->mangleName(global, stream);
   return name;
 }
 
@@ -333,6 +355,8 @@ void forEachTerm(SitePath &path, llvm::function_ref<void(Term &)> visit) {
     visit(path.block[axis]);
   }
   visit(path.sharedBytes);
+  if (path.sharedLimit)
+    visit(*path.sharedLimit);
   for (ArgumentPiece &piece : path.arguments)
     visit(piece.value);
   for (HostField &field : path.fields)

@@ -31,15 +31,15 @@ StringRef outermostNamespaceOf(const Decl &declaration) {
 }
 
 /// Thrust runs on the GPU for a policy or an iterator that says so.
-bool isThrustAlgorithm(const CallExpr &call, StringRef name) {
+bool isThrustAlgorithm(ArrayRef<const Expr *> arguments, StringRef name) {
   constexpr std::array<StringRef, 9> kHelpers{"raw_",    "make_", "device_",
                                               "get",     "swap",  "distance",
                                               "advance", "next",  "prev"};
-  return call.getNumArgs() >= 2 &&
+  return arguments.size() >= 2 &&
          llvm::none_of(
              kHelpers,
              [&](StringRef helper) { return name.starts_with(helper); }) &&
-         llvm::any_of(call.arguments(), [](const Expr *argument) {
+         llvm::any_of(arguments, [](const Expr *argument) {
            const std::string type =
                argument->getType().getCanonicalType().getAsString();
            return StringRef(type).contains("device_") ||
@@ -49,8 +49,8 @@ bool isThrustAlgorithm(const CallExpr &call, StringRef name) {
 }
 
 /// As users write it; empty for any other call.
-std::string libraryFunctionOf(const CallExpr &call) {
-  const FunctionDecl *callee = call.getDirectCallee();
+std::string libraryFunctionOf(const FunctionDecl *callee,
+                              ArrayRef<const Expr *> arguments) {
   StringRef name = plainName(callee);
   if (name.empty())
     return "";
@@ -62,10 +62,13 @@ std::string libraryFunctionOf(const CallExpr &call) {
   }
   if (!callee->isExternC())
     return outermostNamespaceOf(*callee) == "thrust" &&
-                   isThrustAlgorithm(call, name)
+                   isThrustAlgorithm(arguments, name)
                ? ("thrust::" + name).str()
                : "";
   name.consume_back("_v2");
+  // The driver launches by a handle, which says nothing of the kernel.
+  if (name.starts_with("cuLaunch") && name.contains("Kernel"))
+    return name.str();
   const bool works = llvm::any_of(kLibraryPrefixes,
                                   [&](StringRef prefix) {
                                     return name.starts_with(prefix) &&
@@ -112,24 +115,30 @@ void countFlops(Interpreter &in, const Call &call, Record &record) {
 
 bool isLibraryCall(const Stmt &statement) {
   const auto *call = dyn_cast<CallExpr>(&statement);
-  return call && !libraryFunctionOf(*call).empty();
+  return call && !libraryFunctionOf(call->getDirectCallee(),
+                                    {call->getArgs(), call->getNumArgs()})
+                      .empty();
 }
 
-void recordLibraryCall(Interpreter &in, const CallExpr &expression,
-                       const Call &call) {
-  if (!in.context.getLangOpts().CUDA ||
-      (in.frame && (!in.memory.state.alive || in.frame->library)))
+bool isLibraryFunction(const FunctionDecl *function) {
+  return !libraryFunctionOf(function, {}).empty();
+}
+
+void recordLibraryCall(Interpreter &in, const Call &call) {
+  if (!in.context.getLangOpts().CUDA || !call.expression ||
+      (in.frame && !in.memory.state.alive))
     return;
-  std::string library = libraryFunctionOf(expression);
+  std::string library = libraryFunctionOf(call.callee, call.sources);
   // With no storage, CUB only says how much it needs.
   if (library.empty() ||
       (library.starts_with("cub::") && !call.arguments.empty() &&
        in.terms.constantOf(call.arguments[0]) == 0))
     return;
-  Record record{.call = &expression,
+  Record record{.call = call.expression,
                 .guard = in.memory.state.guard,
                 .values = {in.terms.number(0, Scalar::F64)},
-                .library = std::move(library)};
+                .library = std::move(library),
+                .function = in.frame ? in.frame->function : nullptr};
   countFlops(in, call, record);
   in.records.push_back(std::move(record));
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 namespace clang {
-class CallExpr;
+class FunctionDecl;
 class Stmt;
 } // namespace clang
 
@@ -13,8 +13,10 @@ struct Call;
 
 bool isLibraryCall(const clang::Stmt &statement);
 
+/// Of those that are known without their arguments: all but Thrust's.
+bool isLibraryFunction(const clang::FunctionDecl *function);
+
 /// Does nothing for any other call. Outside a run, `call` needs no arguments.
-void recordLibraryCall(Interpreter &in, const clang::CallExpr &expression,
-                       const Call &call);
+void recordLibraryCall(Interpreter &in, const Call &call);
 
 } // namespace gpufeat::sites

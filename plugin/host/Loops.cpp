@@ -19,16 +19,18 @@ constexpr std::uint64_t kLastUnrollingStep = 60'000;
 
 struct Checkpoint {
   State state;
-  std::size_t records, escapes;
+  std::size_t records, escapes, exposed;
 
   explicit Checkpoint(const Interpreter &in)
       : state(in.memory.state), records(in.records.size()),
-        escapes(in.frame->escapes.size()) {}
+        escapes(in.frame->escapes.size()), exposed(in.exposed.size()) {}
 
   void restore(Interpreter &in) const {
     in.memory.state = state;
     in.records.resize(records);
     in.frame->escapes.resize(escapes);
+    while (in.exposed.size() > exposed)
+      in.exposed.pop_back();
   }
 };
 
@@ -480,6 +482,17 @@ void Interpreter::loop(const clang::Stmt *syntax,
   }
   --frame->loops;
   frame->breaks = outerBreaks;
+}
+
+void Interpreter::repeat(Term count, llvm::function_ref<void(Term)> body) {
+  const Term counter = temporary(context.LongTy);
+  memory.store(counter, terms.constant(0));
+  loop(nullptr, memory.here, [&] {
+    const Term index = memory.load(counter, Scalar::I64);
+    leaveLoopUnless(terms.binary(Less, index, count), {});
+    body(index);
+    memory.store(counter, terms.binary(Add, index, terms.constant(1)));
+  });
 }
 
 void Interpreter::repeatUnknown(std::size_t first,

@@ -26,13 +26,17 @@ void construct(Interpreter &in, Term address, QualType type,
         construct(in,
                   in.terms.advanceBy(address, i * in.layouts.sizeOf(element)),
                   element, construction);
+    else
+      in.skip(constructor->getDefinition());
     return;
   }
   Call call{constructor,
             address,
             {},
             {construction.getArgs(), construction.getNumArgs()},
-            in.context.VoidTy};
+            in.context.VoidTy,
+            kNoTerm,
+            &construction};
   for (const Expr *argument : call.sources)
     call.arguments.push_back(in.evaluate(argument));
   if (constructor->getParent()->isPolymorphic() &&
@@ -42,12 +46,20 @@ void construct(Interpreter &in, Term address, QualType type,
   in.invoke(call);
 }
 
+/// For an expression that runs, but is not followed.
+void skipCallsIn(Interpreter &in, const Expr *expression) {
+  forEachStatement(expression, [&](const Stmt &part) {
+    if (const auto *function = dyn_cast_or_null<FunctionDecl>(mentioned(part)))
+      in.skip(function->getDefinition());
+  });
+}
+
 void initialiseArray(Interpreter &in, Term address, QualType type,
                      const ArrayType &array, const InitListExpr &list) {
   const QualType element = array.getElementType();
   const Bits size = in.layouts.sizeOf(element);
   if (!size || list.getNumInits() > kMaxInitialisers)
-    return;
+    return skipCallsIn(in, &list);
   const Bits count = in.layouts.sizeOf(type) / size;
   const Expr *filler = list.getArrayFiller();
   const bool zeroFilled = isa_and_nonnull<ImplicitValueInitExpr>(filler);
@@ -56,6 +68,8 @@ void initialiseArray(Interpreter &in, Term address, QualType type,
   const Bits written = filler && !zeroFilled && count <= kMaxInitialisers
                            ? count
                            : Bits{list.getNumInits()};
+  if (written < count)
+    skipCallsIn(in, filler);
   for (Bits i = 0; i < written; ++i)
     in.initialise(in.terms.advanceBy(address, i * size), element,
                   i < list.getNumInits() ? list.getInit(i) : filler);
@@ -156,6 +170,23 @@ Term defineGlobal(Interpreter &in, const VarDecl &variable) {
   return address;
 }
 
+/// Runs the initialiser of a static local variable the first time only.
+void initialiseOnce(Interpreter &in, const VarDecl &variable, Term address) {
+  Term &flag = in.initialisedFlags[address];
+  if (!flag) {
+    flag = declareBuffer(in, in.context.BoolTy, "");
+    in.memory.info(flag).global = &variable;
+    auto start = llvm::makeIntrusiveRefCnt<Object>();
+    start->zeroed = true;
+    in.memory.initial.objects.emplace_back(flag, std::move(start));
+  }
+  const Term own = flag;
+  in.branch(
+      in.memory.load(own, Scalar::Bool), variable.getLocation(), [] {},
+      [&] { in.initialise(address, variable.getType(), variable.getInit()); });
+  in.memory.store(own, in.terms.truth(true));
+}
+
 } // namespace
 
 Term Interpreter::temporary(QualType type, StringRef name) {
@@ -164,28 +195,31 @@ Term Interpreter::temporary(QualType type, StringRef name) {
   about.frame = frame->depth;
   about.fleetingNames = frame->helper;
   frame->owned.push_back(buffer);
+  expectDestruction(buffer, type);
   return buffer;
 }
 
 void Interpreter::declare(const VarDecl &variable) {
+  if (variable.hasGlobalStorage())
+    skipDestructors(code.hidden.destructorsOf(variable.getType()).all);
   if (variable.hasGlobalStorage() &&
       (!variable.getInit() || variable.hasConstantInitialization()))
     return;
   const QualType type = variable.getType();
   if (variable.hasGlobalStorage()) {
     // It is initialised by the first call, of which nothing is known.
-    Term &address = globalAddresses[variable.getCanonicalDecl()];
-    if (!address) {
-      address = declareBuffer(*this, type, plainName(&variable));
-      memory.info(address).global = &variable;
-      if (const Term own = address; type.isConstQualified())
-        initialise(own, type, variable.getInit());
-      else if (const auto *made =
-                   dyn_cast<CXXConstructExpr>(unwrapped(variable.getInit())))
-        for (const VarDecl *global :
-             code.globalsWrittenBy(made->getConstructor()->getDefinition()))
-          forgetGlobal(*global, /*keepAsDefault=*/false);
-    }
+    Term &known = globalAddresses[variable.getCanonicalDecl()];
+    const bool isNew = !known;
+    if (isNew)
+      known = declareBuffer(*this, type, plainName(&variable));
+    const Term address = known;
+    memory.info(address).global = &variable;
+    if (code.mayLaunch(variable.getInit()))
+      initialiseOnce(*this, variable, address);
+    else if (isNew && type.isConstQualified())
+      initialise(address, type, variable.getInit());
+    else if (isNew)
+      skipCallsIn(*this, variable.getInit());
     return;
   }
   memory.here = variable.getLocation();
@@ -198,6 +232,8 @@ void Interpreter::declare(const VarDecl &variable) {
     initialise(address, type, variable.getInit());
     if (!variable.isNRVOVariable())
       noteDestructor(address, type);
+    else
+      undestroyed.erase(address);
   }
   if (const auto *whole = dyn_cast<DecompositionDecl>(&variable))
     for (const BindingDecl *part : whole->flat_bindings()) {
@@ -211,6 +247,10 @@ void Interpreter::declare(const VarDecl &variable) {
 Term Interpreter::addressOf(const ValueDecl &declaration) {
   if (const Term local = frame->addresses.lookup(&declaration))
     return local;
+  // A call through a pointer to a member is not followed.
+  if (const auto *method = dyn_cast<CXXMethodDecl>(&declaration);
+      method && method->isInstance())
+    exposeTargetsOf({}, method);
   const Decl *canonical = declaration.getCanonicalDecl();
   Term address = globalAddresses.lookup(canonical);
   if (const auto *variable = dyn_cast<VarDecl>(canonical)) {
@@ -290,6 +330,10 @@ Term Interpreter::allocate(const CXXNewExpr &expression) {
     initialise(address, value ? value->getType() : type, value);
   else if (value && layouts.scalarOf(type))
     memory.fill(address, bytes, terms.constant(0, Scalar::U8));
+  else
+    skipCallsIn(*this, value);
+  if (!placed)
+    expectDestruction(address, type);
   return address;
 }
 

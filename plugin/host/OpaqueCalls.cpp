@@ -1,6 +1,7 @@
 // A call that is not followed is taken to change all that its arguments and
 // the globals let it.
 #include "plugin/host/Interpreter.h"
+#include "plugin/host/Libraries.h"
 
 #include <clang/Basic/SourceManager.h>
 
@@ -33,18 +34,11 @@ QualType extentOf(Interpreter &in, Term pointer, QualType parameter,
                                                              : QualType();
 }
 
-void forgetEffectsOf(Interpreter &in, const FunctionDecl *function) {
-  if (in.code.mayLaunch(function))
-    in.skipped.insert(function);
-  for (const VarDecl *global : in.code.globalsWrittenBy(function))
-    in.forgetGlobal(*global, /*keepAsDefault=*/false);
-}
-
 /// Forgets what the pointers in an object let a callee write.
 void forgetHeldBy(Interpreter &in, Term address, QualType type) {
   const CXXRecordDecl *record = type->getAsCXXRecordDecl();
   if (record && record->hasDefinition() && record->isLambda())
-    forgetEffectsOf(in, record->getLambdaCallOperator());
+    in.skip(record->getLambdaCallOperator());
   for (const Field &field : in.layouts.layoutOf(type).fields)
     if (field.type == Scalar::Pointer &&
         (field.declared.isNull() || field.declared->isNullPtrType() ||
@@ -63,7 +57,7 @@ void forgetArgument(Interpreter &in, Term value, QualType type,
   if (pointee->isFunctionType())
     return in.memory.forEachTarget(value, [&](Term buffer, Term) {
       if (const FunctionDecl *function = in.memory.info(buffer).function)
-        forgetEffectsOf(in, function->getDefinition());
+        in.skip(function->getDefinition());
     });
   const ClassKind kind = in.layouts.kindOf(pointee->getAsCXXRecordDecl());
   if (pointee.isConstQualified()) {
@@ -137,10 +131,17 @@ Term Interpreter::opaque(const Call &call) {
   if (const auto status = layouts.scalarOf(call.type);
       status && encodeTensorMap(call))
     return terms.constant(0, *status);
+  throwMaybe(callee);
   if (callee && callee->isNoReturn()) {
     memory.state.alive = false;
     return kNoTerm;
   }
+  if (!callee || !code.functions.contains(callee->getDefinition()))
+    exposeTo(call, /*isOtherFile=*/mayKeepAddresses(*this, callee) &&
+                       !isLibraryFunction(callee));
+  if (callee && !isUsersOwn(*callee))
+    for (const FunctionDecl *own : code.hidden.calledBy(*callee))
+      skip(own);
   if (!observer && mayKeepAddresses(*this, callee))
     followEscapedAddresses(*this, call);
   if (const auto *method = dyn_cast_or_null<CXXMethodDecl>(callee);
@@ -162,7 +163,7 @@ Term Interpreter::opaque(const Call &call) {
                      source);
   }
   if (callee && callee->getDefinition()) {
-    forgetEffectsOf(*this, callee->getDefinition());
+    skip(callee->getDefinition());
   } else if (observer && observer->keepsGlobals) {
     return unknownOf(call.type);
   } else if (!callee || (!callee->getBuiltinID() && !callee->isImplicit() &&

@@ -8,7 +8,8 @@
 namespace gpufeat::sites {
 
 /// Runs `main`, and then whatever can launch and was not reached from it.
-void runRoots(Interpreter &in);
+/// Gives the functions that it started from.
+FunctionSet runRoots(Interpreter &in);
 
 class SiteCollector {
 public:

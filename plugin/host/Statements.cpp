@@ -54,21 +54,49 @@ void refuteDefaults(Interpreter &in, Term failure) {
   }
 }
 
-bool isErrorReturn(Interpreter &in, const Stmt *branch, Term condition) {
-  const Stmt *last = branch;
-  while (const auto *block = dyn_cast_or_null<CompoundStmt>(last))
-    last = block->body_back();
-  const auto *exit = dyn_cast_or_null<ReturnStmt>(last);
-  if (!exit || in.frame->library)
-    return false;
+/// What a side of an `if` writes to, and how it ends.
+struct Ending {
+  const Stmt *last;
   bool prints = false, complains = false;
-  forEachStatement(branch, [&](const Stmt &part) {
-    if (const auto *reference = dyn_cast<DeclRefExpr>(&part)) {
-      const StringRef name = plainName(reference->getDecl());
-      complains |= namesErrorStream(part);
-      prints |= name == "printf" || name == "cout" || name == "puts";
-    }
-  });
+
+  explicit Ending(const Stmt *side) : last(side) {
+    while (const auto *block = dyn_cast_or_null<CompoundStmt>(last))
+      last = block->body_back();
+    if (isa_and_nonnull<ReturnStmt, CallExpr>(last))
+      forEachStatement(side, [&](const Stmt &part) {
+        complains |= namesErrorStream(part);
+        prints |= namesOutputStream(part);
+      });
+  }
+};
+
+/// A call of `exit` that is the program's plan, and no failure: after some
+/// iteration, say, or with success and no message.
+bool isPlannedExit(Interpreter &in, const Ending &ending, Term condition) {
+  const auto *call = dyn_cast_or_null<CallExpr>(ending.last);
+  if (!call || call->getNumArgs() != 1 ||
+      !llvm::is_contained({"exit", "_exit", "_Exit", "quick_exit"},
+                          plainName(call->getDirectCallee())))
+    return false;
+  bool inLoop = false;
+  for (const Frame *frame = in.frame; frame; frame = frame->caller)
+    inLoop |= frame->loops > 0;
+  Expr::EvalResult status;
+  const bool succeeds = call->getArg(0)->EvaluateAsInt(status, in.context) &&
+                        status.Val.getInt().isZero();
+  return !in.terms[condition].hasUnknown ||
+         (succeeds && !ending.complains && (inLoop || !ending.prints) &&
+          !in.terms[condition].fromCommandLine);
+}
+
+/// A condition that can be worked out needs no such guess. Nor is a status an
+/// error unless something is printed: the caller decides what it means.
+bool isErrorReturn(Interpreter &in, const Stmt *branch, const Ending &ending,
+                   Term condition) {
+  const auto &[last, prints, complains] = ending;
+  const auto *exit = dyn_cast_or_null<ReturnStmt>(last);
+  if (!exit || in.frame->library || !in.terms[condition].hasUnknown)
+    return false;
   const Expr *value = exit->getRetValue();
   Expr::EvalResult status;
   const bool constant = value &&
@@ -80,7 +108,7 @@ bool isErrorReturn(Interpreter &in, const Stmt *branch, Term condition) {
   if (in.frame->function->isMain())
     error = !zero || in.terms[condition].fromCommandLine;
   else if (!value || constant || value->getType()->isPointerType())
-    error = complains || (negative && (prints || !in.frame->helper)) ||
+    error = complains || (negative && prints) ||
             (prints && zero && value->getType()->isBooleanType());
   return error && !in.code.mayLaunch(branch);
 }
@@ -93,8 +121,14 @@ void executeIf(Interpreter &in, const IfStmt &statement) {
   in.execute(statement.getConditionVariableDeclStmt());
   const Term condition = in.condition(statement.getCond());
   const auto side = [&](const Stmt *body) {
-    if (!in.terms.constantOf(condition) && isErrorReturn(in, body, condition))
+    if (in.terms.constantOf(condition))
+      return in.execute(body);
+    const Ending ending(body);
+    if (isErrorReturn(in, body, ending, condition))
       in.memory.state.alive = false;
+    else if (isPlannedExit(in, ending, condition))
+      in.frame->escapes.push_back(
+          {.state = in.memory.state, .isThrown = true, .endsProgram = true});
     in.execute(body);
   };
   in.branch(

@@ -296,11 +296,8 @@ Term dispatch(Interpreter &in, const Expr &expression) {
     in.throwException(thrown->getSubExpr() ? thrown->getSubExpr()->getType()
                                            : QualType());
   if (const auto *deletion = dyn_cast<CXXDeleteExpr>(&expression);
-      deletion && !deletion->isArrayForm() &&
-      !deletion->getDestroyedType().isNull()) {
-    const Term object = in.evaluate(deletion->getArgument());
-    if (in.terms.constantOf(object) != 0)
-      in.destroy(object, deletion->getDestroyedType());
+      deletion && !deletion->getDestroyedType().isNull()) {
+    in.executeDelete(*deletion);
     return kNoTerm;
   }
   if (Expr::EvalResult result; expression.isPRValue() &&

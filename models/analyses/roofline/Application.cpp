@@ -202,10 +202,14 @@ unsigned Total::mainBound() const {
 }
 
 Application assessApplication(std::vector<Work> work) {
-  std::erase_if(work, [](const Work &each) {
+  Names siteless;
+  std::erase_if(work, [&](const Work &each) {
     const Answer &answer = *each.answer;
     const bool lacksSite = answer.found.kernel && !answer.site &&
                            !answer.launch && answer.error.empty();
+    // CUB puts this kernel into every file, to ask about it, and never runs it.
+    if (lacksSite && !answer.found.kernel->name.ends_with("EmptyKernel<void>"))
+      siteless.insert(answer.found.kernel->name);
     return answer.count == 0 || lacksSite;
   });
   const size_t untimed = std::erase_if(
@@ -225,11 +229,21 @@ Application assessApplication(std::vector<Work> work) {
   }
   Application application = assessor.finish();
   application.untimed += untimed;
-  for (const Work &each : work)
+  application.siteless = std::move(siteless);
+  for (const Work &each : work) {
     application.assumedCalls.merge(Names(each.answer->assumedCalls));
-  if (const Answer &first = *work.front().answer; first.site)
-    application.libraryCalls = describeLibraryCalls(
-        first.answerer->reports, *first.device, work.front().settings);
+    application.undercounted +=
+        each.answer->site && !each.answer->site->others.doubts.empty();
+  }
+  if (const Answer &first = *work.front().answer; first.site) {
+    const ReportSet &reports = first.answerer->reports;
+    application.libraryCalls =
+        describeLibraryCalls(reports, *first.device, work.front().settings);
+    application.movesData =
+        std::ranges::any_of(reports.reports(), [](const Report &report) {
+          return report.movesData || !report.copies.empty();
+        });
+  }
   return application;
 }
 

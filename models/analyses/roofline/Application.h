@@ -57,6 +57,9 @@ struct Application {
   size_t uncounted = 0; ///< Sites that they count once, for want of a count.
   Names assumedCalls;   ///< Functions that they take to be called once.
   std::vector<std::string> libraryCalls; ///< Which they leave out too.
+  size_t undercounted = 0; ///< Sites that may run more often than is counted.
+  Names siteless;          ///< Kernels that are left out for want of a site.
+  bool movesData = false;  ///< The source has copies, which no total holds.
 };
 
 /// On the GPU of the first work that has a time. It predicts everything again

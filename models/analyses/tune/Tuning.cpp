@@ -6,6 +6,7 @@
 #include "models/analyses/tune/Reshaping.h"
 #include "models/base/Error.h"
 #include "models/base/Parallel.h"
+#include "models/kernel/features/Occupancy.h"
 
 #include <fmt/ranges.h>
 #include <utility>
@@ -143,8 +144,8 @@ private:
   }
 
   void askForSharedMemory(Tuning::Offer &offer) const {
-    constexpr double kGrantedBytes = 48 * 1024;
-    if (offer.answer.prediction->features.sharedBytes > kGrantedBytes &&
+    if (offer.answer.prediction->features.sharedBytes >
+            kSharedBytesWithoutOptIn &&
         offer.answer.launch->dynamicSharedBytes >
             answer.launch->dynamicSharedBytes)
       offer.condition += std::string(offer.condition.empty() ? "" : "; ") +

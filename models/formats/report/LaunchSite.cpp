@@ -45,6 +45,14 @@ Json withControl(Json json, const HostPath &path, const std::string &file) {
   return json;
 }
 
+Json pathToJson(const CopyPath &path, const std::string &file) {
+  return withControl({{"bytes", path.bytes}}, path, file);
+}
+
+Json pathToJson(const CallPath &path, const std::string &file) {
+  return withControl({{"flops", path.flops}}, path, file);
+}
+
 Json pathToJson(const SitePath &path, const std::string &file) {
   Json json{{"grid", path.grid},
             {"block", path.block},
@@ -53,6 +61,8 @@ Json pathToJson(const SitePath &path, const std::string &file) {
     json["cluster"] = path.cluster;
   if (path.cooperative)
     json["cooperative"] = true;
+  if (path.sharedLimit)
+    json["shared_limit"] = *path.sharedLimit;
   for (const auto &[parameter, offset, variable, place, value] : path.fields)
     json["fields"].push_back({parameter, offset, variable, place, value});
   for (const ArgumentPiece &piece : path.arguments)
@@ -121,6 +131,8 @@ SitePath pathFromJson(const Json &json, const LaunchSite &site) {
   for (unsigned axis = 0; axis < 3 && json.contains("cluster"); ++axis)
     path.cluster.push_back(term(json["cluster"].at(axis)));
   path.cooperative = json.value("cooperative", false);
+  if (json.contains("shared_limit"))
+    path.sharedLimit = term(json["shared_limit"]);
   for (const Json &field : listAt(json, "fields"))
     path.fields.push_back(
         {asCount(field.at(0), "fields"), asCount(field.at(1), "fields"),
@@ -140,73 +152,79 @@ SitePath pathFromJson(const Json &json, const LaunchSite &site) {
   return path;
 }
 
+CopyPath pathFromJson(const Json &json, const CopySite &site) {
+  return {controlOf(json, site.expressions, site.location.file),
+          termFromJson(json.at("bytes"), site.expressions)};
+}
+
+CallPath pathFromJson(const Json &json, const LibraryCall &call) {
+  return {controlOf(json, call.expressions, call.location.file),
+          termFromJson(json.at("flops"), call.expressions)};
+}
+
+/// Adds what every kind of site has to the keys of its `own`.
+Json siteToJson(const auto &site, Json own) {
+  own.update({{"column", site.location.column},
+              {"expressions", expressionsToJson(site.expressions)},
+              {"paths", Json::array()}});
+  for (const auto &path : site.paths)
+    own["paths"].push_back(pathToJson(path, site.location.file));
+  if constexpr (requires { site.others; }) {
+    if (!site.others.symbols.empty())
+      own["reached_from"] = site.others.symbols;
+    if (!site.others.doubts.empty())
+      own["doubts"] = site.others.doubts;
+  }
+  return located(std::move(own), site.location, "");
+}
+
+template <class Site> Site siteFromJson(const Json &json, Site site) {
+  checkSize(json);
+  site.location = locationOf(json, "");
+  site.expressions = expressionsFromJson(json.at("expressions"));
+  for (const Json &path : listAt(json, "paths"))
+    site.paths.push_back(pathFromJson(path, site));
+  if constexpr (requires { site.others; })
+    site.others = {json.value("reached_from", std::set<std::string>()),
+                   json.value("doubts", std::set<std::string>())};
+  return site;
+}
+
 } // namespace
 
 void to_json(Json &json, const LaunchSite &site) {
-  json = located({{"kernel", site.kernel},
-                  {"name", site.kernelName},
-                  {"column", site.location.column},
-                  {"expressions", expressionsToJson(site.expressions)},
-                  {"paths", Json::array()}},
-                 site.location, "");
+  json = siteToJson(site, {{"kernel", site.kernel}, {"name", site.kernelName}});
   if (site.lacksOptIn)
     json["lacks_opt_in"] = true;
-  for (const SitePath &path : site.paths)
-    json["paths"].push_back(pathToJson(path, site.location.file));
 }
 
 void from_json(const Json &json, LaunchSite &site) try {
-  checkSize(json);
-  site = {json.at("kernel"), json.at("name"), locationOf(json, ""),
-          expressionsFromJson(json.at("expressions"))};
-  for (const Json &path : json.at("paths").get_ref<const Json::array_t &>())
-    site.paths.push_back(pathFromJson(path, site));
-  site.lacksOptIn = json.value("lacks_opt_in", false);
+  site = siteFromJson<LaunchSite>(
+      json, {.kernel = json.at("kernel"),
+             .kernelName = json.at("name"),
+             .lacksOptIn = json.value("lacks_opt_in", false)});
 } catch (const Json::exception &error) {
   throw Error("a launch site is damaged: {:.200}", causeOf(error));
 }
 
 void to_json(Json &json, const LibraryCall &call) {
-  json = located({{"callee", call.callee},
-                  {"arithmetic", call.arithmetic},
-                  {"column", call.location.column},
-                  {"expressions", expressionsToJson(call.expressions)},
-                  {"paths", Json::array()}},
-                 call.location, "");
-  for (const CallPath &path : call.paths)
-    json["paths"].push_back(
-        withControl({{"flops", path.flops}}, path, call.location.file));
+  json = siteToJson(call,
+                    {{"callee", call.callee}, {"arithmetic", call.arithmetic}});
 }
 
 void from_json(const Json &json, LibraryCall &call) {
-  checkSize(json);
-  call = {locationOf(json, ""), json.at("callee"), json.at("arithmetic"),
-          expressionsFromJson(json.at("expressions"))};
-  for (const Json &path : listAt(json, "paths"))
-    call.paths.push_back({controlOf(path, call.expressions, call.location.file),
-                          termFromJson(path.at("flops"), call.expressions)});
+  call = siteFromJson<LibraryCall>(
+      json, {.callee = json.at("callee"), .arithmetic = json.at("arithmetic")});
 }
 
 void to_json(Json &json, const CopySite &site) {
-  json = located({{"upload", site.route.upload},
-                  {"pinned", site.route.pinned},
-                  {"column", site.location.column},
-                  {"expressions", expressionsToJson(site.expressions)},
-                  {"paths", Json::array()}},
-                 site.location, "");
-  for (const CopyPath &path : site.paths)
-    json["paths"].push_back(
-        withControl({{"bytes", path.bytes}}, path, site.location.file));
+  json = siteToJson(
+      site, {{"upload", site.route.upload}, {"pinned", site.route.pinned}});
 }
 
 void from_json(const Json &json, CopySite &site) {
-  checkSize(json);
-  site = {locationOf(json, ""),
-          {json.at("upload"), json.at("pinned")},
-          expressionsFromJson(json.at("expressions"))};
-  for (const Json &path : listAt(json, "paths"))
-    site.paths.push_back({controlOf(path, site.expressions, site.location.file),
-                          termFromJson(path.at("bytes"), site.expressions)});
+  site = siteFromJson<CopySite>(
+      json, {.route = {json.at("upload"), json.at("pinned")}});
 }
 
 } // namespace gpufeat

@@ -8,6 +8,9 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <optional>
+#include <set>
+
 namespace gpufeat {
 
 struct HostLoop {
@@ -65,6 +68,17 @@ struct SitePath : HostPath {
   std::vector<HostField> fields;
   std::vector<Term> cluster; ///< Three, where the launch's attributes give one.
   bool cooperative = false;
+  /// The dynamic shared memory that `cudaFuncSetAttribute` has allowed by then,
+  /// or 0 before any such call. Empty where the file has none for the kernel.
+  std::optional<Term> sharedLimit;
+};
+
+/// How a place may be reached other than by its paths.
+struct OtherCallers {
+  /// The functions that lead to it and that other files can call, mangled.
+  std::set<std::string> symbols;
+  /// Each says in words what its count leaves out.
+  std::set<std::string> doubts;
 };
 
 struct LaunchSite {
@@ -78,6 +92,7 @@ struct LaunchSite {
   std::vector<SitePath> paths; ///< In program order; none for dead code.
   /// Nothing in its file lets the kernel have more shared memory than usual.
   bool lacksOptIn = false;
+  OtherCallers others;
 };
 
 struct CopyPath : HostPath {
@@ -104,6 +119,7 @@ struct LibraryCall {
   std::string arithmetic;
   Expressions expressions;
   std::vector<CallPath> paths;
+  OtherCallers others;
 };
 
 void to_json(nlohmann::json &json, const LibraryCall &call);

@@ -239,6 +239,8 @@ void takeHostCode(Report &report, Report &from) {
   report.copies = std::move(from.copies);
   report.libraryCalls = std::move(from.libraryCalls);
   report.variablesOfHost = std::move(from.variablesOfHost);
+  report.hostImports = std::move(from.hostImports);
+  report.movesData = from.movesData;
 }
 
 std::string serializeReport(const Report &report) {
@@ -255,6 +257,10 @@ std::string serializeReport(const Report &report) {
     json["library_calls"] = report.libraryCalls;
   if (!report.variablesOfHost.empty())
     json["variables_of_host"] = report.variablesOfHost;
+  if (!report.hostImports.empty())
+    json["host_imports"] = report.hostImports;
+  if (report.movesData)
+    json["moves_data"] = true;
   json["variables"] = writeAll(report.variables, writeBuffer);
   json["hints"] = writeAll(report.hints, writeHint);
   json["device_functions"] = writeAll(report.deviceFunctions, writeKernel);
@@ -293,7 +299,9 @@ Report parseReport(std::string_view text) try {
           .libraryCalls =
               json.value("library_calls", std::vector<LibraryCall>()),
           .variablesOfHost =
-              json.value("variables_of_host", std::vector<std::string>())};
+              json.value("variables_of_host", std::vector<std::string>()),
+          .hostImports = json.value("host_imports", std::set<std::string>()),
+          .movesData = json.value("moves_data", false)};
 } catch (const Json::exception &error) {
   throw Error("not a whole gpufeat report: {:.200}", causeOf(error));
 }

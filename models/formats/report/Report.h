@@ -42,6 +42,10 @@ struct Report {
   std::vector<LibraryCall> libraryCalls;
   /// The __constant__ and __device__ variables that host code names, mangled.
   std::vector<std::string> variablesOfHost;
+  /// The host functions that it uses and leaves to other files, mangled.
+  std::set<std::string> hostImports;
+  /// Whether host code copies or sets GPU memory, also within the GPU.
+  bool movesData = false;
 };
 
 /// Moves over all that the host code tells.

@@ -309,6 +309,8 @@ Answer Answerer::answer(const Subject &subject,
     answer.launchesDiffer = bound.launches.size() > 1;
     if (!bound.launches.empty()) {
       answer.launch = bound.launches.front().launch;
+      if (!bound.refusal.empty())
+        throw Error("{}", bound.refusal);
       try {
         predictSite(answer, bound, settings);
       } catch (const UnknownSpan &) {
@@ -325,7 +327,9 @@ Answer Answerer::answer(const Subject &subject,
     answer.unset.clear();
   }
   if (!answer.prediction && answer.error.empty() && answer.unset.empty())
-    answer.note = "never launched";
+    answer.note = subject.site->others.doubts.empty()
+                      ? "never launched"
+                      : describeDoubts(subject.site->others);
   return answer;
 }
 

@@ -5,6 +5,8 @@
 #include "models/base/Sheet.h"
 #include "models/launches/answer/Answer.h"
 
+#include <functional>
+
 namespace gpufeat {
 
 /// What a run says about the launches of one row.
@@ -34,8 +36,10 @@ struct Answers {
   std::vector<std::string> leadingColumns;
   std::vector<AnswerRow> rows;
   Names settable; ///< The names that a setting could have changed them by.
-  /// Beside the sites, at the last combination of settings.
-  std::vector<std::string> libraryCalls;
+  /// Describes those beside the sites, at the last combination of settings.
+  std::function<std::vector<std::string>()> libraryCalls = [] {
+    return std::vector<std::string>();
+  };
   Cache cache = Cache::Warm;
   bool areSites = false; ///< Or a run's kernels, which are laid out alike.
   bool areOfRun = false; ///< Of a `gpufeat run`.

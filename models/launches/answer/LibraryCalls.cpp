@@ -7,6 +7,8 @@
 #include "models/launches/answer/Describe.h"
 #include "models/launches/sites/Binding.h"
 
+#include <fmt/ranges.h>
+
 namespace gpufeat {
 namespace {
 
@@ -20,6 +22,30 @@ double floorUs(const LibraryCall &call, double flops, const Device &device) {
                                   : pipe.name == "tensor" ? kFasterTensorCores
                                                           : 1);
   return 0;
+}
+
+std::string describeCalls(const LibraryCall &call,
+                          const std::optional<BoundCalls> &bound,
+                          double timeUs) {
+  std::string text = fmt::format(
+      "{} of {} ({}:{})",
+      !bound || bound->count == 0 ? "calls"
+      : bound->count == 1         ? "1 call"
+                                  : fmt::format("{:.0f} calls", bound->count),
+      call.callee, shortPath(call.location.file), call.location.line);
+  if (timeUs > 0)
+    text += ", at least " + describeTime(timeUs);
+  std::vector<std::string> conditions;
+  for (const std::string &function : bound ? bound->assumedCalls : Names())
+    conditions.push_back(fmt::format("{} is called once (--set {}=N)", function,
+                                     callsName(function)));
+  if (bound && bound->isConditional)
+    conditions.emplace_back("the host's conditions let it run");
+  if (!conditions.empty())
+    text += fmt::format(", if {}", fmt::join(conditions, " and "));
+  if (!call.others.doubts.empty())
+    text += "; " + describeDoubts(call.others);
+  return text;
 }
 
 } // namespace
@@ -36,18 +62,10 @@ std::vector<std::string> describeLibraryCalls(const ReportSet &reports,
       } catch (const Error &) {
         bound.reset(); // The call is still listed.
       }
-      if (bound && bound->count == 0)
+      if (bound && bound->count == 0 && call.others.doubts.empty())
         continue;
       const double timeUs = bound ? floorUs(call, bound->flops, device) : 0;
-      byTime.emplace(
-          timeUs,
-          fmt::format(
-              "{} of {} ({}:{}){}",
-              !bound              ? "calls"
-              : bound->count == 1 ? "1 call"
-                                  : fmt::format("{:.0f} calls", bound->count),
-              call.callee, shortPath(call.location.file), call.location.line,
-              timeUs > 0 ? ", at least " + describeTime(timeUs) : ""));
+      byTime.emplace(timeUs, describeCalls(call, bound, timeUs));
     }
   std::vector<std::string> calls;
   for (auto &[timeUs, text] : byTime)

@@ -7,6 +7,7 @@
 #include "models/base/Text.h"
 #include "models/launches/input/Initialisers.h"
 #include "models/launches/input/Linking.h"
+#include "models/launches/sites/OtherCallers.h"
 
 #include <algorithm>
 #include <set>
@@ -103,6 +104,7 @@ std::vector<const Kernel *> kernelsFor(const Report &report,
 ReportSet::ReportSet(std::vector<Report> reports, Initialisers kept)
     : all(std::move(reports)) {
   linkDeviceFunctions(all);
+  noteOtherCallers(all);
   if (kept == Initialisers::Lasting)
     forgetStaleInitialisers(all);
   for (const Report &report : all)

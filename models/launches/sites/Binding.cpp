@@ -3,6 +3,8 @@
 #include "models/launches/sites/Binding.h"
 
 #include "models/base/Error.h"
+#include "models/base/Text.h"
+#include "models/kernel/features/Occupancy.h"
 #include "models/launches/sites/Executions.h"
 #include "models/launches/sites/Fills.h"
 #include "models/launches/sites/Inputs.h"
@@ -50,22 +52,26 @@ std::optional<double> callsOf(const HostPath &path, const Settings &settings) {
                   Scalar::U64);
 }
 
-/// The executions of a site's paths, and the sum of `amount` over them.
+/// The executions of a site's paths, and in `flops` the sum of `amount` over
+/// them.
 template <class Site, class Path>
-std::optional<std::array<double, 2>>
-sumOver(const Site &site, Term Path::*amount, const Device &device,
-        const Settings &settings) {
+std::optional<BoundCalls> sumOver(const Site &site, Term Path::*amount,
+                                  const Device &device,
+                                  const Settings &settings) {
   ExpressionEvaluator evaluator(site.expressions,
                                 inputsOf(site.expressions, device, settings),
                                 kMaxSteps);
-  std::array<double, 2> sums{};
+  BoundCalls sums;
   for (const Path &path : site.paths) {
     ExecutionWalk walk{{&(path.*amount), 1}, kLaunchVisits};
-    const double calls = callsOf(path, settings).value_or(1);
+    const std::optional<double> calls = callsOf(path, settings);
     walkExecutions(path, evaluator, walk, [&](double executions) {
-      sums[0] += calls * executions;
-      sums[1] +=
-          calls * executions * evaluator.real(path.*amount).value_or(NAN);
+      executions *= calls.value_or(1);
+      sums.count += executions;
+      sums.flops += executions * evaluator.real(path.*amount).value_or(NAN);
+      sums.isConditional |= !walk.unknownBranches.empty();
+      if (!calls)
+        sums.assumedCalls.insert(path.entry);
     });
     if (!walk.unknownLoops.empty() || evaluator.exhausted())
       return std::nullopt;
@@ -109,7 +115,7 @@ class Binder {
 public:
   Binder(const LaunchSite &site, const Kernel &kernel, const Device &device,
          const Settings &settings)
-      : site(site), kernel(kernel), settings(settings),
+      : site(site), kernel(kernel), device(device), settings(settings),
         spellings(spellingsOf(site.expressions)),
         evaluator(site.expressions,
                   inputsOf(site.expressions, device, settings), kMaxSteps) {
@@ -214,7 +220,10 @@ private:
         bound.assumedCalls.insert(path.entry);
       }
     }
-    if (known && total < 0x1p64)
+    const std::string doubts = describeDoubts(site.others);
+    if (!doubts.empty())
+      assume({}, doubts, {});
+    if (known && total < 0x1p64 && (total > 0 || doubts.empty()))
       bound.count = static_cast<std::uint64_t>(total);
   }
 
@@ -226,6 +235,8 @@ private:
       observed.insert(observed.end(), path.cluster.begin(), path.cluster.end());
       for (const HostFill &fill : path.fills)
         observed.push_back(fill.element);
+      if (path.sharedLimit)
+        observed.push_back(*path.sharedLimit);
       ExecutionWalk walk{observed, forced ? 1 : kLaunchVisits, forced};
       bool first = true;
       walkExecutions(path, evaluator, walk, [&](double executions) {
@@ -233,6 +244,8 @@ private:
         if (std::isnan(threads) || (forced && threads == 0))
           return;
         traceArguments(path, walk, std::exchange(first, false));
+        if (path.sharedLimit && !forced)
+          checkSharedLimit(path, walk);
         const auto [entry, added] =
             sampleOf.emplace(valuesOf(observed, evaluator), samples.size());
         if (added)
@@ -243,6 +256,30 @@ private:
       if (forced && !samples.empty())
         return bound.unset.clear();
     }
+  }
+
+  /// A limit beyond the GPU's own is not granted, and so raises nothing.
+  void checkSharedLimit(const SitePath &path, const ExecutionWalk &walk) {
+    const MaybeBits limit = evaluator.evaluate(*path.sharedLimit);
+    const auto bytes = static_cast<std::uint64_t>(
+        evaluator.evaluate(path.sharedBytes).value_or(0));
+    if (!limit)
+      return;
+    const bool isGranted =
+        *limit > 0 &&
+        std::cmp_less_equal(*limit, device.maxSharedBytesPerBlock);
+    if (isGranted && std::cmp_greater(bytes, *limit) &&
+        walk.unknownBranches.empty() && bound.refusal.empty())
+      bound.refusal = fmt::format(
+          "too much shared memory: {} dynamic bytes, and cudaFuncSetAttribute "
+          "allows {}",
+          bytes, *limit);
+    else if (isGranted ? std::cmp_greater(bytes, *limit)
+                       : bytes > kSharedBytesWithoutOptIn)
+      assume({},
+             "warning: CUDA refuses this much shared memory, since no "
+             "cudaFuncSetAttribute is seen to allow it before the launch",
+             {});
   }
 
   /// NaN where the geometry is unknown, and `unset` then says why.
@@ -415,6 +452,7 @@ private:
 
   const LaunchSite &site;
   const Kernel &kernel;
+  const Device &device;
   const Settings &settings;
   std::map<std::string, std::vector<std::string>> spellings;
   ExpressionEvaluator evaluator;
@@ -444,18 +482,25 @@ BoundSite bindSite(const LaunchSite &site, const Kernel &kernel,
 std::optional<BoundCopies> bindSite(const CopySite &site, const Device &device,
                                     const Settings &settings) {
   const auto sums = sumOver(site, &CopyPath::bytes, device, settings);
-  if (!sums || std::isnan((*sums)[1]))
+  if (!sums || std::isnan(sums->flops))
     return std::nullopt;
-  return BoundCopies{(*sums)[0], (*sums)[1]};
+  return BoundCopies{sums->count, sums->flops};
 }
 
 std::optional<BoundCalls> bindSite(const LibraryCall &call,
                                    const Device &device,
                                    const Settings &settings) {
-  const auto sums = sumOver(call, &CallPath::flops, device, settings);
-  if (!sums)
-    return std::nullopt;
-  return BoundCalls{(*sums)[0], (*sums)[1] > 0 ? (*sums)[1] : 0};
+  auto sums = sumOver(call, &CallPath::flops, device, settings);
+  if (sums && !(sums->flops > 0))
+    sums->flops = 0;
+  return sums;
+}
+
+std::string describeDoubts(const OtherCallers &others) {
+  return others.doubts.empty()
+             ? ""
+             : "the count leaves out " +
+                   listSome({others.doubts.begin(), others.doubts.end()});
 }
 
 Names settableNames(const Expressions &expressions) {

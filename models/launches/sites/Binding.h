@@ -24,7 +24,8 @@ struct BoundSite {
   Names unset;
 
   /// How often the site runs. Where that is unknown, `countNeeds` says what to
-  /// set; the launches may be known all the same.
+  /// set; the launches may be known all the same. A site with doubts is never
+  /// said to run 0 times.
   std::optional<std::uint64_t> count;
   Names countNeeds;
 
@@ -42,7 +43,8 @@ struct BoundSite {
   /// The functions that the count takes to be called once.
   Names assumedCalls;
   std::vector<Assumption> assumptions;
-  Settings defaults; ///< The source's own values of what was not set.
+  std::string refusal; ///< Why CUDA refuses one of the launches, if it does.
+  Settings defaults;   ///< The source's own values of what was not set.
 
   /// What to set for `Prediction::unsetParameters`.
   Names needs(const std::vector<unsigned> &parameters) const;
@@ -64,6 +66,8 @@ std::optional<BoundCopies> bindSite(const CopySite &site, const Device &device,
 
 struct BoundCalls {
   double count = 0, flops = 0; ///< The latter of all together; 0 where unknown.
+  Names assumedCalls;          ///< As for a launch site.
+  bool isConditional = false;  ///< An unknown condition is taken to let it run.
 };
 
 /// Empty where the count is unknown. Throws likewise.
@@ -75,6 +79,9 @@ std::optional<BoundCalls> bindSite(const LibraryCall &call,
 inline std::string callsName(const std::string &function) {
   return "calls@" + function;
 }
+
+/// What the count of a site with doubts leaves out; else empty.
+std::string describeDoubts(const OtherCallers &others);
 
 /// Every name that has a meaning in `bindSite`'s settings.
 Names settableNames(const Expressions &expressions);

@@ -333,12 +333,12 @@ Answers Query::sites() const {
       std::ranges::find_if(answers.rows, [](const AnswerRow &row) {
         return row.answer.device != nullptr;
       });
-  answers.libraryCalls = describeLibraryCalls(
-      reports,
-      timed != answers.rows.end()
-          ? *timed->answer.device
-          : question().device.value_or(bundledDevice("h100")),
-      settings.back());
+  const Device device = timed != answers.rows.end()
+                            ? *timed->answer.device
+                            : question().device.value_or(bundledDevice("h100"));
+  answers.libraryCalls = [this, device] {
+    return describeLibraryCalls(reports, device, settings.back());
+  };
   answers.leadingColumns = siteColumns();
   return answers;
 }

@@ -235,7 +235,7 @@ std::string printTimes(const Answers &answers, SheetPrinter &printer) {
                     answers, timeColumns(format), format));
   Sheet calls{.columns = {"Libraries launch kernels of their own, which are "
                           "not listed above:"}};
-  for (const std::string &call : answers.libraryCalls)
+  for (const std::string &call : answers.libraryCalls())
     calls.rows.push_back({{call}});
   return isForPrograms(format) || calls.rows.empty()
              ? text

@@ -19,7 +19,8 @@ constexpr size_t kMaxListedKernels = 10;
 /// A ranking is no better than the total that it is made from.
 std::string withWarning(const std::string &title,
                         const Application &application) {
-  return caveatsOf(application).empty()
+  // A total of kernels is complete without the copies.
+  return caveatsOf(application).size() == size_t{application.movesData}
              ? title
              : title + " (by a total that is incomplete)";
 }
@@ -203,8 +204,20 @@ std::vector<std::string> caveatsOf(const Application &application) {
                     "is in the same file (give the counts with --set {}=N)",
                     listSome({functions.begin(), functions.end()}),
                     callsName(*functions.begin())));
+  if (const size_t count = application.undercounted)
+    caveats.push_back(
+        fmt::format("{} launch {} may run more often than the totals count",
+                    count, count == 1 ? "site" : "sites"));
   for (const std::string &call : application.libraryCalls)
     caveats.push_back("the totals leave out " + call);
+  std::vector<std::string> siteless;
+  std::ranges::transform(application.siteless, std::back_inserter(siteless),
+                         shortName);
+  if (!siteless.empty())
+    caveats.push_back("the totals leave out kernels with no launch site: " +
+                      listSome(siteless));
+  if (application.movesData)
+    caveats.emplace_back("the totals leave out copies and memsets");
   return caveats;
 }
 
