@@ -92,9 +92,11 @@ Written knownInstruction(Builder &b, const PtxOperation &op) {
   const auto &words = name.words;
   const Values &in = op.operands;
   const std::string whole(name.text);
-  if (name.is({"bar", "barrier", "isspacep", "mapa", "getctarank", "fns"}) ||
+  if (name.is({"bar", "barrier", "isspacep", "mapa", "getctarank"}) ||
       (name.is({"prmt"}) && in.size() == 3))
     return {{whole, in}};
+  if (name.is({"fns"}))
+    return {{"fns.b32", in}};
   if (name.is({"atomic", "redux"}))
     return combiningInstruction(b, op);
   if (name.is({"wmma"}))

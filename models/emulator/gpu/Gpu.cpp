@@ -150,6 +150,10 @@ Gpu::~Gpu() = default;
 
 Gpu::LoadedKernel &Gpu::load(const Kernel &kernel,
                              std::vector<std::uint64_t> variables) {
+  for (std::size_t at = 0; at < variables.size(); ++at)
+    if (Allocation *found = memory.find(variables[at]);
+        found && kernel.program->variables[at].space == Space::Constant)
+      found->isConstant = true;
   return state->kernels.emplace_back(kernel, std::move(variables), device,
                                      *state->model);
 }

@@ -14,6 +14,17 @@ constexpr double kCountTolerance = 0.03;
 /// A launch is kept for `explain` if it takes so many times as long as any that
 /// was.
 constexpr double kLongerToSave = 1.5;
+/// The time on guessed data stands where the real data gives it to this share.
+constexpr double kConfirmingShare = 0.1;
+
+bool branchesOnData(const Plan &plan, const Execution &execution) {
+  for (BlockId block = 0; block < execution.warps.size(); ++block)
+    if (const auto &each = plan.data.flow.blocks[block];
+        execution.warps[block] > 0 && each.successors.size() > 1 &&
+        plan.dependence.taint[each.end - 1] != 0)
+      return true;
+  return false;
+}
 
 template <class Value> void appendBytes(std::string &key, const Value &value) {
   key.append(reinterpret_cast<const char *>(&value), sizeof value);
@@ -113,32 +124,48 @@ Timing Timer::timingOf(const Prediction &prediction, bool isReal) const {
 
 std::optional<Timing> Timer::withoutData(const Launch &launch) {
   std::string key = keyOf(launch);
-  if (const auto known = byArguments.find(key); known != byArguments.end())
-    return known->second;
-  try {
-    if (!needsData)
-      if (const Prediction prediction =
-              predict(kernel, plan, launch, device, &model);
-          !prediction.dataDependent &&
-          !prediction.evidence->execution.truncated &&
-          prediction.evidence->execution.unreached.empty())
-        return remember(byArguments, std::move(key),
-                        timingOf(prediction, false));
-  } catch (
-      const UnknownSpan &) { // NOLINT(bugprone-empty-catch): a run shows it.
-  }
-  needsData = true;
-  return std::nullopt;
+  auto known = byArguments.find(key);
+  if (known == byArguments.end() && !needsData)
+    try {
+      const Prediction prediction =
+          predict(kernel, plan, launch, device, &model);
+      const Execution &execution = prediction.evidence->execution;
+      needsData = prediction.dataDependent || execution.truncated ||
+                  !execution.unreached.empty();
+      if (!needsData) {
+        Timing timing = timingOf(prediction, false);
+        timing.needsChecking = branchesOnData(plan, execution);
+        remember(byArguments, key, std::move(timing));
+        known = byArguments.find(key);
+      }
+    } catch (const UnknownSpan &) {
+      needsData = true;
+    }
+  if (known == byArguments.end() || known->second.needsChecking)
+    return std::nullopt;
+  return known->second;
 }
 
 Timing Timer::observed(const Launch &launch, Execution execution) {
   std::string key = geometryKeyOf(launch) + countsKeyOf(execution);
+  const auto guess = byArguments.find(keyOf(launch));
+  const auto confirms = [&](double timeUs) {
+    return guess != byArguments.end() &&
+           std::abs(timeUs / guess->second.outcome.timeUs.value - 1) <
+               kConfirmingShare;
+  };
   if (const auto known = byCounts.find(key); known != byCounts.end())
-    return remember(lastReal, keyOf(launch), known->second);
-  const Prediction prediction = predict(kernel, plan, launch, device, &model,
-                                        Cache::Warm, {}, &execution);
+    return remember(lastReal, keyOf(launch),
+                    confirms(known->second.outcome.timeUs.value)
+                        ? guess->second
+                        : known->second);
+  Prediction prediction = predict(kernel, plan, launch, device, &model,
+                                  Cache::Warm, {}, &execution);
+  prediction.dataDependent |= guess != byArguments.end();
   Timing timing =
       remember(byCounts, std::move(key), timingOf(prediction, true));
+  if (confirms(prediction.timeUs.value))
+    return remember(lastReal, keyOf(launch), guess->second);
   remember(lastReal, keyOf(launch), timing);
   if (prediction.timeUs.value > kLongerToSave * longestSavedUs) {
     longestSavedUs = prediction.timeUs.value;
@@ -153,6 +180,9 @@ Timing Timer::sampled(const Launch &launch, const Pointers &pointers) {
   const bool lacksData =
       std::ranges::any_of(pointers.named, &Allocation::isStale);
   std::string key = keyOf(launch);
+  if (const auto guess = byArguments.find(key);
+      guess != byArguments.end() && !lastReal.contains(key))
+    return guess->second;
   if (const auto known = lastReal.find(key);
       lacksData && known != lastReal.end()) {
     Timing timing = known->second;

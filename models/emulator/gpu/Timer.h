@@ -16,6 +16,8 @@ struct Timing {
   double footprintBytes = 0;
   /// What the range would be with guessed data, as factors.
   double guessedLow = 1, guessedHigh = 1;
+  /// Guessed data chose some branches, though they seemed not to matter.
+  bool needsChecking = false;
 };
 
 std::string geometryKeyOf(const Launch &launch);
@@ -26,7 +28,7 @@ public:
         const Model &model)
       : kernel(kernel), plan(plan), device(device), model(model) {}
 
-  /// Empty where the time depends on data, or a sample cannot tell it.
+  /// Empty where the time may depend on data, or a sample cannot tell it.
   std::optional<Timing> withoutData(const Launch &launch);
   /// From what it was seen to do.
   Timing observed(const Launch &launch, Execution execution);

@@ -20,6 +20,9 @@ std::vector<bool> findNeeded(const Dataflow &data) {
     else if (each.op >= Op::Load || each.op == Op::Exact ||
              each.isWork(WorkKind::Sleep))
       pending.insert(pending.end(), each.operands.begin(), each.operands.end());
+    // Only what is needed keeps its operands' slots until it runs.
+    if (each.op == Op::Branch)
+      pending.push_back(id);
     // A load that nothing uses may still be out of bounds.
     if (const ValueId load = data.loadOf(id);
         load != kNone && !data.code[load].has(TimingOnly) &&

@@ -186,8 +186,10 @@ void ThreadBlock::completeClusterBarrier() {
   if (std::ranges::all_of(cluster, [](const ThreadBlock &block) {
         return (block.live & block.atClusterBarrier) == block.live;
       }))
-    for (ThreadBlock &block : cluster)
+    for (ThreadBlock &block : cluster) {
       block.atClusterBarrier.warps = 0;
+      block.hasMoved = true;
+    }
 }
 
 bool ThreadBlock::wakeStrands() {

@@ -88,7 +88,6 @@ Decoded moveRows(const Mnemonic &name, const Program::ExactForm &form,
       operands != (loads ? 1 : 1 + squares))
     return {};
   return {[=](const WarpStep &step) {
-    // A result may take the place of the addresses.
     std::array<std::uint8_t *, kWarpSize> rows;
     for (unsigned lane = 0; lane < squares * Square::kRows; ++lane)
       rows[lane] = step.block.memory.reach(

@@ -30,11 +30,11 @@ unsigned perRegister(Element element) {
   return std::max(1U, 32 / bitsOf(element));
 }
 
-template <SmallFloat kFormat, unsigned kBits> const float *tableOf() {
+template <SmallFloat Format, unsigned Bits> const float *tableOf() {
   static const auto kValues = [] {
-    std::vector<float> values(1 << kBits);
+    std::vector<float> values(1 << Bits);
     for (Word bits = 0; bits < values.size(); ++bits)
-      values[bits] = fromSmall(kFormat, bits);
+      values[bits] = fromSmall(Format, bits);
     return values;
   }();
   return kValues.data();

@@ -78,25 +78,24 @@ struct Fragment {
 /// A table of each value of a format of up to 16 bits.
 const float *valuesOf(Element element);
 
-/// Calls `use` with an element's bits, as a constant, and a function that gives
+template <unsigned Bits> using Width = std::integral_constant<unsigned, Bits>;
+
+/// Calls `use` with an element's `Width`, and a function that gives
 /// its value from a word that has it at the low end.
 template <class Number, class Use> void withReader(Element element, Use use) {
-  const auto with = [&]<unsigned kBits>(auto read) {
-    use(std::integral_constant<unsigned, kBits>{}, read);
-  };
   if constexpr (std::is_same_v<Number, double>) {
-    with.template operator()<64>([](Word x) { return toReal(x, 64); });
+    use(Width<64>{}, [](Word x) { return toReal(x, 64); });
   } else if constexpr (std::is_same_v<Number, float>) {
     // The tensor cores ignore the 13 bits that tf32 lacks.
     const std::uint32_t kept = element == Element::Tf32 ? ~0x1fffU : ~0U;
     const unsigned bits = bitsOf(element);
     const float *values = bits < 32 ? valuesOf(element) : nullptr;
     if (bits == 8)
-      with.template operator()<8>([=](Word x) { return values[x & 0xff]; });
+      use(Width<8>{}, [=](Word x) { return values[x & 0xff]; });
     else if (bits == 16)
-      with.template operator()<16>([=](Word x) { return values[x & 0xffff]; });
+      use(Width<16>{}, [=](Word x) { return values[x & 0xffff]; });
     else
-      with.template operator()<32>([=](Word x) {
+      use(Width<32>{}, [=](Word x) {
         return std::bit_cast<float>(static_cast<std::uint32_t>(x) & kept);
       });
   } else {
@@ -108,13 +107,13 @@ template <class Number, class Use> void withReader(Element element, Use use) {
       return static_cast<std::int32_t>(((x & mask) ^ sign) - sign);
     };
     if (bits == 1)
-      with.template operator()<1>(read);
+      use(Width<1>{}, read);
     else if (bits == 4)
-      with.template operator()<4>(read);
+      use(Width<4>{}, read);
     else if (bits == 8)
-      with.template operator()<8>(read);
+      use(Width<8>{}, read);
     else
-      with.template operator()<32>(read);
+      use(Width<32>{}, read);
   }
 }
 

@@ -19,15 +19,17 @@ struct TensorMap {
   std::uint32_t magic = kMagic;
   std::uint32_t tileBytes = 0;
 
+  /// But for the rank, these are values of the driver's enumerations. They come
+  /// here since CUTLASS clears bit 21 of a map's second 8 bytes, to get round a
+  /// fault of the driver's, and no `interleave` has that bit.
+  std::uint8_t rank = 0, type = 0, interleave = 0, swizzle = 0, fill = 0;
+  std::array<std::uint8_t, kMaxRank> steps{};
+  std::array<std::uint16_t, kMaxRank> tile{};
+  /// The last index along each axis.
+  std::array<std::uint32_t, kMaxRank> last{};
   std::uint64_t address = 0;
   /// In bytes, from the second axis on.
   std::array<std::uint64_t, kMaxRank - 1> strides{};
-  /// The last index along each axis.
-  std::array<std::uint32_t, kMaxRank> last{};
-  std::array<std::uint16_t, kMaxRank> tile{};
-  std::array<std::uint8_t, kMaxRank> steps{};
-  /// But for the rank, these are values of the driver's enumerations.
-  std::uint8_t rank = 0, type = 0, interleave = 0, swizzle = 0, fill = 0;
 
   /// `Call` has the arguments of cuTensorMapEncodeTiled, by their names in
   /// cuda.h. `tileBytes` is 0 for what this cannot describe.

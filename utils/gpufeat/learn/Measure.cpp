@@ -101,7 +101,8 @@ void buildPrograms(const Unmeasured &unmeasured, const fs::path &folder) {
     program.build(folder / (unmeasured.nameOf(program) + ".program"), {});
     if (const fs::path ptx = program.ptxFolder(); !ptx.empty())
       fs::copy(ptx, folder / ptx.filename(),
-               fs::copy_options::overwrite_existing);
+               fs::copy_options::overwrite_existing |
+                   fs::copy_options::recursive);
   });
 }
 
