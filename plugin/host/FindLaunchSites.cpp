@@ -234,12 +234,28 @@ std::vector<LibraryCall> SiteCollector::takeLibraryCalls() {
 }
 
 std::vector<LaunchSite> SiteCollector::takeLaunches() {
+  // Pinned memory that no copy is seen to use is there for kernels.
+  const bool mayMapMemory =
+      in.code.pinsMemory && llvm::none_of(in.records, [](const Record &record) {
+        return record.copy && record.copy->pinned;
+      });
+  const auto placeOf = [&](const BufferInfo &buffer) -> std::string_view {
+    if (buffer.pinned)
+      return buffer.managed ? kManagedBuffer : kHostBuffer;
+    // A kernel can use what `new` or a vector gave only if their allocator is
+    // the user's.
+    if (buffer.onDevice || buffer.global || !in.code.pinsMemory)
+      return "";
+    if (buffer.heap && !in.code.managesMemory)
+      return kHostBuffer;
+    return mayMapMemory ? kUnplacedBuffer : "";
+  };
   for (auto &[key, entry] : launches)
     for (const auto &[own, copied] : entry.copied)
-      if (terms[own].operation == Operation::Buffer &&
-          in.memory.info(own).pinned)
-        entry.site.expressions[copied].text =
-            in.memory.info(own).managed ? kManagedBuffer : kHostBuffer;
+      if (terms[own].operation == Operation::Buffer)
+        if (const std::string_view place = placeOf(in.memory.info(own));
+            !place.empty())
+          entry.site.expressions[copied].text = place;
   return takeSites<LaunchSite>(launches);
 }
 

@@ -298,6 +298,9 @@ void HostCode::noteImport(const Decl *declaration) {
 void HostCode::noteSettings(const CallExpr &call) {
   const StringRef name = plainName(call.getDirectCallee());
   movesData |= name.starts_with("cudaMemcpy") || name.starts_with("cudaMemset");
+  pinsMemory |= name == "cudaMallocHost" || name == "cudaHostAlloc" ||
+                name == "cudaHostRegister";
+  managesMemory |= name == "cudaMallocManaged";
   setsMathMode |= name == "cublasSetMathMode";
   if (!name.ends_with("SetAttribute") &&
       !name.starts_with("cudaKernelSetAttribute"))

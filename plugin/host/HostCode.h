@@ -78,6 +78,7 @@ public:
   llvm::SmallVector<const clang::VarDecl *> activeInitialisers;
   bool setsMathMode = false; ///< Of cuBLAS, which may then use tensor cores.
   bool movesData = false;    ///< With any cudaMemcpy or cudaMemset.
+  bool pinsMemory = false, managesMemory = false;
   /// The variables outside functions that the file defines.
   llvm::SmallVector<const clang::VarDecl *> definedGlobals;
   /// The user's functions that it names and does not define.

@@ -199,12 +199,27 @@ void addArgument(Interpreter &in, SitePath &path, const FunctionDecl &kernel,
   }
 }
 
+void addAllocatedBytes(Interpreter &in, SitePath &path) {
+  llvm::SmallSetVector<Term, 8> buffers;
+  for (const ArgumentPiece &piece : path.arguments)
+    if (in.terms[piece.value].operation == Buffer &&
+        in.memory.info(piece.value).onDevice)
+      buffers.insert(piece.value);
+  for (const Term buffer : buffers)
+    if (const Term bytes = in.memory.object(buffer).bytes)
+      path.allocatedBytes =
+          path.allocatedBytes
+              ? in.terms.binary(Add, *path.allocatedBytes, bytes)
+              : bytes;
+}
+
 void record(Interpreter &in, const CallExpr &call, const FunctionDecl *kernel,
             SitePath path,
             llvm::function_ref<Term(unsigned)> addressOfArgument) {
   llvm::SmallVector<Term> written;
   for (unsigned index = 0; kernel && index < kernel->getNumParams(); ++index)
     addArgument(in, path, *kernel, index, addressOfArgument(index), written);
+  addAllocatedBytes(in, path);
   for (const Term buffer : in.deviceVariables) {
     const VarDecl &variable = *in.memory.info(buffer).global;
     addContents(in, path, buffer, variable.getType(),
@@ -357,6 +372,8 @@ void forEachTerm(SitePath &path, llvm::function_ref<void(Term &)> visit) {
   visit(path.sharedBytes);
   if (path.sharedLimit)
     visit(*path.sharedLimit);
+  if (path.allocatedBytes)
+    visit(*path.allocatedBytes);
   for (ArgumentPiece &piece : path.arguments)
     visit(piece.value);
   for (HostField &field : path.fields)

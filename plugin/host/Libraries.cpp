@@ -66,6 +66,11 @@ std::string libraryFunctionOf(const FunctionDecl *callee,
                ? ("thrust::" + name).str()
                : "";
   name.consume_back("_v2");
+  if (const SourceManager &sources = callee->getASTContext().getSourceManager();
+      name.contains("_execute") &&
+      sources.getFilename(sources.getFileLoc(callee->getLocation()))
+          .ends_with("cufftw.h"))
+    return name.str();
   // The driver launches by a handle, which says nothing of the kernel.
   if (name.starts_with("cuLaunch") && name.contains("Kernel"))
     return name.str();

@@ -170,7 +170,6 @@ std::uint64_t CudaFunction::mostDynamicSharedBytes() const {
 }
 
 unsigned CudaFunction::largestCluster(const Device &device) const {
-  constexpr unsigned kPortableCluster = 8, kLargestCluster = 16;
   return device.architecture < 90       ? 1
          : settings.allowsLargeClusters ? kLargestCluster
                                         : kPortableCluster;

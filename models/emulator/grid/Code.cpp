@@ -184,7 +184,7 @@ void Code::addAccess(ValueId id, std::vector<Step> &steps) {
   if (each.op == Op::Load && each.type.bits != 0)
     addScalar(id, 0);
   for (const ValueId user : data.users[id])
-    if (data.code[user].op == Op::Part)
+    if (each.op == Op::Load && data.code[user].op == Op::Part)
       addScalar(user, data.code[user].immediate);
   step.kind = each.op == Op::Load ? Step::Load : Step::Store;
   step.count = scalars.size() - step.first;

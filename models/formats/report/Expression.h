@@ -47,7 +47,8 @@ struct Expression {
   std::string text;
 };
 
-constexpr std::string_view kHostBuffer = "host", kManagedBuffer = "managed";
+constexpr std::string_view kHostBuffer = "host", kManagedBuffer = "managed",
+                           kUnplacedBuffer = "host or device";
 
 using Expressions = std::vector<Expression>;
 

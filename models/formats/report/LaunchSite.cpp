@@ -63,6 +63,8 @@ Json pathToJson(const SitePath &path, const std::string &file) {
     json["cooperative"] = true;
   if (path.sharedLimit)
     json["shared_limit"] = *path.sharedLimit;
+  if (path.allocatedBytes)
+    json["allocated_bytes"] = *path.allocatedBytes;
   for (const auto &[parameter, offset, variable, place, value] : path.fields)
     json["fields"].push_back({parameter, offset, variable, place, value});
   for (const ArgumentPiece &piece : path.arguments)
@@ -133,6 +135,8 @@ SitePath pathFromJson(const Json &json, const LaunchSite &site) {
   path.cooperative = json.value("cooperative", false);
   if (json.contains("shared_limit"))
     path.sharedLimit = term(json["shared_limit"]);
+  if (json.contains("allocated_bytes"))
+    path.allocatedBytes = term(json["allocated_bytes"]);
   for (const Json &field : listAt(json, "fields"))
     path.fields.push_back(
         {asCount(field.at(0), "fields"), asCount(field.at(1), "fields"),

@@ -71,6 +71,8 @@ struct SitePath : HostPath {
   /// The dynamic shared memory that `cudaFuncSetAttribute` has allowed by then,
   /// or 0 before any such call. Empty where the file has none for the kernel.
   std::optional<Term> sharedLimit;
+  /// Of the device memory that the arguments point into, where sizes are known.
+  std::optional<Term> allocatedBytes;
 };
 
 /// How a place may be reached other than by its paths.

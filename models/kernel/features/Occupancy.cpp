@@ -47,6 +47,10 @@ void checkGeometry(const Kernel &kernel, const Launch &launch) {
       grid.z % z != 0)
     throw Error("the grid {}x{}x{} is no multiple of its cluster, {}x{}x{}",
                 grid.x, grid.y, grid.z, x, y, z);
+  if (const std::uint64_t blocks = clusterOf(kernel, launch).volume();
+      blocks > kLargestCluster)
+    throw Error("its cluster has {} blocks, and may have {}", blocks,
+                kLargestCluster);
 }
 
 Occupancy resourcesOf(const Kernel &kernel) {

@@ -9,6 +9,8 @@ namespace gpufeat {
 
 /// A block gets more only after `cudaFuncSetAttribute`.
 constexpr std::uint64_t kSharedBytesWithoutOptIn = 48 * 1024ULL;
+/// In blocks: without an opt-in, and with one.
+constexpr unsigned kPortableCluster = 8, kLargestCluster = 16;
 
 struct Occupancy {
   unsigned blocksPerSm = 0, warpsPerBlock = 0;

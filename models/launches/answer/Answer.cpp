@@ -173,11 +173,17 @@ std::optional<Prediction> Answerer::predictOne(Answer &answer, Launch launch,
              "cudaFuncSetAttribute has raised the kernel's limit of {}, "
              "and this file does not",
              shared, kSharedBytesWithoutOptIn)});
-  if (clusterOf(*kernel, launch).volume() > 1)
+  const std::uint64_t cluster = clusterOf(*kernel, launch).volume();
+  if (cluster > kPortableCluster)
+    prediction.assumptions.push_back(
+        {.text = fmt::format(
+             "warning: CUDA refuses a cluster of over {} blocks unless "
+             "cudaFuncAttributeNonPortableClusterSizeAllowed is set",
+             kPortableCluster)});
+  if (cluster > 1 && prediction.features.sharedBytes > 0)
     prediction.assumptions.push_back(
         {.text = "any access to another block's shared memory is timed as one "
-                 "to the "
-                 "block's own, so the true time may be longer"});
+                 "to the block's own, so the true time may be longer"});
   for (const std::string &note : report->notes)
     prediction.assumptions.push_back({.text = note});
   return prediction;

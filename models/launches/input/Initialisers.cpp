@@ -41,6 +41,22 @@ void addStoredVariables(const Program &program,
   }
 }
 
+/// Whether it may store through an address that a variable was initialised
+/// with.
+bool storesThroughTable(const Program &program) {
+  if (std::ranges::none_of(program.variables, [](const Variable &variable) {
+        return variable.lacksContents && variable.bytes <= kMaxInitialiserBytes;
+      }))
+    return false;
+  const Dataflow data(program);
+  for (ValueId id = 0; id < data.code.size(); ++id)
+    if (const Op op = data.code[id].op; op == Op::Store || op == Op::Atomic)
+      if (const ValueId root = data.rootOf(id);
+          root == kNone || data.loadOf(root) != kNone)
+        return true;
+  return false;
+}
+
 } // namespace
 
 void forgetStaleInitialisers(std::vector<Report> &reports) {
@@ -56,6 +72,8 @@ void forgetStaleInitialisers(std::vector<Report> &reports) {
                  !written.contains(variable.name);
         }))
       addStoredVariables(program, written);
+    if (!initialised.empty() && storesThroughTable(program))
+      written.insert(initialised.begin(), initialised.end());
   });
   for (const Report &report : reports)
     written.insert(report.variablesOfHost.begin(),

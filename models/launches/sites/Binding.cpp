@@ -220,6 +220,12 @@ private:
         bound.assumedCalls.insert(path.entry);
       }
     }
+    if (std::ranges::count(site.expressions, kUnplacedBuffer,
+                           &Expression::text) > 0)
+      assume({},
+             "its buffers are taken to be in the GPU's memory; any that is the "
+             "pinned memory which this file allocates is far slower",
+             {});
     const std::string doubts = describeDoubts(site.others);
     if (!doubts.empty())
       assume({}, doubts, {});
@@ -246,6 +252,8 @@ private:
         traceArguments(path, walk, std::exchange(first, false));
         if (path.sharedLimit && !forced)
           checkSharedLimit(path, walk);
+        if (path.allocatedBytes && !forced)
+          checkAllocations(*path.allocatedBytes);
         const auto [entry, added] =
             sampleOf.emplace(valuesOf(observed, evaluator), samples.size());
         if (added)
@@ -256,6 +264,17 @@ private:
       if (forced && !samples.empty())
         return bound.unset.clear();
     }
+  }
+
+  /// A warning only, since the program may cope with the failure.
+  void checkAllocations(Term bytes) {
+    if (static_cast<double>(evaluator.evaluate(bytes).value_or(0)) >
+        device.memoryBytes)
+      assume({},
+             fmt::format("warning: CUDA refuses to allocate its buffers, which "
+                         "exceed the {:.1f} GB of {}",
+                         device.memoryBytes / 1e9, device.id),
+             {});
   }
 
   /// A limit beyond the GPU's own is not granted, and so raises nothing.
