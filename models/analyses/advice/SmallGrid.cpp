@@ -108,10 +108,12 @@ Finding divideLoops(const Inspection &at) {
     if (access.instruction.op == Op::Atomic &&
         trips[flow.blockOf[access.id]] == 0)
       whatIf.scaleAccess(access.number, parts);
+  const unsigned line = blame.advise("", "", 1).location.line;
   return Advice{.remedy = fmt::format(
-                    "divide the loop at line {} among more threads, for "
-                    "about {} blocks",
-                    blame.advise("", "", 1).location.line, blocks),
+                    "divide {} among more threads, for about {} blocks",
+                    line == 0 ? "its longest loop"
+                              : fmt::format("the loop at line {}", line),
+                    blocks),
                 .speedUp = whatIf.speedUp()};
 }
 

@@ -11,6 +11,9 @@ constexpr std::uint64_t kTracedBlocks = 24;
 /// Past this, a block's log ends, and one request in so many is analysed.
 constexpr std::size_t kMaxLoggedTouches = 1 << 15;
 constexpr std::uint32_t kRequestsPerAnalysis = 8, kStrayRequests = 8;
+/// A loop waits if this share of its repeats find nothing new. One that works
+/// may meet the same place and value twice in a row too, but seldom.
+constexpr double kWaitingShare = 0.2;
 
 } // namespace
 
@@ -171,11 +174,14 @@ void Observer::dropWaiting(Execution &execution) const {
   const ControlFlow &flow = code.data.flow;
   for (std::uint32_t number = 0; number < flow.loops.size(); ++number) {
     const ControlFlow::Loop &loop = flow.loops[number];
-    if (std::ranges::count(code.plan.retries, number, &Retry::loop) == 0 &&
-        std::ranges::none_of(
-            shares, [&](const Share &each) { return each.waited[number]; }))
-      continue;
     const BlockId before = flow.blocks[loop.header].predecessors.front();
+    double inVain = 0;
+    for (const Share &share : shares)
+      inVain += share.waited[number];
+    if (std::ranges::count(code.plan.retries, number, &Retry::loop) == 0 &&
+        (inVain == 0 || inVain < kWaitingShare * (execution.warps[loop.header] -
+                                                  execution.warps[before])))
+      continue;
     for (const auto member :
          {&Execution::warps, &Execution::lanes, &Execution::slowestWarp,
           &Execution::slowestBlock})

@@ -27,7 +27,7 @@ public:
     Trace strays; ///< Accesses of blocks that are not traced.
     PatternCache patterns;
     std::vector<std::uint32_t> requests; ///< By access: how many were made.
-    std::vector<bool> waited;            ///< By loop: it polled in vain.
+    std::vector<double> waited; ///< By loop: warps that polled in vain.
     std::vector<Word> room;
     std::map<const Allocation *, Word> shifts;
   };

@@ -201,7 +201,7 @@ bool ThreadBlock::enterBlock(Strand &strand, CallFrame &frame) {
     return true;
   strand.repeats = 0;
   if (worker.share && code.onlyWaits[loop])
-    worker.share->waited[loop] = true;
+    worker.share->waited[loop] += std::popcount(frame.running.warps);
   suspend(strand, frame.running, Wait::Poll);
   return false;
 }
