@@ -195,6 +195,23 @@ void Observer::dropWaiting(Execution &execution) const {
   }
 }
 
+/// Here the first blocks empty a work queue before the others start. On a GPU
+/// they draw from it side by side, and end together.
+void Observer::shareQueue(Execution &execution) const {
+  if (std::ranges::none_of(code.layout.accesses, [&](ValueId id) {
+        const BlockId block = code.data.flow.blockOf[id];
+        return code.data.code[id].op == Op::Atomic &&
+               code.data.code[id].has(Counting) &&
+               code.plan.dependence.bounds[id] &&
+               code.data.spaceOf(id) != Space::Shared &&
+               code.data.flow.blocks[block].loop != kNone &&
+               execution.warps[block] > 0;
+      }))
+    return;
+  execution.slowestBlock = execution.slowestWarp;
+  execution.imbalance = 1;
+}
+
 Execution Observer::finish(const TouchedAllocations &touched) {
   Totals &totals = shares.front().totals;
   for (std::size_t index = 1; index < shares.size(); ++index)
@@ -204,6 +221,7 @@ Execution Observer::finish(const TouchedAllocations &touched) {
   Execution execution = totals.finish();
   execution.isObserved = true;
   dropWaiting(execution);
+  shareQueue(execution);
   for (std::size_t number = 0; number < execution.accesses.size(); ++number) {
     AccessCounts seen = std::exchange(execution.accesses[number], {});
     // Those of mere neighbours, which have no weight, count as strays.

@@ -57,6 +57,7 @@ private:
   Space translate(Share &share, ValueId id, const Lanes &address,
                   const Mask &mask);
   void dropWaiting(Execution &execution) const;
+  void shareQueue(Execution &execution) const;
 
   const Code &code;
   const ThreadPlaces &places;

@@ -14,6 +14,10 @@ constexpr std::size_t kMaxCallDepth = 2048;
 constexpr std::uint32_t kVisitsPerTick = 1 << 10;
 /// A loop that also works yields only after so many equal polls.
 constexpr std::uint32_t kRepeatsOfWorkingLoop = 256;
+/// One that retries along changing paths never polls equally, and may keep the
+/// holder of its lock from running. So whole warps yield after so many laps,
+/// and lanes, which had better stay with their warp, after so many.
+constexpr std::uint32_t kLapsOfWarps = 256, kLapsOfLanes = 1 << 16;
 
 } // namespace
 
@@ -196,11 +200,18 @@ bool ThreadBlock::enterBlock(Strand &strand, CallFrame &frame) {
   strand.polledBefore = std::exchange(strand.polled, 0);
   strand.repeats = isSame ? strand.repeats + 1 : 0;
   hasMoved |= !isSame;
-  if (!isSame ||
-      (!code.onlyWaits[loop] && strand.repeats < kRepeatsOfWorkingLoop))
+  const bool waits = isSame && (code.onlyWaits[loop] ||
+                                strand.repeats >= kRepeatsOfWorkingLoop);
+  const auto splitsWarp = [&] {
+    Mask others = strand.threads;
+    others.remove(frame.running);
+    return (others.warps & frame.running.warps) != 0;
+  };
+  if (!waits && (++strand.laps < kLapsOfWarps ||
+                 (strand.laps < kLapsOfLanes && splitsWarp())))
     return true;
-  strand.repeats = 0;
-  if (worker.share && code.onlyWaits[loop])
+  strand.repeats = strand.laps = 0;
+  if (worker.share && waits && code.onlyWaits[loop])
     worker.share->waited[loop] += std::popcount(frame.running.warps);
   suspend(strand, frame.running, Wait::Poll);
   return false;

@@ -86,7 +86,7 @@ private:
     Mask awaited; ///< For `Wait::Warp`.
     /// Of what its polls gave in this iteration of a loop, and in the last.
     Word polled = 0, polledBefore = 0;
-    std::uint32_t repeats = 0;
+    std::uint32_t repeats = 0, laps = 0;
   };
   struct Barrier {
     Mask arriving; ///< Lanes of warps that are not all there yet.
