@@ -22,6 +22,7 @@ Device variantOfH100(std::string_view figures, std::string_view rest = "") {
 TEST(Device, IsFoundInAnySpelling) {
   EXPECT_EQ(findDevice("H100").multiprocessors, 132U);
   EXPECT_EQ(findDevice("NVIDIA H100 80GB HBM3").id, "h100");
+  EXPECT_EQ(findDevice("NVIDIA A100-PCIE-40GB").id, "a100");
   EXPECT_EQ(findDevice("RTX 3090").id, "rtx3090");
   EXPECT_EQ(findDevice("a100-80gb").id, "a100-80gb");
   EXPECT_THAT([] { findDevice("h1000"); },
@@ -32,16 +33,30 @@ TEST(Device, IsFoundInAnySpelling) {
 
 TEST(Device, DefaultIsTheCommonestOfTheNearestArchitecture) {
   const std::pair<unsigned, const char *> cases[] = {
-      {61, "v100"},    {70, "v100"},    {75, "t4"},   {80, "a100"},
-      {86, "rtx3090"}, {89, "rtx4090"}, {90, "h100"}, {103, "b200"}};
+      {61, "v100"}, {70, "v100"},    {75, "t4"},
+      {80, "a100"}, {86, "rtx3090"}, {89, "rtx4090"},
+      {90, "h100"}, {103, "b200"},   {120, "rtx5090"}};
   for (const auto &[architecture, id] : cases)
     EXPECT_EQ(defaultDevice(architecture).id, id);
+}
+
+TEST(Device, KeepsItsDramAtAnotherClock) {
+  const Device boost = findDevice("h100"), half = findDevice("h100@990");
+  EXPECT_EQ(half.id, "h100@990");
+  EXPECT_EQ(half.l2ReadGbPerSecond, boost.l2ReadGbPerSecond / 2);
+  EXPECT_EQ(half.emptyKernelUs, boost.emptyKernelUs * 2);
+  EXPECT_EQ(half.dramGbPerSecond, boost.dramGbPerSecond);
+  EXPECT_DOUBLE_EQ(half.dramLatencyCycles - half.l2LatencyCycles,
+                   (boost.dramLatencyCycles - boost.l2LatencyCycles) / 2);
+  EXPECT_THAT([] { findDevice("h100@1.4"); },
+              ThrowsMessage<Error>(HasSubstr("a clock is given in MHz")));
 }
 
 TEST(Device, IsWrittenAsItIsRead) {
   for (const Device &device : bundledDevices()) {
     const Device copy = parseDevice(formatDevice(device), device.id);
     EXPECT_EQ(copy.sources, device.sources);
+    EXPECT_EQ(copy.otherNames, device.otherNames);
     EXPECT_EQ(copy.calibrated, device.calibrated);
     for (const DeviceFigure &figure : deviceFigures())
       EXPECT_EQ(figure.of(copy), figure.of(device)) << figure.key;

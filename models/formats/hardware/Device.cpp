@@ -3,12 +3,14 @@
 
 #include "models/base/Error.h"
 #include "models/base/Files.h"
+#include "models/base/Text.h"
 #include "models/formats/hardware/DeviceFile.h"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <tuple>
 
 namespace gpufeat {
@@ -31,9 +33,12 @@ std::string lettersAndDigits(std::string_view name) {
 
 const Device *lookUp(std::string_view name) {
   const std::string wanted = lettersAndDigits(name);
+  const auto isWanted = [&](std::string_view own) {
+    return wanted == lettersAndDigits(own);
+  };
   for (const Device &device : bundledDevices())
-    if (wanted == lettersAndDigits(device.id) ||
-        wanted == lettersAndDigits(device.name))
+    if (isWanted(device.id) || isWanted(device.name) ||
+        std::ranges::any_of(device.otherNames, isWanted))
       return &device;
   return nullptr;
 }
@@ -63,8 +68,39 @@ const Device &bundledDevice(std::string_view name) {
               fmt::join(ids, ", "));
 }
 
+/// L2 and the block scheduler follow the SMs' clock. DRAM has its own, so its
+/// rate and its part of a load's latency stay as they are in real time.
+Device atClock(Device device, double clockMhz) {
+  constexpr double kLowestMhz = 100, kHighestMhz = 5000;
+  if (!(clockMhz >= kLowestMhz && clockMhz <= kHighestMhz))
+    throw Error("a clock is given in MHz, from {} to {}, not as {}", kLowestMhz,
+                kHighestMhz, clockMhz);
+  const double speed = clockMhz / device.clockMhz;
+  if (speed == 1)
+    return device;
+  device.clockMhz = clockMhz;
+  for (double *rate : {&device.l2ReadGbPerSecond, &device.l2WriteGbPerSecond})
+    *rate *= speed;
+  for (double *time : {&device.emptyKernelUs, &device.blockDispatchNs,
+                       &device.sameAddressAtomicNs})
+    *time /= speed;
+  device.dramLatencyCycles =
+      std::lerp(device.l2LatencyCycles, device.dramLatencyCycles, speed);
+  device.id += fmt::format("@{}", clockMhz);
+  device.name += fmt::format(" at {} MHz", clockMhz);
+  device.sources["clock_mhz"] = "given by the user";
+  device.calibrated = false;
+  return device;
+}
+
 Device findDevice(std::string_view idOrPath) {
   std::error_code ignored;
+  if (const std::size_t at = idOrPath.rfind('@');
+      at != std::string_view::npos &&
+      !std::filesystem::exists(idOrPath, ignored))
+    if (const auto clockMhz = parseNumber(idOrPath.substr(at + 1)))
+      return atClock(findDevice(idOrPath.substr(0, at)),
+                     static_cast<double>(*clockMhz));
   const bool isPath =
       idOrPath.find_first_of("/.") != std::string_view::npos ||
       (!lookUp(idOrPath) && std::filesystem::exists(idOrPath, ignored));

@@ -12,6 +12,8 @@ namespace gpufeat {
 struct Device {
   std::string id;   ///< "h100"
   std::string name; ///< "NVIDIA H100 80GB HBM3"
+  /// What the driver calls other cards that have the same figures.
+  std::vector<std::string> otherNames;
   unsigned architecture = 0;
   bool calibrated = false; ///< Measured, as opposed to from a data sheet.
   bool defaultOfArchitecture = false;
@@ -45,7 +47,11 @@ const std::vector<Device> &bundledDevices();
 /// By id or full name, in any letter case. Throws where there is none.
 const Device &bundledDevice(std::string_view name);
 
-/// A bundled device, or a user's device file by path.
+/// The same GPU with its SMs at another clock.
+Device atClock(Device device, double clockMhz);
+
+/// A bundled device, or a user's device file by path. "h100@1590" gives it at
+/// that clock.
 Device findDevice(std::string_view idOrPath);
 
 /// The commonest device of an architecture, or of the nearest one known.

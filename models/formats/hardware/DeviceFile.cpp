@@ -63,8 +63,8 @@ constexpr std::pair<std::string_view, std::string_view> kOrderedFigures[] = {
 };
 
 constexpr std::string_view kTopLevelKeys[] = {
-    "format",  "version",  "id",         "name",   "architecture",
-    "default", "based_on", "calibrated", "figures"};
+    "format",  "version",  "id",         "name",    "architecture",
+    "default", "based_on", "calibrated", "figures", "other_names"};
 
 const DeviceFigure &figureNamed(std::string_view key) {
   const auto *figure = std::ranges::find(kFigures, key, &DeviceFigure::key);
@@ -149,6 +149,9 @@ Device readDevice(const Json &json) {
         required(json, "based_on", Type::string).get<std::string>());
   device.id = required(json, "id", Type::string);
   device.name = required(json, "name", Type::string);
+  device.otherNames.clear();
+  if (json.contains("other_names"))
+    device.otherNames = required(json, "other_names", Type::array);
   if (device.architecture == 0 || json.contains("architecture"))
     device.architecture = wholeNumber(
         "architecture", required(json, "architecture", Type::number_float));
@@ -199,14 +202,16 @@ std::string formatDevice(const Device &device) {
                                ? Json(static_cast<std::int64_t>(value))
                                : Json(value);
   }
-  const Json json = {{"format", kFormatName},
-                     {"version", kFormatVersion},
-                     {"id", device.id},
-                     {"name", device.name},
-                     {"architecture", device.architecture},
-                     {"default", device.defaultOfArchitecture},
-                     {"calibrated", device.calibrated},
-                     {"figures", groups}};
+  Json json = {{"format", kFormatName},
+               {"version", kFormatVersion},
+               {"id", device.id},
+               {"name", device.name},
+               {"architecture", device.architecture},
+               {"default", device.defaultOfArchitecture},
+               {"calibrated", device.calibrated},
+               {"figures", groups}};
+  if (!device.otherNames.empty())
+    json["other_names"] = device.otherNames;
   return json.dump(2) + '\n';
 }
 

@@ -17,6 +17,9 @@ constexpr double kUncalibrated = 0.35, kOtherArchitecture = 0.15,
                  kNoCubin = 0.15, kOtherCompiler = 0.5, kEstimatedLength = 0.5;
 /// A stored tile is seldom more than this far from a loaded one's size.
 constexpr double kAssumedTile = 0.5;
+/// Real data leaves irregular work, which the model times less well than the
+/// regular launches that its range was fitted to.
+constexpr double kIrregularWork = 0.17;
 
 /// How far `wgmma` and `tcgen05` may beat `mma.sync`.
 constexpr double kWarpGroupRate = 0.8, kTensorMemoryRate = 2.8;
@@ -114,6 +117,8 @@ void addDoubts(const Kernel &kernel, const Plan &plan,
           addSamplingDoubts(*kernel.program, plan, execution, prediction);
       doubt > 0)
     widen(doubt, doubt);
+  if (dependence.flagged && execution.isObserved)
+    widen(kIrregularWork, kIrregularWork);
   if (dependence.estimatesLength)
     widen(kEstimatedLength, kEstimatedLength);
   if (usesAsynchronousTensorCores(prediction.features)) {

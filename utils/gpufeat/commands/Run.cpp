@@ -2,6 +2,7 @@
 // kernels on the CPU and predicts their times, and shows the result.
 #include "models/base/Error.h"
 #include "models/base/Files.h"
+#include "models/formats/hardware/DeviceFile.h"
 #include "models/formats/recording/Emulation.h"
 #include "models/formats/recording/Rank.h"
 #include "utils/gpufeat/commands/ChildProgram.h"
@@ -25,6 +26,9 @@ struct RunArguments : ProgramOptions {
   Manifest::Emulation emulation{.budgetSeconds = kDefaultBudgetSeconds};
   std::vector<std::string> reports;
   Silence silence;
+  unsigned clockMhz = 0;
+  /// Of a GPU that is not bundled as it is. The run keeps it.
+  std::string deviceFile;
 };
 
 /// The architecture that the program is built for, or 0. Throws where nothing
@@ -65,11 +69,14 @@ void checkAndComplete(RunArguments &options) {
   const unsigned architecture = examineProgram(options.command);
   if (run.device.empty())
     run.device = architecture ? defaultDevice(architecture).id : "h100";
-  const Device device = findDevice(run.device);
-  std::error_code absent;
-  run.device = fs::is_regular_file(run.device, absent)
-                   ? absolutePath(run.device)
-                   : device.id;
+  Device device = findDevice(run.device);
+  if (options.clockMhz != 0)
+    device = atClock(device, options.clockMhz);
+  if (std::error_code absent;
+      fs::is_regular_file(run.device, absent) ||
+      std::ranges::count(bundledDevices(), device.id, &Device::id) == 0)
+    options.deviceFile = formatDevice(device);
+  run.device = options.deviceFile.empty() ? device.id : Manifest::kDeviceFile;
   if (const char *named = std::getenv("GPUFEAT_MODEL");
       named && run.model.empty())
     run.model = named;
@@ -88,17 +95,13 @@ void checkAndComplete(RunArguments &options) {
 
 /// Returns the prefix of the processes' files.
 std::string claimFolder(const RunArguments &options) try {
-  constexpr std::uint64_t kMaxDeviceBytes = 1 << 20;
-  const fs::path folder = options.folder, device = options.emulation.device;
+  const fs::path folder = options.folder;
   Manifest manifest = options.manifest();
   manifest.emulation = options.emulation;
-  if (device.is_absolute())
-    manifest.emulation->device = Manifest::kDeviceFile;
   std::string prefix = beginRecording(folder, rankOfThisProcess(), manifest);
   fs::create_directories(folder / emulation::kReportsFolder);
-  if (device.is_absolute())
-    writeFileAtomically(folder / Manifest::kDeviceFile,
-                        readFile(device, kMaxDeviceBytes));
+  if (!options.deviceFile.empty())
+    writeFileAtomically(folder / Manifest::kDeviceFile, options.deviceFile);
   return prefix;
 } catch (const std::system_error &error) {
   throw Error("cannot write {}: {}", options.folder, error.code().message());
@@ -108,7 +111,10 @@ void installStandIn(const RunArguments &options) {
   using namespace emulation;
   const Manifest::Emulation &run = options.emulation;
   pass(kFolderVariable, absolutePath(options.folder));
-  pass(kDeviceVariable, run.device);
+  pass(kDeviceVariable,
+       options.deviceFile.empty()
+           ? run.device
+           : absolutePath(fs::path(options.folder) / run.device));
   pass(kModelVariable, run.model);
   pass(kBudgetVariable, fmt::format("{:f}", run.budgetSeconds));
   pass(kTimingOnlyVariable, run.timingOnly ? "1" : "");
@@ -189,6 +195,7 @@ void addRun(CLI::App &app, int &count, char **arguments) {
                   "An id from 'gpufeat devices', or a device file. Default: "
                   "the commonest GPU of the program's architecture, else h100")
       ->type_name("GPU");
+  addClockOption(command, options->clockMhz);
   command
       .add_option(
           "--model", run.model,

@@ -49,12 +49,23 @@ void addOutputOptions(CLI::App &command, OutputOptions &options,
       });
 }
 
+void addClockOption(CLI::App &command, unsigned &clockMhz) {
+  command
+      .add_option("--clock", clockMhz,
+                  "The SMs' clock under load, as nvidia-smi shows it. Default: "
+                  "the boost clock")
+      ->type_name("MHZ")
+      ->check(CLI::PositiveNumber.description(""))
+      ->needs("--device");
+}
+
 void addQuestionOptions(CLI::App &command, QuestionOptions &options) {
   command
       .add_option("--device", options.device,
                   "An id from 'gpufeat devices', or a device file. Default: "
                   "the commonest GPU of the report's architecture")
       ->type_name("GPU");
+  addClockOption(command, options.clockMhz);
   command
       .add_option("--set", options.assignments,
                   "A value by the source's name. A list (n=100,200) or a "

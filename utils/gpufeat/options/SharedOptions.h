@@ -35,7 +35,8 @@ struct AskingOptions {
 /// --format and -o.
 void addOutputOptions(CLI::App &command, OutputOptions &options,
                       const std::vector<std::string> &extraFormats = {});
-/// --device, --set, --hint, --model and --cache.
+void addClockOption(CLI::App &command, unsigned &clockMhz);
+/// --device, --clock, --set, --hint, --model and --cache.
 void addQuestionOptions(CLI::App &command, QuestionOptions &options);
 /// After those: lets --device take several.
 void allowDeviceSweep(CLI::App &command, QuestionOptions &options);

@@ -48,6 +48,9 @@ std::vector<std::optional<Device>> devicesOf(const QuestionOptions &options) {
                        bundledDevices().end());
       else
         devices.emplace_back(findDevice(name));
+  if (options.clockMhz != 0)
+    for (std::optional<Device> &device : devices)
+      device = atClock(*device, options.clockMhz);
   if (devices.size() > 1 && !options.sweepsDevices)
     throw Error("this command takes one --device");
   devices.resize(std::max<size_t>(devices.size(), 1));

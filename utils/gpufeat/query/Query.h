@@ -16,6 +16,7 @@ struct LaunchInput;
 struct QuestionOptions {
   std::string device, model, cache;
   std::vector<std::string> assignments, hints;
+  unsigned clockMhz = 0;      ///< 0 for each device's own.
   bool sweepsDevices = false; ///< Whether `device` may be a list, or "all".
 };
 
