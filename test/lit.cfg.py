@@ -65,7 +65,9 @@ config.environment["MPIR_CVAR_ENABLE_HEAVY_YIELD"] = "1"
 if os.path.exists(f"{config.cuda_dir}/lib64/libcublas.so"):
     config.available_features.add("cublas")
 
-if os.path.exists("/usr/bin/gfortran") and glob.glob("/usr/lib*/gcc/*/*/accel/nvptx-none"):
+if os.path.exists("/usr/bin/gfortran") and glob.glob(
+    "/usr/lib*/gcc/*/*/accel/nvptx-none"
+):
     config.available_features.add("gcc-offload")
 
 # It opens only local files, and can resolve no host.

@@ -32,6 +32,7 @@ ProcessResult runProcess(const std::vector<std::string> &words,
   std::array<int, 2> ends = {-1, -1};
   // A fork would copy the page tables of a process that may be very large. The
   // child makes only system calls, which Linux allows it.
+  // NOLINTNEXTLINE(bugprone-unsafe-functions)
   const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? vfork() : -1;
   if (child == 0) {
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);

@@ -79,6 +79,21 @@ void setAttribute(Interpreter &in, const Call &call) {
   });
 }
 
+void advise(Interpreter &in, const Call &call) {
+  constexpr Bits kPreferredLocation = 3, kAccessedBy = 5, kOnDevice = 1;
+  // A location is a struct that starts with its kind, or a GPU's number.
+  const bool isStruct = call.sources[3]->getType()->isRecordType();
+  const MaybeBits advice = in.terms.constantOf(call.arguments[2]),
+                  place = in.terms.constantOf(
+                      isStruct ? in.memory.load(call.arguments[3], Scalar::I32)
+                               : call.arguments[3]);
+  const bool isGpu = place && (isStruct ? *place == kOnDevice : *place >= 0);
+  if (advice == kAccessedBy || (advice == kPreferredLocation && !isGpu))
+    in.memory.forEachTarget(call.arguments[0], [&](Term buffer, Term) {
+      in.memory.info(buffer).mayStayOnHost = true;
+    });
+}
+
 /// A launch that the runtime or the driver captures runs as often as its graph.
 void followCapture(Interpreter &in, StringRef name) {
   if (name.contains("StreamBeginCapture") && !in.captureStart) {
@@ -129,6 +144,8 @@ bool runtimeCall(Interpreter &in, const Call &call, StringRef name) {
     describeDevice(in, call);
   } else if (is(3, {"DeviceGetAttribute"})) {
     memory.store(arguments[0], terms.device(propertyOf(in, call), Scalar::I32));
+  } else if (is(4, {"MemAdvise"}) && call.sources.size() == arguments.size()) {
+    advise(in, call);
   } else if (is(3, {"FuncSetAttribute"})) {
     setAttribute(in, call);
   } else {

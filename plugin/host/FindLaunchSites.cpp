@@ -234,12 +234,15 @@ std::vector<LibraryCall> SiteCollector::takeLibraryCalls() {
 }
 
 std::vector<LaunchSite> SiteCollector::takeLaunches() {
-  // Pinned memory that no copy is seen to use is there for kernels.
+  // Pinned memory that no copy is seen to use is there for kernels. And in a
+  // whole program, a pointer is unknown only where the trace of it was lost.
   const bool mayMapMemory =
-      in.code.pinsMemory && llvm::none_of(in.records, [](const Record &record) {
+      in.code.main || llvm::none_of(in.records, [](const Record &record) {
         return record.copy && record.copy->pinned;
       });
   const auto placeOf = [&](const BufferInfo &buffer) -> std::string_view {
+    if (buffer.mayStayOnHost)
+      return kUnplacedBuffer;
     if (buffer.pinned)
       return buffer.managed ? kManagedBuffer : kHostBuffer;
     // A kernel can use what `new` or a vector gave only if their allocator is

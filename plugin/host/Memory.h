@@ -20,6 +20,7 @@ struct BufferInfo {
   bool pinned = false; ///< Host memory that the GPU can reach.
   bool managed =
       false; ///< Of that, what moves to the GPU when it is used there.
+  bool mayStayOnHost = false; ///< As `cudaMemAdvise` can make that do.
   const clang::FunctionDecl *function = nullptr;
   const clang::VarDecl *global = nullptr;
   const clang::CXXRecordDecl *dynamicClass = nullptr;

@@ -277,7 +277,10 @@ void Interpreter::runStaticInitialisers() {
     memory.info(address).global = variable;
     memory.here = variable->getLocation();
     memory.zero(address, variable->getType());
+    const std::size_t first = records.size();
     initialise(address, variable->getType(), variable->getInit());
+    if (variable->getTLSKind() != VarDecl::TLS_None)
+      repeatUnknown(first, variable->getLocation());
   }
   frame = outer;
 }

@@ -21,7 +21,7 @@ void describePointer(Session &session, CUdeviceptr address,
   const Allocation *found = session.gpu.memory.find(address);
   const Allocation allocation = found ? *found : Allocation{};
   const auto give = [&]<class T>(T value) {
-    given(static_cast<T *>(result)) = found ? value : T{};
+    given(static_cast<T *>(result)) = found ? value : static_cast<T>(0);
   };
   CUcontext context = nullptr;
   switch (attribute) {

@@ -4,6 +4,7 @@
 #include "models/base/Files.h"
 
 #include <cerrno>
+#include <cstring>
 #include <dlfcn.h>
 
 namespace gpufeat::standin {

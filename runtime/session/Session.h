@@ -21,7 +21,7 @@ public:
   Session();
 
   /// Keeps an object until the program destroys it, and gives its handle.
-  template <class Kind> auto keep(std::shared_ptr<Kind> object) {
+  template <class Kind> auto keep(const std::shared_ptr<Kind> &object) {
     kept[object->handle()] = object;
     return object->handle();
   }

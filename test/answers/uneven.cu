@@ -37,6 +37,18 @@ __global__ void leavesEarly(float *v, int steps, int rounds) {
   v[ID] = value;
 }
 
+__global__ void scheduled(float *v, int steps, int rounds) {
+  float value = v[ID], time = 0, next = 5;
+  for (int step = 0; step < steps; ++step) {
+    time += 0.001f;
+    if (time >= next) {
+      next += 10;
+      value = churn(value, rounds);
+    }
+  }
+  v[ID] = value;
+}
+
 int main() {
   float *v = nullptr;
   oneIsLong<<<1000, 32>>>(v, 617, 200000);
@@ -49,4 +61,6 @@ int main() {
   // 605 is the first such step.
   leavesEarly<<<132, 32>>>(v, 1000000, 500);
   everywhere<<<132, 32>>>(v, 606 * 500);
+  scheduled<<<132, 256>>>(v, 200000, 2000000);
+  everywhere<<<132, 256>>>(v, 20 * 2000000);
 }

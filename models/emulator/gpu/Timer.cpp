@@ -131,7 +131,8 @@ std::optional<Timing> Timer::withoutData(const Launch &launch) {
           predict(kernel, plan, launch, device, &model);
       const Execution &execution = prediction.evidence->execution;
       needsData = prediction.dataDependent || execution.truncated ||
-                  !execution.unreached.empty();
+                  !execution.unreached.empty() ||
+                  execution.unboundedLoop != kNone;
       if (!needsData) {
         Timing timing = timingOf(prediction, false);
         timing.needsChecking = branchesOnData(plan, execution);

@@ -45,7 +45,9 @@ std::unique_ptr<CallFrame> ThreadBlock::takeFrame(std::uint32_t function) {
       bits = each.op == Op::ArgumentAddress ? address : 0;
       if (each.op == Op::Argument &&
           worker.parameters.holds(address + each.size, sizeof bits))
-        std::memcpy(&bits, reinterpret_cast<void *>(address + each.size),
+        std::memcpy(&bits,
+                    worker.parameters.data() +
+                        (address - worker.parameters.address) + each.size,
                     sizeof bits);
     }
     frame->slots[code.layout.slots[preset]].fill(bits & each.type.mask());
@@ -207,7 +209,8 @@ bool ThreadBlock::enterBlock(Strand &strand, CallFrame &frame) {
     others.remove(frame.running);
     return (others.warps & frame.running.warps) != 0;
   };
-  if (!waits && (++strand.laps < kLapsOfWarps ||
+  ++strand.laps;
+  if (!waits && (strand.laps < kLapsOfWarps ||
                  (strand.laps < kLapsOfLanes && splitsWarp())))
     return true;
   strand.repeats = strand.laps = 0;

@@ -61,6 +61,7 @@ struct Printer {
       return show(head + 's', text(take(8), most).c_str());
     }
     if (letter == 'p')
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
       return show(head + 'p', reinterpret_cast<void *>(take(8)));
     if (isIn("fFeEgGaA"))
       return show(head + letter, std::bit_cast<double>(take(8)));

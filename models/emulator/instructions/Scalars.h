@@ -65,7 +65,7 @@ struct Narrowing {
 
 /// An instruction with one result, which `function` gives from the bits of the
 /// first three operands. The last stands in for those that are absent.
-template <class Function> Decoded lanewise(Function function) {
+template <class Function> Decoded lanewise(const Function &function) {
   return {[function](const WarpStep &step) {
     const std::size_t last = step.in.size() - 1;
     const Word *a = step.in[0], *b = step.in[std::min<std::size_t>(1, last)],

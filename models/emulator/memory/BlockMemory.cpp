@@ -89,6 +89,7 @@ template <class Cell> struct [[gnu::may_alias]] Aliased {
 };
 
 template <class Cell> GPUFEAT_INLINE inline Cell &cellAt(Word address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return reinterpret_cast<Aliased<Cell> *>(address)->bits;
 }
 
@@ -212,6 +213,7 @@ std::uint8_t *BlockMemory::reach(Word address, Word bytes, Use use,
     refuse(use, bytes, describe(*device, address));
   note(*found, {address, address + bytes - 1}, use);
   found->isChanged |= use != Use::Read;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return reinterpret_cast<std::uint8_t *>(address);
 }
 

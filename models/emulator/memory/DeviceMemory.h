@@ -29,6 +29,7 @@ struct Allocation {
     return first - address <= bytes && length <= bytes - (first - address);
   }
   std::uint8_t *data() const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return reinterpret_cast<std::uint8_t *>(address);
   }
 };

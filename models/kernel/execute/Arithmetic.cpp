@@ -176,12 +176,12 @@ GPUFEAT_VECTORISED void computeInteger(const Instruction &each,
 }
 
 /// Reads and writes floats of one width.
-template <class Number, bool kFlushes = false> struct Format {
+template <class Number, bool Flushes = false> struct Format {
   using Real = Number;
   static constexpr unsigned kBits = 8 * sizeof(Real);
 
   GPUFEAT_INLINE static Word flush(Word word) {
-    return kFlushes && (word & 0x7f800000) == 0 ? word & 0x80000000 : word;
+    return Flushes && (word & 0x7f800000) == 0 ? word & 0x80000000 : word;
   }
   GPUFEAT_INLINE static Real get(Word word) {
     return static_cast<Real>(toReal(flush(word), kBits));
@@ -190,10 +190,10 @@ template <class Number, bool kFlushes = false> struct Format {
     return flush(fromReal(value, kBits));
   }
   /// A NaN yields to a number, and -0 is less than +0.
-  template <bool kLeast> GPUFEAT_INLINE static Word extreme(Word a, Word b) {
+  template <bool Least> GPUFEAT_INLINE static Word extreme(Word a, Word b) {
     const Real left = get(a), right = get(b);
-    return left == right ? (kLeast ? flush(a) | flush(b) : flush(a) & flush(b))
-           : (kLeast ? left < right : left > right) || std::isnan(right)
+    return left == right ? (Least ? flush(a) | flush(b) : flush(a) & flush(b))
+           : (Least ? left < right : left > right) || std::isnan(right)
                ? flush(a)
                : flush(b);
   }

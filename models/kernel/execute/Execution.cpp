@@ -46,6 +46,7 @@ Execution sumUp(const Plan &plan, const Dim3 &grid, const Effort &effort,
   execution.standardError = drawn.standardError;
   execution.unreached = drawn.unreached;
   findLoopError(drawn, execution);
+  execution.unboundedLoop = findUnboundedLoop(plan, drawn, execution);
   return execution;
 }
 

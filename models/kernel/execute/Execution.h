@@ -39,6 +39,8 @@ struct Execution {
   /// that adds most to that.
   double loopError = 0;
   std::uint32_t unevenLoop = kNone;
+  /// A loop that nothing keeps from being far longer in a block left out.
+  std::uint32_t unboundedLoop = kNone;
   /// What leads to costly code or to lengths that no sample ran, though others
   /// might: branches, selects and limits.
   std::vector<ValueId> unreached;

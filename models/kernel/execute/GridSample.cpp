@@ -303,6 +303,14 @@ void GridSample::weighBusyStart() {
   blocks[0].weight += static_cast<double>(busy);
 }
 
+double GridSample::longestLeftOut() const {
+  double longest = 0;
+  for (std::size_t stratum = 0; stratum < draws.size(); ++stratum)
+    if (!draws[stratum].isWhole)
+      longest = std::max(longest, strata.all[stratum].length);
+  return longest;
+}
+
 void GridSample::findStandardError() {
   const double mean = totalWork() / static_cast<double>(grid.volume());
   double variance = 0;

@@ -31,6 +31,10 @@ public:
   double standardError = 0;
   std::vector<ValueId> unreached; ///< As `findUnreached` gives them.
 
+  /// The most iterations that sorting allows the uneven loops of a block that
+  /// was left out. 0 where none was.
+  double longestLeftOut() const;
+
 private:
   /// The blocks that were drawn from one stratum, some perhaps twice.
   struct Draws {

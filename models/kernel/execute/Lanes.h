@@ -50,9 +50,10 @@ struct Mask {
     warps |= more != 0 ? 1U << warp : 0;
   }
   void remove(const Mask &other) {
-    for (const unsigned warp : SetBits{warps & other.warps})
-      if ((lanes[warp] &= ~other.lanes[warp]) == 0)
-        warps ^= 1U << warp;
+    for (const unsigned warp : SetBits{warps & other.warps}) {
+      lanes[warp] &= ~other.lanes[warp];
+      warps ^= lanes[warp] == 0 ? 1U << warp : 0;
+    }
   }
   Mask operator&(const Mask &other) const {
     Mask both;

@@ -39,6 +39,9 @@ struct Executor::LoopRun {
   bool observing = false;
   /// What an iteration does cannot be told without running those before it.
   bool needsOrder = false;
+  /// Of a schedule: the trace and `done`, when it began to be run in order.
+  std::unique_ptr<Trace> beforeOrder;
+  unsigned orderedFrom = 0;
   std::vector<Limit> limits;
   std::vector<PerThread<Word>> starts, strides; ///< By induction.
   std::vector<Word> counters, counterStrides;

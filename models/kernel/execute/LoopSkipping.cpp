@@ -168,6 +168,17 @@ void Executor::skipAhead(LoopRun &run) {
   if (span <= wanted)
     return;
   measureStrides(run);
+  // A jump would leave a schedule's next event overdue in every stand-in. So
+  // the iterations that were run in order stand for the rest.
+  constexpr unsigned kFewestInOrder = 256;
+  if (run.beforeOrder && run.done - run.orderedFrom >= kFewestInOrder &&
+      !ragged && run.shape.sums.empty()) {
+    trace.repeatSince(*run.beforeOrder, span / (run.done - run.orderedFrom));
+    coarseLoops[run.number] = true;
+    jump(run, span);
+    run.done += static_cast<unsigned>(std::min(span, 1e9));
+    return;
+  }
   std::vector<StandIn> standIns = chooseStandIns(run, span, wanted, ragged);
   if (standIns.empty())
     return;
@@ -314,6 +325,10 @@ void Executor::runLoop(std::uint32_t number) {
       // The log has seen enough.
       closeWindow(run, mostRemaining(run));
       windowOpen = false;
+      if (shape.keepsSchedule && !run.beforeOrder) {
+        run.beforeOrder = std::make_unique<Trace>(trace);
+        run.orderedFrom = run.done;
+      }
       continue;
     }
     skippable = run.observing = false;

@@ -50,6 +50,26 @@ void findLoopError(const GridSample &sample, Execution &execution) {
   execution.loopError = deviation / std::max(cycles, 1.0);
 }
 
+std::uint32_t findUnboundedLoop(const Plan &plan, const GridSample &sample,
+                                const Execution &execution) {
+  constexpr double kFarLonger = 256;
+  const Guards &guards = plan.guards.back();
+  const double longest = sample.longestLeftOut();
+  for (const std::uint32_t number : guards.opaqueLoops) {
+    const ControlFlow::Loop &loop = plan.data.flow.loops[number];
+    const bool hasBound =
+        std::ranges::any_of(guards.lengths, [&](const Guards::Length &length) {
+          return plan.data.inLoop(length.limit, loop);
+        });
+    if (longest >
+        (hasBound
+             ? kFarLonger * (execution.slowestBlock[loop.header] + kWarpSize)
+             : 0))
+      return number;
+  }
+  return kNone;
+}
+
 std::optional<Effort> refinedEffort(const Plan &plan, const Executor &executor,
                                     const Execution &execution, Effort effort) {
   if (effort.exhaustive || execution.truncated ||

@@ -106,6 +106,25 @@ struct Trace {
     lanes[block] += weight * threads;
   }
 
+  /// Counts all that was done since `earlier` so many more times.
+  void repeatSince(const Trace &earlier, double times) {
+    const auto extend = [&](auto member) {
+      for (std::size_t at = 0; at < (this->*member).size(); ++at)
+        (this->*member)[at] +=
+            times * ((this->*member)[at] - (earlier.*member)[at]);
+    };
+    for (const auto member :
+         {&Trace::executions, &Trace::lanes, &Trace::divergent})
+      extend(member);
+    extend(&Trace::sleptNs);
+    for (std::size_t at = 0; at < accesses.size(); ++at) {
+      AccessCounts since = accesses[at];
+      since.add(earlier.accesses[at], -1);
+      accesses[at].add(since, times);
+    }
+    cycles += times * (cycles - earlier.cycles);
+  }
+
   /// PTX promises between none and twice the time, up to a millisecond.
   void sleep(const Lanes &nanoseconds, const Mask &mask, double weight) {
     constexpr Word kLongestSleepNs = 1'000'000;

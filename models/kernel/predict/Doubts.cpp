@@ -72,6 +72,11 @@ double addSamplingDoubts(const Program &program, const Plan &plan,
                      "estimated from a sample, to about {:.0f}%",
                      100 * kStandardErrors * execution.loopError)});
   }
+  if (execution.unboundedLoop != kNone && !prediction.dataDependent)
+    assumptions.push_back(
+        {locationOfLoop(execution.unboundedLoop),
+         "this loop's length is taken from a sample of the blocks, and a few "
+         "others could make it far longer; 'gpufeat run' counts them all"});
   const auto coarse = std::ranges::find(execution.coarseLoops, true);
   if (coarse == execution.coarseLoops.end())
     return doubt;

@@ -223,8 +223,8 @@ private:
     if (std::ranges::count(site.expressions, kUnplacedBuffer,
                            &Expression::text) > 0)
       assume({},
-             "its buffers are taken to be in the GPU's memory; any that is the "
-             "pinned memory which this file allocates is far slower",
+             "its buffers are taken to be in the GPU's memory, but the host "
+             "code may leave one in the host's, which is far slower",
              {});
     const std::string doubts = describeDoubts(site.others);
     if (!doubts.empty())

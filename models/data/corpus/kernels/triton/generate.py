@@ -5,6 +5,7 @@ size and the dynamic shared memory of a launch. A kernel whose PTX changes loses
 measurements, and another version of Triton will change it.
 """
 
+# mypy: disable-error-code="import-not-found, untyped-decorator"
 import re
 from dataclasses import dataclass
 from pathlib import Path
