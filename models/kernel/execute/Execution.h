@@ -13,6 +13,8 @@ struct Execution {
   /// By basic block: how often the slowest warp of a thread block runs it, on
   /// average over the grid and in the slowest thread block.
   std::vector<double> slowestWarp, slowestBlock;
+  /// The lanes that are active in what that block runs beyond the mean one.
+  std::vector<double> tailLanes;
   /// Instructions of the busiest thread block over the mean.
   double imbalance = 1;
   std::vector<AccessCounts> accesses;

@@ -15,8 +15,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Execution::Region, read, written,
                                    blockReadSectors, blockWrittenSectors,
                                    ascending, writesAscending, space, placement)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Execution, warps, lanes, divergent,
-                                   slowestWarp, slowestBlock, imbalance,
-                                   accesses, sleepNs, regions)
+                                   slowestWarp, slowestBlock, tailLanes,
+                                   imbalance, accesses, sleepNs, regions)
 
 namespace {
 
@@ -95,7 +95,7 @@ std::optional<Execution> loadObservation(std::string_view bytes,
   execution.isObserved = true;
   for (const auto *counts :
        {&execution.warps, &execution.lanes, &execution.divergent,
-        &execution.slowestWarp, &execution.slowestBlock})
+        &execution.slowestWarp, &execution.slowestBlock, &execution.tailLanes})
     require(counts->size() == plan.data.flow.blocks.size());
   require(execution.accesses.size() == plan.steps.accesses.size());
   for (const AccessCounts &each : execution.accesses)

@@ -7,6 +7,7 @@ Totals::Totals(const Plan &plan, double gridBlocks, std::size_t regions)
   for (auto *counts : {&execution.warps, &execution.lanes, &execution.divergent,
                        &execution.slowestWarp, &execution.slowestBlock})
     counts->resize(plan.data.flow.blocks.size());
+  ofSlowest.resize(plan.data.flow.blocks.size());
   execution.accesses.resize(plan.steps.accesses.size());
   execution.regions.resize(regions);
 }
@@ -36,8 +37,11 @@ void Totals::addControl(const Trace &trace, double weight, double work) {
   for (std::size_t block = 0; block < blocks; ++block) {
     const double runs = trace.executions[block * warps + slowest];
     execution.slowestWarp[block] += weight / gridBlocks * runs;
-    if (isSlowestBlock)
-      execution.slowestBlock[block] = runs;
+    if (!isSlowestBlock)
+      continue;
+    execution.slowestBlock[block] = runs;
+    const double *all = &trace.executions[block * warps];
+    ofSlowest[block] = {std::reduce(all, all + warps), trace.lanes[block]};
   }
   execution.sleepNs += weight / gridBlocks * std::ranges::max(trace.sleptNs);
   execution.truncated |= trace.truncated;
@@ -53,6 +57,7 @@ void Totals::addControl(const Totals &other) {
   if (other.slowestCycles > slowestCycles) {
     slowestCycles = other.slowestCycles;
     execution.slowestBlock = other.execution.slowestBlock;
+    ofSlowest = other.ofSlowest;
   }
   execution.sleepNs += other.execution.sleepNs;
   mostWork = std::max(mostWork, other.mostWork);
@@ -77,6 +82,14 @@ void Totals::addMemory(const Trace &trace, double weight) {
 
 Execution Totals::finish() {
   execution.imbalance = meanWork > 0 ? mostWork / meanWork : 1;
+  for (std::size_t block = 0; block < ofSlowest.size(); ++block) {
+    const double runs = ofSlowest[block].warps -
+                        execution.warps[block] / gridBlocks,
+                 lanes = ofSlowest[block].lanes -
+                         execution.lanes[block] / gridBlocks;
+    execution.tailLanes.push_back(
+        runs >= 1 ? std::clamp<double>(lanes / runs, 1, kWarpSize) : kWarpSize);
+  }
   for (Execution::Region &region : execution.regions) {
     region.blockReadSectors /= gridBlocks;
     region.blockWrittenSectors /= gridBlocks;

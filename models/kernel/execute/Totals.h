@@ -22,6 +22,10 @@ private:
   const Plan &plan;
   double gridBlocks;
   Execution execution;
+  struct Runs {
+    double warps = 0, lanes = 0;
+  };
+  std::vector<Runs> ofSlowest; ///< By basic block, in the slowest thread block.
   double slowestCycles = -1, mostWork = 0;
 };
 

@@ -17,12 +17,13 @@ void Extractor::addLatency() {
     const double own =
         std::lerp(cost.cycles, cost.rolledCycles, rolledShare(block));
     const double passes = passesPerIteration(block);
-    double cycles = own;
+    double cycles = own, tailCycles = own;
     f.latencyCycles += times * own;
     f.warpBarriers += times * cost.mix[Barrier];
     for (const BlockCost::Round &round : cost.rounds) {
       // A round lasts as long as its slowest load.
       Traffic::Access slowest{.leading = 0};
+      double tailPastL1 = 0;
       for (const ValueId load : round.loads) {
         const std::uint32_t access = plan.steps.accessNumbers[load];
         const Traffic::Access &path = traffic.accesses[access];
@@ -30,6 +31,11 @@ void Extractor::addLatency() {
                                               execution.warps[block]);
         slowest.leading += made * path.leading;
         slowest.pastL1 += (1 - slowest.pastL1) * made * path.pastL1;
+        // A few lanes that go on alone miss less often than a whole warp.
+        const double ofTail =
+            execution.tailLanes[block] *
+            ratio(path.l1Misses, execution.accesses[access].lanes);
+        tailPastL1 += (1 - tailPastL1) * made * std::min(path.pastL1, ofTail);
         slowest.firstFromDram +=
             (1 - slowest.firstFromDram) * made * path.firstFromDram;
         slowest.againFromDram +=
@@ -48,10 +54,17 @@ void Extractor::addLatency() {
           times * waits(slowest.firstFromDram * (1 - slowest.againFromDram));
       f.repeatDramWaits += times * waits(slowest.againFromDram);
       cycles += waits(slowest.pastL1) * device.l2LatencyCycles;
+      tailCycles += waits(tailPastL1) * device.l2LatencyCycles;
       rounds += execution.warps[block] * exposure;
     }
     slowestWarp += times * cycles;
-    slowestBlock += execution.slowestBlock[block] * cycles;
+    // A sample of blocks seldom holds the true tail, so it is left as it is.
+    const double tail =
+        execution.isObserved
+            ? std::max(0.0, execution.slowestBlock[block] - times)
+            : 0;
+    slowestBlock +=
+        execution.slowestBlock[block] * cycles - tail * (cycles - tailCycles);
     meanWarp += execution.warps[block] * cycles / warps();
     f.cyclesPerInstruction += execution.warps[block] * own / f.warpInstructions;
   }
