@@ -105,6 +105,15 @@ bool recursesBlindly(const Interpreter &in, const FunctionDecl &definition) {
 const FunctionDecl *overriderFor(Interpreter &in, const CXXMethodDecl &method,
                                  Term object) {
   const CXXRecordDecl *actual = in.memory.info(object).dynamicClass;
+  // While a base is made or destroyed, the object is no more than that base.
+  for (const Frame *frame = in.frame; frame; frame = frame->caller)
+    if (frame->self == object &&
+        isa_and_nonnull<CXXConstructorDecl, CXXDestructorDecl>(frame->function))
+      if (const auto *base = cast<CXXMethodDecl>(frame->function)->getParent();
+          actual && actual->isDerivedFrom(base)) {
+        actual = base;
+        break;
+      }
   if (actual && (declaresSameEntity(actual, method.getParent()) ||
                  actual->isDerivedFrom(method.getParent())))
     return method.getCorrespondingMethodInClass(actual);

@@ -146,6 +146,9 @@ bool runtimeCall(Interpreter &in, const Call &call, StringRef name) {
     memory.store(arguments[0], terms.device(propertyOf(in, call), Scalar::I32));
   } else if (is(4, {"MemAdvise"}) && call.sources.size() == arguments.size()) {
     advise(in, call);
+  } else if (is(0, {"DeviceReset"})) {
+    for (const Term variable : in.deviceVariables)
+      memory.forget(variable);
   } else if (is(3, {"FuncSetAttribute"})) {
     setAttribute(in, call);
   } else {

@@ -374,7 +374,9 @@ void HostCode::collect(const VarDecl &global) {
     definedGlobals.push_back(global.getCanonicalDecl());
   if (global.getInit() && !global.isTemplated() && !global.isInvalidDecl() &&
       !global.hasConstantInitialization() &&
-      !global.getType()->isReferenceType())
+      !global.getType()->isReferenceType() &&
+      (!isTemplateInstantiation(global.getTemplateSpecializationKind()) ||
+       !llvm::is_contained(activeInitialisers, &global)))
     activeInitialisers.push_back(&global);
 }
 

@@ -11,9 +11,9 @@ namespace {
 
 using namespace clang;
 
-constexpr std::array<StringRef, 9> kLibraryPrefixes{
-    "cublas", "cudnn",    "cufft", "cusparse", "cusolver",
-    "curand", "cutensor", "cudss", "nccl"};
+constexpr std::array<StringRef, 12> kLibraryPrefixes{
+    "cublas",   "cudnn", "cufft", "cusparse", "cusolver", "curand",
+    "cutensor", "cudss", "nccl",  "nppi",     "npps",     "nvjpeg"};
 constexpr std::array<StringRef, 19> kSetUpWords{
     "Create", "Destroy",  "Set",       "Get",       "Plan",
     "Init",   "Size",     "Estimate",  "Comm",      "Group",

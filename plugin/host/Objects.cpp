@@ -270,6 +270,9 @@ Term Interpreter::addressOf(const ValueDecl &declaration) {
 void Interpreter::runStaticInitialisers() {
   Frame start{.function = code.main, .library = true};
   Frame *outer = std::exchange(frame, &start);
+  for (const auto &[function, about] : code.functions)
+    if (function->hasAttr<ConstructorAttr>())
+      invoke({.callee = function, .type = function->getReturnType()});
   for (const VarDecl *variable : code.activeInitialisers) {
     const Term address =
         declareBuffer(*this, variable->getType(), plainName(variable));

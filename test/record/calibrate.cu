@@ -14,7 +14,7 @@
 // FILE-NEXT: "multiprocessors": 70
 // FILE: "max_threads_per_sm": 1536
 // FILE: "shared_bytes_per_sm": 102400
-// FILE: "source": "estimate: as on the NVIDIA B200
+// FILE: "source": "estimate: as on the NVIDIA GeForce RTX 5090
 // FILE: "max_shared_bytes_per_block": 101376
 //
 // RUN: gpufeat record -o two -- on-standin basic

@@ -180,7 +180,7 @@ std::optional<Prediction> Answerer::predictOne(Answer &answer, Launch launch,
              "warning: CUDA refuses a cluster of over {} blocks unless "
              "cudaFuncAttributeNonPortableClusterSizeAllowed is set",
              kPortableCluster)});
-  if (cluster > 1 && prediction.features.sharedBytes > 0)
+  if (cluster > 1)
     prediction.assumptions.push_back(
         {.text = "any access to another block's shared memory is timed as one "
                  "to the block's own, so the true time may be longer"});
