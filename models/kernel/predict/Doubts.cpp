@@ -191,6 +191,10 @@ void addFloors(const Kernel &kernel, const Plan &plan, const Floors &floors,
                                 "threads at one address take turns"
                               : "threads retry this atomic, and at one address "
                                 "they succeed one at a time"});
+    if (std::ranges::any_of(plan.retries, &Retry::isLock))
+      prediction.assumptions.push_back(
+          {.text = "a lock is taken to be held for one access: longer work "
+                   "under it takes turns too, and can take far longer"});
   }
   std::ranges::stable_sort(bounds, std::greater(), &Bound::timeUs);
 }
