@@ -7,10 +7,6 @@
 namespace gpufeat::standin {
 namespace {
 
-bool isInDeviceMemory(const Variable &variable) {
-  return variable.space == Space::Global || variable.space == Space::Constant;
-}
-
 /// Links a kernel with the device functions that it needs of other units.
 class Linker {
 public:

@@ -75,9 +75,7 @@ const Variable *Loader::findReportedVariable(const std::string &name) const {
       if (kernel.program)
         for (const Variable &variable : kernel.program->variables)
           if ((!found || (found->contents.empty() && !found->lacksContents)) &&
-              (variable.space == Space::Global ||
-               variable.space == Space::Constant) &&
-              isSameVariable(variable.name, name))
+              isInDeviceMemory(variable) && isSameVariable(variable.name, name))
             found = &variable;
   return found;
 }

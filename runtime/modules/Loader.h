@@ -50,6 +50,10 @@ private:
       privateVariables;
 };
 
+inline bool isInDeviceMemory(const Variable &variable) {
+  return variable.space == Space::Global || variable.space == Space::Constant;
+}
+
 /// Whether Clang's name and nvcc's may be of one variable.
 bool isSameVariable(const std::string &a, const std::string &b);
 

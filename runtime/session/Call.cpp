@@ -39,8 +39,8 @@ cudaError_t runBody(Body body) {
   } catch (const Refusal &refusal) {
     return refusal.code;
   } catch (const emulator::NotComputed &error) {
-    session->stop(session->isPastBudget() ? Reason::Budget
-                                          : Reason::NotComputed,
+    session->stop(session->gpu.isPastBudget() ? Reason::Budget
+                                              : Reason::NotComputed,
                   error.what());
   } catch (const std::bad_alloc &) {
     session->stop(Reason::Unsupported,

@@ -1,10 +1,9 @@
 // Does each kind of work, and puts it on the predicted clock and in the
 // journal.
+#include "models/emulator/grid/DefaultRounding.h"
 #include "models/kernel/bounds/CopyTime.h"
 #include "runtime/session/Call.h"
 #include "runtime/session/Checks.h"
-
-#include <cfenv>
 
 namespace gpufeat::standin {
 namespace {
@@ -48,22 +47,11 @@ double streamingUs(const Device &device, double bytes) {
   return device.emptyKernelUs + bytes / device.dramGbPerSecond / kBytesPerUs;
 }
 
-/// A program may round otherwise, or flush denormals, as -ffast-math does.
-struct DefaultRounding {
-  DefaultRounding() {
-    std::fegetenv(&programs);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultRounding() { std::fesetenv(&programs); }
-
-  std::fenv_t programs{};
-};
-
 } // namespace
 
 void Session::launch(Stream &stream, const KernelWork &work,
                      std::uint64_t node) {
-  const DefaultRounding rounding;
+  const emulator::DefaultRounding rounding;
   CudaFunction &function = *work.function;
   const emulator::Outcome outcome =
       gpu.launch(function.load(loader), work.launch);

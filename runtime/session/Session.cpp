@@ -148,10 +148,6 @@ void Session::reset() {
     module->reset(loader);
 }
 
-bool Session::isPastBudget() const {
-  return gpu.secondsSpent() >= optionsFromEnvironment().budgetSeconds;
-}
-
 void Session::finish() {
   showPrinted();
   journal.finish();

@@ -55,7 +55,6 @@ public:
   void reset();
   /// Ends the program, which would otherwise get wrong results.
   [[noreturn]] void stop(file::Stopped::Reason reason, std::string_view cause);
-  bool isPastBudget() const;
   /// At the program's exit.
   void finish();
   /// A line on standard error, unless it has been said before.

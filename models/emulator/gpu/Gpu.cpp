@@ -71,7 +71,7 @@ GridResult Gpu::State::compute(LoadedKernel &loaded, const Launch &launch,
                                const Occupancy &occupancy,
                                const Pointers *toObserve) {
   const Device &device = gpu.device;
-  if (secondsSpent >= options.budgetSeconds)
+  if (gpu.isPastBudget())
     return {};
   if (launch.cooperative && !gridBarrier)
     gridBarrier = gpu.memory.allocate(kGridBarrierBytes, Placement::Device);
@@ -272,5 +272,9 @@ void Gpu::checkHostVisible() const {
 }
 
 double Gpu::secondsSpent() const { return state->secondsSpent; }
+
+bool Gpu::isPastBudget() const {
+  return state->secondsSpent >= state->options.budgetSeconds;
+}
 
 } // namespace gpufeat::emulator

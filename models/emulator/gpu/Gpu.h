@@ -77,6 +77,7 @@ public:
   void checkHostVisible() const;
 
   double secondsSpent() const;
+  bool isPastBudget() const;
 
   const Device device;
   DeviceMemory memory;

@@ -5,10 +5,10 @@
 #include "models/emulator/grid/Grid.h"
 
 #include "models/base/Parallel.h"
+#include "models/emulator/grid/DefaultRounding.h"
 #include "models/emulator/grid/ThreadBlock.h"
 #include "models/formats/launch/TensorMap.h"
 
-#include <cfenv>
 #include <cstring>
 #include <thread>
 
@@ -157,10 +157,7 @@ private:
   }
 
   void work() {
-    // The program may have changed its thread's rounding, or flush subnormals.
-    std::fenv_t programs;
-    std::fegetenv(&programs);
-    std::fesetenv(FE_DFL_ENV);
+    const DefaultRounding rounding;
     Worker worker{request.code,
                   places,
                   parameters,
@@ -188,7 +185,6 @@ private:
       isOver = true;
     }
     --working;
-    std::fesetenv(&programs);
     running.splice(running.end(), spare);
     report(worker, running, fault);
   }

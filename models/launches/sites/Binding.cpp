@@ -5,6 +5,7 @@
 #include "models/base/Error.h"
 #include "models/base/Text.h"
 #include "models/kernel/features/Occupancy.h"
+#include "models/launches/sites/Calls.h"
 #include "models/launches/sites/Executions.h"
 #include "models/launches/sites/Fills.h"
 #include "models/launches/sites/Inputs.h"
@@ -21,9 +22,7 @@
 namespace gpufeat {
 namespace {
 
-/// These keep the worst site near a second and the usual one in microseconds.
-constexpr std::uint64_t kMaxSteps = 100'000'000;
-constexpr std::uint64_t kCountingVisits = 1 << 20, kLaunchVisits = 1 << 12;
+constexpr std::uint64_t kCountingVisits = 1 << 20;
 /// Each launch costs a prediction.
 constexpr std::size_t kMaxLaunches = 64;
 /// CUDA's limit on all of a kernel's parameters together.
@@ -39,44 +38,6 @@ struct Sample {
 std::vector<Term> geometryOf(const SitePath &path) {
   return {path.grid[0],  path.grid[1],  path.grid[2],    path.block[0],
           path.block[1], path.block[2], path.sharedBytes};
-}
-
-/// Of the function that the path starts in. Empty where they are not known.
-std::optional<double> callsOf(const HostPath &path, const Settings &settings) {
-  if (path.entry.empty())
-    return 1;
-  const auto given = settings.find(callsName(path.entry));
-  if (given == settings.end())
-    return std::nullopt;
-  return toDouble(settingAs(given->first, given->second, Scalar::U64),
-                  Scalar::U64);
-}
-
-/// The executions of a site's paths, and in `flops` the sum of `amount` over
-/// them.
-template <class Site, class Path>
-std::optional<BoundCalls> sumOver(const Site &site, Term Path::*amount,
-                                  const Device &device,
-                                  const Settings &settings) {
-  ExpressionEvaluator evaluator(site.expressions,
-                                inputsOf(site.expressions, device, settings),
-                                kMaxSteps);
-  BoundCalls sums;
-  for (const Path &path : site.paths) {
-    ExecutionWalk walk{{&(path.*amount), 1}, kLaunchVisits};
-    const std::optional<double> calls = callsOf(path, settings);
-    walkExecutions(path, evaluator, walk, [&](double executions) {
-      executions *= calls.value_or(1);
-      sums.count += executions;
-      sums.flops += executions * evaluator.real(path.*amount).value_or(NAN);
-      sums.isConditional |= !walk.unknownBranches.empty();
-      if (!calls)
-        sums.assumedCalls.insert(path.entry);
-    });
-    if (!walk.unknownLoops.empty() || evaluator.exhausted())
-      return std::nullopt;
-  }
-  return sums;
 }
 
 /// Keeps the first sample and one from each stratum of the others by size.
@@ -118,7 +79,8 @@ public:
       : site(site), kernel(kernel), device(device), settings(settings),
         spellings(spellingsOf(site.expressions)),
         evaluator(site.expressions,
-                  inputsOf(site.expressions, device, settings), kMaxSteps) {
+                  inputsOf(site.expressions, device, settings),
+                  kMaxBindingSteps) {
     bound.parameterNeeds.resize(kernel.parameters.size());
     for (const SitePath &path : site.paths)
       for (const ArgumentPiece &piece : path.arguments)
@@ -496,23 +458,6 @@ Names BoundSite::needs(const std::vector<unsigned> &parameters) const {
 BoundSite bindSite(const LaunchSite &site, const Kernel &kernel,
                    const Device &device, const Settings &settings) {
   return Binder(site, kernel, device, settings).bind();
-}
-
-std::optional<BoundCopies> bindSite(const CopySite &site, const Device &device,
-                                    const Settings &settings) {
-  const auto sums = sumOver(site, &CopyPath::bytes, device, settings);
-  if (!sums || std::isnan(sums->flops))
-    return std::nullopt;
-  return BoundCopies{sums->count, sums->flops};
-}
-
-std::optional<BoundCalls> bindSite(const LibraryCall &call,
-                                   const Device &device,
-                                   const Settings &settings) {
-  auto sums = sumOver(call, &CallPath::flops, device, settings);
-  if (sums && !(sums->flops > 0))
-    sums->flops = 0;
-  return sums;
 }
 
 std::string describeDoubts(const OtherCallers &others) {

@@ -94,9 +94,7 @@ std::string checkRecorder() {
 }
 
 std::string checkStandIn() {
-  if (!canBePreloaded(standInPath()))
-    throw Error("{} is missing, or has a space or colon in its path",
-                standInPath().string());
+  requireStandIn();
   if (!fs::exists(standInFolder() / "libcuda.so.1"))
     throw Error("{} lacks libcuda.so.1", standInFolder().string());
   void *library = dlopen(standInPath().c_str(), RTLD_NOW);

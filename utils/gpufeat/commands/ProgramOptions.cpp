@@ -61,6 +61,12 @@ bool canBePreloaded(const std::string &path) {
          std::filesystem::exists(path);
 }
 
+void requireStandIn() {
+  if (!canBePreloaded(standInPath()))
+    throw Error("{} is missing, or has a space or colon in its path",
+                standInPath().string());
+}
+
 void preload(const std::string &library) {
   prependTo("LD_PRELOAD", library);
   // AddressSanitizer would end a program in which it is not the first library.

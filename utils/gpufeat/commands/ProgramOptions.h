@@ -28,6 +28,8 @@ void say(const std::string &text);
 void prependTo(const char *variable, const std::string &item);
 /// Whether the dynamic linker's lists can name this file or folder.
 bool canBePreloaded(const std::string &path);
+/// Throws unless the stand-in for CUDA can be.
+void requireStandIn();
 /// Into every program that this process starts.
 void preload(const std::string &library);
 /// Makes those programs write their files to `prefix`, MPI calls included.

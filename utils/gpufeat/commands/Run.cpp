@@ -88,9 +88,7 @@ void checkAndComplete(RunArguments &options) {
     throw Error("{}", errors.front());
   std::ranges::transform(options.reports, options.reports.begin(),
                          absolutePath);
-  if (!canBePreloaded(standInPath()))
-    throw Error("{} is missing, or has a space or colon in its path",
-                standInPath().string());
+  requireStandIn();
 }
 
 /// Returns the prefix of the processes' files.

@@ -43,7 +43,7 @@ std::vector<Run> runsOfTable(const std::string &path,
     throw Error("{}; nor is it callgrind's or Extra-P's", error.what());
   }
   const Table &table = input->table;
-  if (table.findColumn("predicted_us") && !table.findColumn("measured_us"))
+  if (holdsPredictions(table))
     throw Error("{} holds predicted times: give the folders of gpufeat run "
                 "themselves",
                 path);

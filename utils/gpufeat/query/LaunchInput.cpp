@@ -24,9 +24,12 @@ bool isRecording(const std::string &path) {
   return std::filesystem::is_directory(path, absent);
 }
 
+bool holdsPredictions(const Table &table) {
+  return table.findColumn("predicted_us") && !table.findColumn("measured_us");
+}
+
 void refusePredictions(const std::string &path, const Table &table) {
-  if (isEmulatedRun(path) ||
-      (table.findColumn("predicted_us") && !table.findColumn("measured_us")))
+  if (isEmulatedRun(path) || holdsPredictions(table))
     throw Error("{} holds predicted times, not measurements: for those, use "
                 "gpufeat record on a GPU",
                 path);

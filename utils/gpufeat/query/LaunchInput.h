@@ -8,8 +8,11 @@ namespace gpufeat {
 
 bool isRecording(const std::string &path);
 
+/// Whether it has predicted times and no measured ones.
+bool holdsPredictions(const Table &table);
+
 /// For what takes only measurements. Throws where `path` is a `gpufeat run`, or
-/// its `table` has predicted times and no measured ones.
+/// its `table` holds predictions.
 void refusePredictions(const std::string &path, const Table &table = {});
 
 /// As `readLaunchTable`, and then that.
