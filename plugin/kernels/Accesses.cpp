@@ -94,6 +94,9 @@ Values FunctionLowering::atomic(const llvm::Instruction &instruction) {
                {Update::Add, Update::Sub, Update::FAdd, Update::UIncWrap},
                update->getOperation()))
     flags |= Counting;
+  if (update && llvm::is_contained({Update::UIncWrap, Update::UDecWrap},
+                                   update->getOperation()))
+    flags |= EachLane;
   // Its operand is where it wraps around.
   if (update && update->getOperation() == Update::UIncWrap)
     operands[1] = b.constant(types[0], 1);

@@ -67,7 +67,8 @@ Result atomic(Builder &b, const PtxOperation &op) {
   return just(b.emit(Op::Atomic, type, operands, offset,
                      std::min(elements * bytesOf(type), kWidestBytes),
                      (accessFlags(op.name) & InShared) |
-                         (op.name.hasAny({"add", "inc"}) ? Counting : 0)));
+                         (op.name.hasAny({"add", "inc"}) ? Counting : 0) |
+                         (op.name.hasAny({"inc", "dec"}) ? EachLane : 0)));
 }
 
 Result texture(Builder &b, const PtxOperation &op) {

@@ -78,6 +78,8 @@ enum Flag : std::uint16_t {
   BypassL1 = 16,    ///< Volatile, or cached in L2 only.
   Async = 32,       ///< One side of a copy that no register takes part in.
   NoUnroll = 64,    ///< On a loop's backward jump.
+  /// In the same bit: an atomic that each lane makes, as none sums it up.
+  EachLane = NoUnroll,
   Counting = 128,   ///< An atomic that adds.
   InShared = 256,   ///< The instruction itself names shared memory.
   Free = 512,       ///< Only spells out the meaning of another instruction.

@@ -11,7 +11,7 @@ constexpr double kLaunchBytes = 2400;
 /// The compiler adds up a warp's integers first where it sees one address.
 bool Extractor::isSummedInWarp(const Instruction &each) const {
   return each.op == Op::Atomic && each.type.kind != Type::Float &&
-         each.operands.size() == 2 &&
+         each.operands.size() == 2 && !each.has(EachLane) &&
          !plan.dependence.perThread[each.operands[0]];
 }
 
