@@ -153,9 +153,18 @@ cudaError_t cudaGetSymbolSize(size_t *bytes, const void *symbol) {
   });
 }
 
-cudaError_t cudaMemAdvise(const void *start, size_t bytes, cudaMemoryAdvise,
-                          cudaMemLocation) {
-  return hintAbout(start, bytes);
+cudaError_t cudaMemAdvise(const void *start, size_t bytes,
+                          cudaMemoryAdvise advice, cudaMemLocation place) {
+  if (const cudaError_t error = hintAbout(start, bytes))
+    return error;
+  return call([&](Session &session) {
+    if (advice == cudaMemAdviseSetAccessedBy ||
+        (advice == cudaMemAdviseSetPreferredLocation &&
+         place.type != cudaMemLocationTypeDevice))
+      session.sayOnce("cudaMemAdvise may keep managed memory on the host, but "
+                      "it is timed as the GPU's: kernels that use it can take "
+                      "far longer");
+  });
 }
 
 cudaError_t cudaMemPrefetchAsync(const void *start, size_t bytes,
