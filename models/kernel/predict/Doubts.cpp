@@ -28,6 +28,8 @@ constexpr double kWarpGroupRate = 0.8, kTensorMemoryRate = 2.8;
 constexpr double kStandardErrors = 1.65, kUsualStandardError = 0.04;
 /// The share of a loop's iterations that take a branch, where only a few tell.
 constexpr double kCoarseShares = 1.5;
+/// The machine code confirms more of the instructions in nearly every launch.
+constexpr double kFewMatched = 0.75;
 
 /// Gives how much wider the range must be.
 double addSamplingDoubts(const Program &program, const Plan &plan,
@@ -145,6 +147,11 @@ void addDoubts(const Kernel &kernel, const Plan &plan,
     assumptions.push_back({{},
                            fmt::format("no cubin: assumed {} registers",
                                        prediction.features.registers)});
+  else if (kernel.optimised && prediction.features.matchedShare < kFewMatched)
+    assumptions.push_back(
+        {{},
+         "much of its work could not be found in the machine code: its "
+         "instruction count is an estimate, and the time may be far off"});
   if (kernel.architecture != device.architecture)
     widen(kOtherArchitecture, kOtherArchitecture);
   if (kernel.outdated == Kernel::Outdated::Compiler)
