@@ -4,6 +4,7 @@
 // RUN: nvcc -O3 -arch=sm_90 -cudart shared %s -o program
 // RUN: gpufeat run -o run -- ./program | FileCheck %s
 // RUN: gpufeat export run --each --format csv | %python %S/Inputs/waiting.py
+// RUN: gpufeat report run | grep "a lock is taken to be held"
 
 #include <cooperative_groups.h>
 #include <cstdio>

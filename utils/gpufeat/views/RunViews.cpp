@@ -166,6 +166,7 @@ private:
       if (sheet.rows.size() < kKernelsOnScreen) {
         add(kernel.totalUs.value, kernel.count, kernel.limit, kernel.data(),
             shortName(recording.buildOf(kernel.launch).name));
+        sheet.rows.back().notes = {kernel.notes.begin(), kernel.notes.end()};
       } else {
         rest.count += kernel.count;
         rest.totalUs += kernel.totalUs;
